@@ -1,0 +1,8 @@
+librasterd_a_SOURCES += \
+	image/buffer.c image/buffer.h \
+	image/clock.h \
+	image/color.h \
+	image/error.c image/error.h \
+	image/image.h \
+	image/pool.c image/pool.h \
+	image/portable.h

@@ -1,0 +1,14 @@
+/* Colours and colour spaces. */
+#pragma once
+
+#include <stdint.h>
+
+struct rgba {
+    uint8_t red, green, blue, alpha;
+};
+
+/* An RGB space that three curves and a matrix take to sRGB, such as Display P3 or Adobe RGB. */
+struct color_space {
+    float to_linear[3][256]; /* Each channel's sample as linear light, 0 to 1. */
+    float to_srgb[3][3];     /* By rows: that linear light to sRGB's, before clipping. */
+};

@@ -1,0 +1,86 @@
+/* Pixels in memory, the host's or the device's. */
+#pragma once
+
+#include "image/portable.h"
+
+/* The channels are gray, gray and alpha, RGB or RGBA: 8 bits each, alpha not premultiplied. */
+struct shape {
+    int width;
+    int height;
+    int channels;
+};
+
+/* A view of interleaved pixels that someone else owns. */
+struct image {
+    uint8_t *pixels;
+    size_t stride; /* Bytes from one row to the next. */
+    int width;
+    int height;
+    int channels;
+};
+
+/* The work that a decoder may skip because the operations would discard its result. */
+struct reduction {
+    int shrink; /* 1, 2, 4 or 8: each side is divided by this and rounded up. */
+    bool gray;  /* Luma alone. */
+};
+
+enum {
+    ROW_ALIGNMENT = 16,   /* A kernel's widest load. */
+    BLOCK_ALIGNMENT = 256 /* Of images and tables that share one allocation. */
+};
+
+PORTABLE bool channels_have_alpha(int channels)
+{
+    return channels % 2 == 0;
+}
+
+PORTABLE uint64_t shape_pixels(struct shape shape)
+{
+    return (uint64_t)shape.width * (uint64_t)shape.height;
+}
+
+PORTABLE size_t shape_stride(struct shape shape)
+{
+    return align_up((size_t)shape.width * (size_t)shape.channels, ROW_ALIGNMENT);
+}
+
+/* The memory that image_at() needs. */
+PORTABLE size_t shape_bytes(struct shape shape)
+{
+    return align_up(shape_stride(shape) * (size_t)shape.height, BLOCK_ALIGNMENT);
+}
+
+PORTABLE struct shape shape_reduced(struct shape shape, struct reduction reduction)
+{
+    shape.width = divide_up(shape.width, reduction.shrink);
+    shape.height = divide_up(shape.height, reduction.shrink);
+    if (reduction.gray)
+        shape.channels = 1;
+    return shape;
+}
+
+/* EXIF orientations 5 to 8 exchange the sides. */
+PORTABLE struct shape shape_upright(struct shape stored, int orientation)
+{
+    const struct shape turned = {stored.height, stored.width, stored.channels};
+    return orientation >= 5 ? turned : stored;
+}
+
+PORTABLE struct image image_at(void *memory, struct shape shape)
+{
+    const struct image image = {(uint8_t *)memory, shape_stride(shape), shape.width, shape.height,
+                                shape.channels};
+    return image;
+}
+
+PORTABLE struct shape image_shape(struct image image)
+{
+    const struct shape shape = {image.width, image.height, image.channels};
+    return shape;
+}
+
+PORTABLE uint8_t *image_row(struct image image, int y)
+{
+    return image.pixels + (size_t)y * image.stride;
+}

@@ -1,0 +1,49 @@
+#include "image/pool.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct pool_block {
+    struct pool_block *older;
+    alignas(16) unsigned char data[];
+};
+
+void *pool_alloc_raw(struct pool *pool, size_t size, struct error *error)
+{
+    struct pool_block *block = size <= PTRDIFF_MAX ? malloc(sizeof *block + size) : NULL;
+    if (!block) {
+        error_no_memory(error);
+        return NULL;
+    }
+    block->older = pool->newest;
+    pool->newest = block;
+    return block->data;
+}
+
+void *pool_alloc(struct pool *pool, size_t size, struct error *error)
+{
+    void *data = pool_alloc_raw(pool, size, error);
+    return data ? memset(data, 0, size) : NULL;
+}
+
+void *pool_copy(struct pool *pool, const void *data, size_t size, struct error *error)
+{
+    char *copy = pool_alloc_raw(pool, size + 1, error);
+    if (!copy)
+        return NULL;
+    if (size > 0)
+        memcpy(copy, data, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+void pool_free(struct pool *pool)
+{
+    while (pool->newest) {
+        struct pool_block *block = pool->newest;
+        pool->newest = block->older;
+        free(block);
+    }
+}

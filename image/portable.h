@@ -1,0 +1,62 @@
+/* Lets one header serve both the C compiler and nvcc. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Marks a function that runs on the host and in kernels alike. */
+#ifdef __CUDACC__
+#define PORTABLE static __host__ __device__ __forceinline__
+#else
+#define PORTABLE static inline
+#endif
+
+/* Goes before a short loop whose arrays must stay in a kernel's registers. */
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+PORTABLE int min_int(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+PORTABLE int max_int(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+PORTABLE int clamp_int(int value, int low, int high)
+{
+    return min_int(max_int(value, low), high);
+}
+
+PORTABLE uint8_t clamp_byte(int value)
+{
+    return (uint8_t)clamp_int(value, 0, 255);
+}
+
+PORTABLE int divide_up(int value, int divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+PORTABLE size_t min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+PORTABLE size_t max_size(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+PORTABLE size_t align_up(size_t value, size_t alignment)
+{
+    return (value + alignment - 1) / alignment * alignment;
+}

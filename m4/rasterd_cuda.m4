@@ -1,0 +1,49 @@
+# RASTERD_CUDA: finds the CUDA Toolkit, and sets NVCC, CUDA_CFLAGS, CUDA_LIBS, CUDA_TARGETS,
+# the conditional HAVE_CUDA and $cuda_summary.
+AC_DEFUN([RASTERD_CUDA], [
+  AC_ARG_WITH([cuda],
+    [AS_HELP_STRING([--with-cuda=DIR], [the CUDA Toolkit, 12 or later (default: look for one)])],
+    [], [with_cuda=auto])
+  AC_ARG_VAR([CUDA_ARCHS], [compute capabilities to compile for (default: "75 80 86 89 90 120")])
+  AC_ARG_VAR([NVCCFLAGS], [flags for nvcc])
+
+  AS_CASE([$with_cuda],
+    [no], [NVCC=],
+    [yes|auto], [AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:/usr/local/cuda/bin:/opt/cuda/bin])],
+    [AC_PATH_PROG([NVCC], [nvcc], [], [$with_cuda/bin])])
+
+  cuda_summary="not asked for; this build runs on the CPU only"
+  AS_IF([test "x$with_cuda" != xno], [
+    cuda_summary="no toolkit found; this build runs on the CPU only"
+    cuda_release=$(${NVCC:-false} --version | sed -n 's/.*release \([[0-9]]*\)\..*/\1/p')
+    AS_IF([test "${cuda_release:-0}" -lt 12], [
+      NVCC=
+      AS_IF([test "x$with_cuda" != xauto], [AC_MSG_ERROR([found no nvcc of CUDA 12 or later])])
+    ])
+  ])
+
+  AS_IF([test -n "$NVCC"], [
+    # nvcc may be a link or a wrapper, so ask it where the rest is.
+    cuda_root=$($NVCC --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p')
+    CUDA_CFLAGS="-isystem $cuda_root/include"
+    # With the static runtime, the same binary starts where there is no NVIDIA library.
+    CUDA_LIBS="-L$cuda_root/lib64 -L$cuda_root/lib -lcudart_static -lstdc++ -ldl -lrt"
+
+    for arch in ${CUDA_ARCHS:-75 80 86 89 90 120}; do
+      AS_IF([$NVCC --list-gpu-code | grep -qx "sm_$arch"], [
+        CUDA_TARGETS="$CUDA_TARGETS -gencode=arch=compute_$arch,code=sm_$arch"
+        cuda_archs="$cuda_archs $arch"
+        cuda_newest=$arch
+      ])
+    done
+    AS_IF([test -z "$cuda_archs"], [AC_MSG_ERROR([$NVCC knows none of CUDA_ARCHS])])
+    # PTX lets the driver compile for later cards.
+    CUDA_TARGETS="$CUDA_TARGETS -gencode=arch=compute_$cuda_newest,code=compute_$cuda_newest"
+    cuda_summary="$NVCC, for compute capabilities$cuda_archs"
+  ])
+
+  AC_SUBST([CUDA_CFLAGS])
+  AC_SUBST([CUDA_LIBS])
+  AC_SUBST([CUDA_TARGETS])
+  AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
+])

@@ -1,0 +1,7 @@
+/* The typeface of `text` and `fps`. All workers share one. */
+#pragma once
+
+#include "image/error.h"
+
+struct font *font_open(const char *path, struct error *error);
+void font_close(struct font *font);

@@ -1,0 +1,37 @@
+/* The operations that a request can name. */
+#pragma once
+
+#include "ops/param.h"
+
+enum {
+    MAX_PARAMS = 10,
+    MAX_CALLS = 32,
+    MAX_OUTPUTS = 16
+};
+
+struct planner;
+
+struct operation {
+    const char *name;
+    const char *alias; /* Or NULL. */
+    const char *help;
+    struct param params[MAX_PARAMS + 1];
+    bool needs_overlay;
+    bool wants_lossless; /* Its result is line work, so the output defaults to PNG. */
+    /* Adds the steps that do it. `values` stand in the order of `params`. */
+    bool (*plan)(struct planner *planner, const struct value *values, struct error *error);
+};
+
+/* An operation with its parameters' values, each one within its declared range. */
+struct call {
+    const struct operation *operation;
+    struct value values[MAX_PARAMS];
+};
+
+struct chain {
+    const struct call *calls;
+    int count;
+};
+
+/* Ends with NULL. */
+extern const struct operation *const operations[];

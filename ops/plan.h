@@ -1,0 +1,65 @@
+/*
+ * Turns a request's operations into steps for a back end.
+ *
+ * Planning needs only the image's header, so a bad request fails before any pixel is decoded.
+ */
+#pragma once
+
+#include "ops/lane.h"
+#include "ops/operation.h"
+
+struct font;
+
+/* An image as its decoder will deliver it. */
+struct source {
+    struct shape shape;              /* As stored, at full size. */
+    int orientation;                 /* EXIF's 1 to 8; the plan turns it upright. */
+    const struct color_space *space; /* NULL for sRGB; the plan converts any other. */
+    struct reduction most;           /* The most that the decoder can skip. */
+};
+
+struct branch {
+    struct chain chain;
+    bool opaque;             /* Its format has no alpha, so lay it on the background. */
+    struct value background; /* A colour, if given. */
+};
+
+struct recipe {
+    struct source image;
+    const struct source *overlay; /* Or NULL. */
+    struct chain trunk;           /* Runs once, before every branch. */
+    struct value background;      /* For the trunk. */
+    const struct branch *branches;
+    int branch_count;
+    uint64_t max_pixels;
+    double images_per_second; /* What `fps` stamps. */
+    struct font *font;
+};
+
+/* The time of one operation, or of several that ran as one pass. */
+struct op_time {
+    const char *name; /* Such as "resize" or "gray+invert". */
+    double ms;
+};
+
+struct plan {
+    struct reduction reduction;        /* How to decode the image. The overlay is decoded whole. */
+    struct shape results[MAX_OUTPUTS]; /* Upper bounds where the size depends on the picture. */
+    size_t workspace_bytes;            /* Lane memory for tables, intermediates and results. */
+    double work;                       /* Roughly, the milliseconds that one CPU core needs. */
+    struct op_time *times;             /* Summed over runs; valid after the lane's next wait(). */
+    int time_count;
+    struct program *program;
+};
+
+/* The plan lives in `pool`, and borrows `recipe`'s chains and colour spaces. */
+struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct warnings *warnings,
+                       struct error *error);
+
+/*
+ * Queues the steps on `lane`. The inputs come from image_at(), in lane memory, and are left as they
+ * are. Each result is an input or lies in `workspace`, and has the layout of image_at().
+ * Run it again for each frame of an animation: what was measured on the first frame is kept.
+ */
+bool plan_run(struct plan *plan, struct lane *lane, void *workspace, struct image image,
+              struct image overlay, struct image *results, struct error *error);

@@ -1,0 +1,166 @@
+"""Starts the real daemon on loopback and talks to it."""
+
+import http.client
+import io
+import json
+import os
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.parse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
+CORPUS = Path(os.environ.get("TEST_CORPUS", ROOT.parent / "shared" / "corpus"))
+
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no public test images in {CORPUS}")
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def meta(self):
+        assert self.status == 200, self.body
+        return json.loads(self.headers["X-Rasterd-Meta"])
+
+    @property
+    def image(self):
+        assert self.status == 200, self.body
+        return Image.open(io.BytesIO(self.body))
+
+    @property
+    def pixels(self):
+        return np.asarray(self.image)
+
+    def problem(self, status, code):
+        """Checks that this is the given error, and returns its detail."""
+        assert self.status == status, self.body[:400]
+        assert self.json["code"] == code, self.body
+        return self.json["detail"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def form(**fields):
+    """A multipart body and its headers. Bytes become files, anything else a field."""
+    boundary = "rasterd-test-5f0c1d7e"
+    body = b""
+    for name, value in fields.items():
+        is_file = isinstance(value, bytes)
+        filename = f'; filename="{name}"' if is_file else ""
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"{filename}\r\n\r\n'
+        body += head.encode() + (value if is_file else str(value).encode()) + b"\r\n"
+    headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+    return body + f"--{boundary}--\r\n".encode(), headers
+
+
+class Daemon:
+    """A running rasterd. Leaving the `with` block checks that it stops cleanly."""
+
+    def __init__(self, device, *options, env=None):
+        self.device = device
+        self.port = free_port()
+        self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
+        command = [*os.environ.get("TEST_WRAPPER", "").split(), BUILD / "rasterd"]
+        command += ["--listen", f"127.0.0.1:{self.port}", "--device", device, *map(str, options)]
+        self.process = subprocess.Popen(command, stderr=self._log, env=os.environ | (env or {}))
+
+    @property
+    def log(self):
+        return Path(self._log.name).read_text(errors="replace")
+
+    def __enter__(self):
+        deadline = time.monotonic() + 120
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                if self.request("GET", "/readyz").status == 200:
+                    return self
+            except ConnectionError:
+                pass
+            time.sleep(0.02)
+        self.process.kill()
+        raise AssertionError(f"rasterd did not become ready:\n{self.log}")
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        try:
+            assert self.process.wait(60) == 0, self.log[-8000:]
+        finally:
+            self.process.kill()
+            self._log.close()
+
+    def request(self, method, target, body=None, headers=None):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        try:
+            connection.request(method, target, body, headers or {})
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def post(self, route, image, overlay=None, **params):
+        """Sends files, or arrays as PNG, to /v1/ROUTE on the device under test."""
+        query = urllib.parse.urlencode({"device": self.device} | params)
+        body, headers = as_file(image), {}
+        if overlay is not None:
+            body, headers = form(image=body, overlay=as_file(overlay))
+        return self.request("POST", f"/v1/{route}?{query}", body, headers)
+
+
+def encode(image, format="PNG", **options):
+    file = io.BytesIO()
+    (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(
+        file, format, **options
+    )
+    return file.getvalue()
+
+
+def as_file(image):
+    return image if isinstance(image, bytes) else encode(image, compress_level=1)
+
+
+def scene(width, height, channels=3, seed=0):
+    """A picture with gradients, hard edges and grain, like a photo."""
+    random = np.random.default_rng(seed)
+
+    def layer(cell, resampling):
+        cells = random.integers(0, 256, (height // cell + 2, width // cell + 2), np.uint8)
+        return np.asarray(Image.fromarray(cells).resize((width, height), resampling), float)
+
+    planes = [
+        0.6 * layer(40, Image.BICUBIC) + 0.4 * layer(17, Image.NEAREST) for _ in range(channels)
+    ]
+    grainy = np.stack(planes, -1) + random.normal(0, 4, (height, width, channels))
+    pixels = grainy.clip(0, 255).astype(np.uint8)
+    return pixels[..., 0] if channels == 1 else pixels
+
+
+def largest_difference(a, b):
+    a, b = np.asarray(a, float), np.asarray(b, float)
+    assert a.shape == b.shape
+    return np.abs(a - b).max()
+
+
+def psnr(a, b):
+    a, b = np.asarray(a, float), np.asarray(b, float)
+    assert a.shape == b.shape
+    return 10 * np.log10(255**2 / max(np.mean((a - b) ** 2), 1e-12))
