@@ -25,7 +25,7 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE pyproject.toml scripts
 
 include image/Makefile.inc
 include ops/Makefile.inc
@@ -37,3 +37,11 @@ include api/Makefile.inc
 include daemon/Makefile.inc
 include bench/Makefile.inc
 include tests/Makefile.inc
+
+# `make tidy` runs clang-tidy on every C file that this configuration compiles.
+TIDY_FILES = %.c
+tidy: $(addprefix tidy/,$(filter $(TIDY_FILES),$(sort $(SOURCES))))
+tidy/%.c: %.c $(BUILT_SOURCES)
+	$(AM_V_GEN)clang-tidy --quiet $< -- $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) \
+		$(CPPFLAGS) -std=c11 -fno-caret-diagnostics
+.PHONY: tidy
