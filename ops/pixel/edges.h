@@ -1,0 +1,77 @@
+/* STEP_SOBEL and STEP_CANNY. Gradients rise to the right and downwards. */
+#pragma once
+
+#include <math.h>
+
+#include "ops/pixel/pixel.h"
+
+/* Tap k of the Sobel filter along the edge: a row of Pascal's triangle. */
+PORTABLE int sobel_smoothing(int aperture, int k)
+{
+    const int from_end = min_int(k, aperture - 1 - k);
+    if (from_end == 0)
+        return 1;
+    if (from_end == 1)
+        return aperture - 1;
+    return aperture == 5 ? 6 : 5 * (from_end + 1);
+}
+
+/* Tap k of the Sobel filter across the edge: -1 0 1, -1 -2 0 2 1, or -1 -4 -5 0 5 4 1. */
+PORTABLE int sobel_slope(int aperture, int k)
+{
+    return sobel_smoothing(aperture, k) * (2 * k - (aperture - 1)) / (aperture - 1);
+}
+
+/* The square root is exact in IEEE arithmetic, so it is the same everywhere. */
+PORTABLE uint8_t sobel_length(int dx, int dy)
+{
+    return (uint8_t)(int)(sqrtf((float)min_int(dx * dx + dy * dy, 255 * 255)) + 0.5F);
+}
+
+/* Like OpenCV, fits the widest aperture into 16 bits: a sixteenth, with ties to even. */
+PORTABLE int canny_gradient(int aperture, int sum)
+{
+    return aperture == 7 ? (sum + 7 + ((sum >> 4) & 1)) >> 4 : sum;
+}
+
+/* Counts as 0 outside the image. */
+PORTABLE int canny_magnitude(bool l2, int dx, int dy)
+{
+    return l2 ? dx * dx + dy * dy : abs_int(dx) + abs_int(dy);
+}
+
+/* The two neighbours that a gradient points at. The first is the earlier in reading order. */
+enum canny_axis {
+    CANNY_ACROSS,  /* Left and right. */
+    CANNY_DOWN,    /* Above and below. */
+    CANNY_FALLING, /* Above left and below right. */
+    CANNY_RISING   /* Above right and below left. */
+};
+
+PORTABLE enum canny_axis canny_axis_of(int dx, int dy)
+{
+    const int tan_22_5 = 13573; /* In 15 bits. The tangent of 67.5 degrees is 2 more. */
+    const int x = abs_int(dx);
+    const int y = abs_int(dy) << 15;
+    if (y < x * tan_22_5)
+        return CANNY_ACROSS;
+    if (y > x * (tan_22_5 + (2 << 15)))
+        return CANNY_DOWN;
+    return (dx ^ dy) < 0 ? CANNY_RISING : CANNY_FALLING;
+}
+
+/* The target is 255 at strong pixels, and at weak ones 8-connected to them through weak ones. */
+enum canny_class {
+    CANNY_NONE = 0,
+    CANNY_WEAK = 1,
+    CANNY_STRONG = 2
+};
+
+PORTABLE enum canny_class canny_classify(struct canny canny, enum canny_axis axis, int magnitude,
+                                         int first, int second)
+{
+    const int wins_tie = axis == CANNY_ACROSS || axis == CANNY_DOWN;
+    if (magnitude <= max_int(canny.low, max_int(first, second - wins_tie)))
+        return CANNY_NONE;
+    return magnitude > canny.high ? CANNY_STRONG : CANNY_WEAK;
+}

@@ -1,0 +1,48 @@
+/*
+ * STEP_LEVELS and STEP_BOUNDS: what is measured over a whole image.
+ *
+ * The histogram counts pixel_luma() of each pixel whose alpha is not 0.
+ */
+#pragma once
+
+#include "ops/pixel/pixel.h"
+
+/* Of the pixels up to and including some level. */
+struct tally {
+    uint64_t count;
+    uint64_t luma_sum;
+};
+
+/* Otsu's level is the first with the highest score. The table is 255 above it, else 0. */
+PORTABLE double otsu_score(struct tally up_to, struct tally all)
+{
+    const double dark = (double)up_to.count;
+    const double light = (double)(all.count - up_to.count);
+    if (up_to.count == 0 || up_to.count == all.count)
+        return 0;
+    const double gap =
+        (double)(all.luma_sum - up_to.luma_sum) / light - (double)up_to.luma_sum / dark;
+    return dark * light * gap * gap;
+}
+
+/* The table's entry for `level`. `darkest` counts the pixels of the first level that has any. */
+PORTABLE uint8_t equalize_level(int level, uint64_t up_to, uint64_t darkest, uint64_t all)
+{
+    if (darkest == all)
+        return (uint8_t)level;
+    if (up_to <= darkest)
+        return 0;
+    /* Adding 2 to the 23rd rounds ties to even, as OpenCV does. */
+    const float shifted = (float)(up_to - darkest) * (255.0F / (float)(all - darkest)) + 8388608.0F;
+    return clamp_byte((int)shifted - 8388608);
+}
+
+/* Colour counts as far as it is visible. */
+PORTABLE bool bounds_is_content(struct pixel pixel, struct pixel border, int threshold)
+{
+    const int red = abs_int(pixel.red * pixel.alpha - border.red * border.alpha);
+    const int green = abs_int(pixel.green * pixel.alpha - border.green * border.alpha);
+    const int blue = abs_int(pixel.blue * pixel.alpha - border.blue * border.alpha);
+    const int alpha = 255 * abs_int(pixel.alpha - border.alpha);
+    return max_int(max_int(red, green), max_int(blue, alpha)) > 255 * threshold;
+}

@@ -1,0 +1,92 @@
+/*
+ * One pixel in registers, and the arithmetic that several primitives share.
+ *
+ * Everything in this folder gives the same bits on every back end: integers, or IEEE floats that
+ * are never contracted and are summed in a stated order. Pass `channels` as a constant for speed.
+ */
+#pragma once
+
+#include "ops/step.h"
+
+/* Gray is held as three equal samples, and no alpha as 255. */
+struct pixel {
+    int red, green, blue, alpha;
+};
+
+PORTABLE int color_channels(int channels)
+{
+    return channels < 3 ? 1 : 3;
+}
+
+PORTABLE struct pixel pixel_load(const uint8_t *samples, int channels)
+{
+    const struct pixel pixel = {samples[0], samples[channels < 3 ? 0 : 1],
+                                samples[channels < 3 ? 0 : 2],
+                                channels_have_alpha(channels) ? samples[channels - 1] : 255};
+    return pixel;
+}
+
+/* Storing as gray takes red: the planner has made sure that all three are equal. */
+PORTABLE void pixel_store(uint8_t *samples, int channels, struct pixel pixel)
+{
+    samples[0] = (uint8_t)pixel.red;
+    if (channels >= 3) {
+        samples[1] = (uint8_t)pixel.green;
+        samples[2] = (uint8_t)pixel.blue;
+    }
+    if (channels_have_alpha(channels))
+        samples[channels - 1] = (uint8_t)pixel.alpha;
+}
+
+PORTABLE struct pixel pixel_of(struct rgba color)
+{
+    const struct pixel pixel = {color.red, color.green, color.blue, color.alpha};
+    return pixel;
+}
+
+/* BT.601, with the weights that OpenCV uses. */
+PORTABLE int pixel_luma(struct pixel pixel)
+{
+    return (9798 * pixel.red + 19235 * pixel.green + 3735 * pixel.blue + (1 << 14)) >> 15;
+}
+
+PORTABLE int abs_int(int value)
+{
+    return value < 0 ? -value : value;
+}
+
+/* Rounds to the nearest. Exact from 0 to 255 * 255. */
+PORTABLE int divide_by_255(int value)
+{
+    return ((value + 128) * 257) >> 16;
+}
+
+/* A sum of weights times samples, as a sample again. */
+PORTABLE int weighted_round(int sum)
+{
+    return (sum + WEIGHT_ONE / 2) >> WEIGHT_BITS;
+}
+
+/* Not a number gives `low`. */
+PORTABLE float clamp_float(float value, float low, float high)
+{
+    const float raised = value > low ? value : low;
+    return raised < high ? raised : high;
+}
+
+PORTABLE uint8_t round_byte(float value)
+{
+    return (uint8_t)(int)(clamp_float(value, 0.0F, 255.0F) + 0.5F);
+}
+
+/* Brings any index inside, without repeating the edge: 2 1 | 0 1 2 3 | 2 1. */
+PORTABLE int reflect(int index, int length)
+{
+    if (index >= 0 && index < length)
+        return index;
+    if (length == 1)
+        return 0;
+    const int period = 2 * (length - 1);
+    const int phase = abs_int(index) % period;
+    return phase < length ? phase : period - phase;
+}

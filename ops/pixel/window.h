@@ -1,0 +1,73 @@
+/*
+ * STEP_CONVOLVE and STEP_BILATERAL: sums of floats over a square around each pixel.
+ *
+ * A sum starts as all zero and takes the square by rows, from the top left. A tap of weight 0 may
+ * be skipped. Pixels are passed as floats, so that a back end converts each only once. Both filters
+ * keep the centre's alpha.
+ */
+#pragma once
+
+#include "ops/pixel/pixel.h"
+
+struct window_sum {
+    float color[3];
+    float weight;
+};
+
+/*
+ * A kernel may sum to 0, so it cannot be normalised by alpha. Instead a neighbour counts as the
+ * centre's colour as far as it is transparent.
+ */
+PORTABLE void convolve_add(struct window_sum *sum, float weight, const float *center,
+                           const float *neighbor, int channels)
+{
+    UNROLLED
+    for (int c = 0; c < color_channels(channels); c++) {
+        float sample = neighbor[c];
+        if (channels_have_alpha(channels))
+            sample += (center[c] - sample) * ((255.0F - neighbor[channels - 1]) * (1.0F / 255));
+        sum->color[c] += weight * sample;
+    }
+}
+
+PORTABLE void convolve_finish(const struct window_sum *sum, float offset, const float *center,
+                              int channels, uint8_t *result)
+{
+    UNROLLED
+    for (int c = 0; c < color_channels(channels); c++)
+        result[c] = round_byte(sum->color[c] + offset);
+    if (channels_have_alpha(channels))
+        result[channels - 1] = (uint8_t)(int)center[channels - 1];
+}
+
+/* The index into `by_difference`. */
+PORTABLE int bilateral_difference(const uint8_t *center, const uint8_t *neighbor, int channels)
+{
+    int difference = 0;
+    UNROLLED
+    for (int c = 0; c < color_channels(channels); c++)
+        difference += abs_int(center[c] - neighbor[c]);
+    return difference;
+}
+
+PORTABLE void bilateral_add(struct window_sum *sum, float by_offset, float by_difference,
+                            const float *neighbor, int channels)
+{
+    float weight = by_offset * by_difference;
+    if (channels_have_alpha(channels))
+        weight *= neighbor[channels - 1];
+    sum->weight += weight;
+    UNROLLED
+    for (int c = 0; c < color_channels(channels); c++)
+        sum->color[c] += weight * neighbor[c];
+}
+
+PORTABLE void bilateral_finish(const struct window_sum *sum, const float *center, int channels,
+                               uint8_t *result)
+{
+    UNROLLED
+    for (int c = 0; c < color_channels(channels); c++)
+        result[c] = round_byte(sum->weight > 0.0F ? sum->color[c] / sum->weight : center[c]);
+    if (channels_have_alpha(channels))
+        result[channels - 1] = (uint8_t)(int)center[channels - 1];
+}

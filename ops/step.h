@@ -1,0 +1,230 @@
+/*
+ * The primitives to which every operation is lowered. They are all that a back end implements.
+ *
+ * A step is plain data that a kernel can take by value; its pointers are to lane memory. What each
+ * one does to a pixel is defined in ops/pixel/, so that all back ends give the same result.
+ *
+ * An image may be a rectangle within a larger one, so `pixels` has no alignment. But strides are
+ * multiples of ROW_ALIGNMENT, and an aligned block of that size may be read whole if it holds any
+ * of the image's bytes. Nothing outside the target may be written, and it overlaps no input.
+ * Tables start at multiples of TABLE_ALIGNMENT, scratch at a multiple of BLOCK_ALIGNMENT.
+ */
+#pragma once
+
+#include "image/color.h"
+#include "image/image.h"
+
+/* The target has the source's size and channels, unless stated here. */
+enum step_kind {
+    STEP_FILL,      /* Has no source. */
+    STEP_MAP,       /* Any channels to any; sides exchanged if it transposes. */
+    STEP_BLEND,     /* The target is in colour if either input is. */
+    STEP_PICK,      /* To any size. */
+    STEP_RESAMPLE,  /* To any size. */
+    STEP_WARP,      /* To any size; the target may add colour or alpha. */
+    STEP_BLUR,      /* Reflects at the border. */
+    STEP_CONVOLVE,  /* Reflects. */
+    STEP_BILATERAL, /* Reflects. */
+    STEP_MEDIAN,    /* Each channel by itself, alpha too. Repeats the edge pixel. */
+    STEP_ERODE,     /* Likewise, the least. */
+    STEP_DILATE,    /* Likewise, the greatest. */
+    STEP_SOBEL,     /* One channel. Reflects. */
+    STEP_CANNY,     /* One channel. Repeats the edge pixel. */
+    STEP_LEVELS,    /* Has no target: makes a table from the histogram of luma. */
+    STEP_BOUNDS,    /* Has no target: finds what differs from the top-left pixel. */
+    STEP_KIND_COUNT
+};
+
+enum {
+    TABLE_ALIGNMENT = 16,
+    MAX_STAGES = 6,
+    WEIGHT_BITS = 14, /* Integer weights are fractions of WEIGHT_ONE. */
+    WEIGHT_ONE = 1 << WEIGHT_BITS,
+    TAP_MULTIPLE = 4,
+    LINEAR_LEVELS = 8192,
+    MAX_BLUR_RADIUS = 340,
+    MAX_CONVOLVE_RADIUS = 15,
+    MAX_BILATERAL_RADIUS = 48,
+    MAX_MEDIAN_RADIUS = 50,
+    MAX_MORPH_RADIUS = 100
+};
+
+/* Finds a target pixel in the source: first exchange x and y, then mirror the source's axes. */
+struct turn {
+    bool transpose;
+    bool mirror_x;
+    bool mirror_y;
+};
+
+/* No stage but STAGE_FLATTEN changes alpha. */
+enum stage_kind {
+    STAGE_GRAY,
+    STAGE_TABLE,      /* Looks each colour sample up. */
+    STAGE_LUMA_TABLE, /* Looks luma up, and keeps chroma. */
+    STAGE_MATRIX,
+    STAGE_FLATTEN,
+    STAGE_TO_SRGB
+};
+
+struct srgb_tables {
+    struct color_space space;
+    uint8_t from_linear[LINEAR_LEVELS];
+};
+
+struct map_stage {
+    enum stage_kind kind;
+    union {
+        const uint8_t *table; /* 256 entries. */
+        int32_t matrix[3][3]; /* By rows, in weights. */
+        struct rgba background;
+        const struct srgb_tables *to_srgb;
+    };
+};
+
+/* With no turn and no stages, a copy. */
+struct map {
+    struct turn turn;
+    int stage_count;
+    struct map_stage stages[MAX_STAGES];
+};
+
+enum blend_mode {
+    BLEND_OVER,
+    BLEND_MULTIPLY,
+    BLEND_SCREEN,
+    BLEND_AWAY,   /* Moves colour away from the overlay's, and keeps alpha: an unsharp mask. */
+    BLEND_RECOLOR /* Takes the overlay's colour, and keeps alpha. */
+};
+
+/* The overlay lies wholly inside the source. Around it the source is copied. */
+struct blend {
+    struct image overlay;
+    int left, top;
+    enum blend_mode mode;
+    int strength; /* A weight: the opacity or, up to 100 times WEIGHT_ONE, how far away. */
+};
+
+/* The target's pixel x, y is the source's pixel columns[x], rows[y]. */
+struct pick {
+    const int32_t *columns;
+    const int32_t *rows;
+};
+
+/*
+ * Along one axis, output i is the sum over k < count of weights[i * count + k] times input
+ * starts[i] + k. Each output's weights sum to WEIGHT_ONE. Starts lie inside the source and never
+ * decrease, but the last taps may lie beyond its end: their weights are 0.
+ */
+struct taps {
+    const int32_t *starts;
+    const int16_t *weights;
+    int count; /* A multiple of TAP_MULTIPLE. */
+};
+
+/* Across, then down. */
+struct resample {
+    struct taps across;
+    struct taps down;
+};
+
+struct warp {
+    float matrix[3][3]; /* From a target pixel's x, y, 1 to the source. */
+    bool perspective;   /* If not, the last row is 0, 0, 1. */
+    struct rgba background;
+};
+
+/* Across, then down, with the same weights. */
+struct blur {
+    /* 2 * radius + 1 that are symmetric and sum to WEIGHT_ONE, then 0 up to a TAP_MULTIPLE. */
+    const int16_t *weights;
+    int radius;
+};
+
+struct convolve {
+    const float *weights; /* A square of 2 * radius + 1, by rows. */
+    int radius;
+    float offset;
+};
+
+struct bilateral {
+    const float *by_offset;     /* A square of 2 * radius + 1, by rows; 0 outside its circle. */
+    const float *by_difference; /* 255 for each colour channel, and one more. */
+    int radius;
+};
+
+struct canny {
+    int low, high; /* In the units of canny_magnitude(). */
+    int aperture;  /* 3, 5 or 7. */
+    bool l2;
+};
+
+struct levels {
+    bool equalize;  /* If not, Otsu's threshold. */
+    uint8_t *table; /* The result: 256 entries. */
+};
+
+/* How far the content reaches from each side's opposite. All are 0 if there is none. */
+struct reach {
+    int32_t left;   /* The width, less the first column with content. */
+    int32_t top;    /* The height, less the first row. */
+    int32_t right;  /* The last column, plus 1. */
+    int32_t bottom; /* The last row, plus 1. */
+};
+
+struct bounds {
+    int threshold;
+    struct reach *reach; /* The result. The step clears it first. */
+};
+
+struct step {
+    enum step_kind kind;
+    struct image source;
+    struct image target;
+    void *scratch; /* step_scratch_bytes() of it, holding anything. */
+    union {
+        struct rgba fill;
+        struct map map;
+        struct blend blend;
+        struct pick pick;
+        struct resample resample;
+        struct warp warp;
+        struct blur blur;
+        struct convolve convolve;
+        struct bilateral bilateral;
+        int radius; /* Of the square of STEP_MEDIAN, STEP_ERODE and STEP_DILATE. */
+        struct canny canny;
+        struct levels levels;
+        struct bounds bounds;
+    };
+};
+
+/* Holds the result of the pass across, as bytes. With alpha, each sample takes two. */
+PORTABLE struct shape step_between_passes(const struct step *step)
+{
+    const int channels = step->source.channels;
+    const struct shape shape = {step->target.width, step->source.height,
+                                channels_have_alpha(channels) ? 2 * channels : channels};
+    return shape;
+}
+
+/* Depends on the step's kind and its images' shapes alone. */
+PORTABLE size_t step_scratch_bytes(const struct step *step)
+{
+    const struct shape source = image_shape(step->source);
+    const struct shape labels = {source.width, source.height, (int)sizeof(uint32_t)};
+
+    switch (step->kind) {
+    case STEP_RESAMPLE:
+    case STEP_BLUR:
+        return shape_bytes(step_between_passes(step));
+    case STEP_ERODE:
+    case STEP_DILATE:
+        return shape_bytes(source);
+    case STEP_CANNY:
+        return shape_bytes(labels) + shape_bytes(source);
+    case STEP_LEVELS:
+        return 256 * sizeof(uint32_t);
+    default:
+        return 0;
+    }
+}
