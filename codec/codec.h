@@ -47,6 +47,10 @@ struct picture {
     struct reduction most;           /* The most that the decoder can skip. */
     size_t decoder_bytes;            /* Roughly what decoding takes beside the frames. */
     const struct jpeg_scan *scan;    /* Of a plain JPEG, which the GPU can decode; else NULL. */
+
+    /* The codec's own. */
+    const struct header *header;
+    bool converts_on_host;
 };
 
 enum subsampling {
@@ -71,7 +75,10 @@ void codec_stop(void);
 bool codec_probe(struct bytes file, const struct decode_options *options, struct pool *pool,
                  struct picture *picture, struct warnings *warnings, struct error *error);
 
-/* Writes every pixel of `frames`: one image_at() for each frame's shape_reduced(). */
+/*
+ * Writes every pixel of `frames`: one image_at() for each frame's shape_reduced().
+ * The caller may first lower `picture->frame_count` to 1.
+ */
 bool codec_decode(const struct picture *picture, struct reduction reduction,
                   const struct image *frames, struct warnings *warnings, struct error *error);
 

@@ -1,0 +1,54 @@
+#include "codec/canvas.h"
+
+struct image canvas_make(const struct reading *reading, struct shape shape)
+{
+    return image_at(pool_alloc(reading->pool, shape_bytes(shape), reading->error), shape);
+}
+
+static struct image area_under(struct image image, struct patch patch)
+{
+    image.width = clamp_int(image.width - patch.x, 0, patch.image.width);
+    image.height = image.width ? clamp_int(image.height - patch.y, 0, patch.image.height) : 0;
+    if (image.height > 0)
+        image.pixels = image_row(image, patch.y) + (ptrdiff_t)patch.x * image.channels;
+    return image;
+}
+
+static void blend_pixel(uint8_t *under, const uint8_t *over, int colors)
+{
+    const int over_weight = 255 * over[colors], under_weight = (255 - over[colors]) * under[colors];
+    const int total = over_weight + under_weight;
+    for (int c = 0; c < colors; c++)
+        under[c] = (uint8_t)((over[c] * over_weight + under[c] * under_weight + total / 2) / total);
+    under[colors] = (uint8_t)((total + 127) / 255);
+}
+
+static void blend(struct image area, struct image patch)
+{
+    const int colors = area.channels - 1;
+    for (int y = 0; y < area.height; y++) {
+        uint8_t *under = image_row(area, y);
+        const uint8_t *over = image_row(patch, y);
+        for (int x = 0; x < area.width; x++, under += area.channels, over += area.channels) {
+            if (over[colors] == 255)
+                memcpy(under, over, (size_t)area.channels);
+            else if (over[colors] > 0)
+                blend_pixel(under, over, colors);
+        }
+    }
+}
+
+void canvas_show(struct image canvas, struct patch patch, struct image frame)
+{
+    const struct image area = area_under(frame, patch);
+    image_copy(frame, canvas);
+    if (patch.blends && channels_have_alpha(frame.channels))
+        blend(area, patch.image);
+    else
+        image_copy(area, patch.image);
+
+    if (patch.disposal == DISPOSE_KEEP)
+        image_copy(area_under(canvas, patch), area);
+    else if (patch.disposal == DISPOSE_CLEAR)
+        image_clear(area_under(canvas, patch));
+}

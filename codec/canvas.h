@@ -1,0 +1,24 @@
+/* Builds the whole frames of an animation from the patches that its file holds. */
+#pragma once
+
+#include "codec/reader.h"
+
+/* What becomes of a patch's area before the next patch is drawn. */
+enum disposal {
+    DISPOSE_KEEP,
+    DISPOSE_CLEAR,
+    DISPOSE_RESTORE
+};
+
+struct patch {
+    struct image image; /* With the canvas's channels. It may reach beyond the canvas. */
+    int x, y;           /* Not negative. */
+    bool blends;        /* Laid over the canvas by its alpha, not copied. */
+    enum disposal disposal;
+};
+
+/* A transparent canvas. NULL pixels: failed. */
+struct image canvas_make(const struct reading *reading, struct shape shape);
+
+/* Writes the frame that shows `patch`, and leaves the canvas ready for the next. */
+void canvas_show(struct image canvas, struct patch patch, struct image frame);

@@ -1,0 +1,37 @@
+#include "codec/jpeg.h"
+
+#include <string.h>
+
+static void escape(j_common_ptr codec)
+{
+    longjmp(((struct jpeg_failure *)codec->err)->escape, 1);
+}
+
+static void stay_silent(j_common_ptr codec)
+{
+    (void)codec;
+}
+
+struct jpeg_error_mgr *jpeg_catch_errors(struct jpeg_failure *failure)
+{
+    jpeg_std_error(&failure->manager);
+    failure->manager.error_exit = escape;
+    failure->manager.output_message = stay_silent;
+    return &failure->manager;
+}
+
+static void describe_huffman(const JHUFF_TBL *table, struct huffman_spec *spec)
+{
+    memcpy(spec->counts, table->bits + 1, sizeof spec->counts);
+    memcpy(spec->symbols, table->huffval, sizeof spec->symbols);
+}
+
+void jpeg_describe_component(const jpeg_component_info *info, JQUANT_TBL *const *quantizers,
+                             JHUFF_TBL *const *dc, JHUFF_TBL *const *ac,
+                             struct jpeg_component *component)
+{
+    memcpy(component->quantizers, quantizers[info->quant_tbl_no]->quantval,
+           sizeof component->quantizers);
+    describe_huffman(dc[info->dc_tbl_no], &component->dc);
+    describe_huffman(ac[info->ac_tbl_no], &component->ac);
+}

@@ -1,0 +1,30 @@
+/* A PNG file is a signature and a row of chunks: length, type, content, checksum. */
+#pragma once
+
+#include "codec/binary.h"
+
+#define PNG_SIGNATURE LITERAL("\x89PNG\r\n\x1a\n")
+/* How an iTXt chunk with uncompressed XMP starts. */
+#define PNG_XMP_PREFIX LITERAL("XML:com.adobe.xmp\0\0\0\0\0")
+
+enum {
+    PNG_CHUNK_OVERHEAD = 12,
+    PNG_IHDR_BYTES = 13,
+    PNG_OPENING_BYTES = 8 + PNG_CHUNK_OVERHEAD + PNG_IHDR_BYTES /* The signature and IHDR. */
+};
+
+struct chunk {
+    const uint8_t *type;
+    struct bytes content; /* As much as the file has of it. */
+    bool whole;
+};
+
+/* Takes a chunk off the front of `rest`. False at IEND, or where the file ends. */
+bool chunk_next(struct bytes *rest, struct chunk *chunk);
+bool chunk_is(struct chunk chunk, const char *type);
+/* Whether it is whole and its checksum is right. */
+bool chunk_is_sound(struct chunk chunk);
+
+/* Appends a chunk whose content is `prefix` and then `content`. */
+bool chunk_append(struct buffer *out, const char *type, struct bytes prefix, struct bytes content,
+                  struct error *error);

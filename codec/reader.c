@@ -1,0 +1,127 @@
+#include "codec/reader.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "image/clock.h"
+
+static bool check_size(const struct reading *reading, struct shape shape, uint64_t earlier_pixels)
+{
+    const uint64_t limit = reading->options->max_pixels;
+    if (shape.width <= 0 || shape.height <= 0)
+        return reading_damaged(reading, "its width or height is zero");
+    if (shape_pixels(shape) > limit)
+        return error_set(reading->error, ERROR_TOO_LARGE,
+                         "the image is %dx%d, %" PRIu64 " pixels, and the limit is %" PRIu64
+                         " (max_pixels)",
+                         shape.width, shape.height, shape_pixels(shape), limit);
+    if (shape_pixels(shape) + earlier_pixels > limit)
+        return error_set(reading->error, ERROR_TOO_LARGE,
+                         "the frames, of %dx%d, have at least %" PRIu64
+                         " pixels in all, and the limit is %" PRIu64
+                         " (max_pixels); frames=first reads only one",
+                         shape.width, shape.height, shape_pixels(shape) + earlier_pixels, limit);
+    if (max_int(shape.width, shape.height) > MAX_SIDE)
+        return error_set(reading->error, ERROR_TOO_LARGE,
+                         "the image is %dx%d, and the limit for a side is %d", shape.width,
+                         shape.height, MAX_SIDE);
+    return true;
+}
+
+bool header_add_page(const struct reading *reading, struct header *header, struct page page)
+{
+    const int count = header->page_count;
+    header->stored_pages++;
+    if (count > 0 && !reading->options->all_frames)
+        return true;
+    if (count == MAX_PAGES)
+        return error_set(reading->error, ERROR_TOO_LARGE,
+                         "the image has more than %d frames, which is the limit; frames=first "
+                         "reads only one",
+                         MAX_PAGES);
+    if (!check_size(reading, page.frame.shape, header->pixels))
+        return false;
+
+    const bool full = (count & (count - 1)) == 0; /* The list doubles at each power of two. */
+    if (full) {
+        struct page *pages =
+            pool_alloc(reading->pool, sizeof page * (size_t)max_int(1, 2 * count), reading->error);
+        if (!pages)
+            return false;
+        if (count > 0)
+            memcpy(pages, header->pages, sizeof page * (size_t)count);
+        header->pages = pages;
+    }
+    header->pages[header->page_count++] = page;
+    header->pixels += shape_pixels(page.frame.shape);
+    return true;
+}
+
+struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flags)
+{
+    const struct shape shape = {(int)min_size(width, INT_MAX), (int)min_size(height, INT_MAX),
+                                channels};
+    return (struct page){.frame.shape = shape, .flags = flags};
+}
+
+struct shape page_storage(struct page page, struct reduction reduction)
+{
+    struct shape shape = shape_reduced(page.frame.shape, reduction);
+    if (page.flags & PAGE_CMYK)
+        shape.channels++;
+    if (page.flags & PAGE_WIDE)
+        shape.channels *= 2;
+    return shape;
+}
+
+int delay_from_fraction(uint64_t numerator, uint64_t denominator)
+{
+    const double ms = denominator ? 1000.0 * (double)numerator / (double)denominator : 0;
+    return ms < MAX_DELAY_MS ? (int)(ms + 0.5) : MAX_DELAY_MS;
+}
+
+bool reading_damaged(const struct reading *reading, const char *cause)
+{
+    return error_set(reading->error, ERROR_DAMAGED_IMAGE, "the %s file is damaged: %s",
+                     formats[reading->format].name, cause);
+}
+
+bool reading_unsupported(const struct reading *reading, const char *feature)
+{
+    return error_set(reading->error, ERROR_UNSUPPORTED_FORMAT,
+                     "%s files with %s are not supported; convert the file first",
+                     formats[reading->format].name, feature);
+}
+
+bool reading_incomplete(const struct reading *reading, const char *cause)
+{
+    const char *name = formats[reading->format].name;
+    if (!reading->options->partial)
+        return error_set(reading->error, ERROR_DAMAGED_IMAGE,
+                         "the %s file is cut off or corrupt (%s); send it again, or use "
+                         "partial=true for what can be read",
+                         name, cause);
+    warnings_add(reading->warnings, "the %s file is cut off or corrupt; the result is partial",
+                 name);
+    return true;
+}
+
+bool reading_in_time(const struct reading *reading)
+{
+    return clock_ms() <= reading->options->deadline ||
+           error_set(reading->error, ERROR_TIMEOUT,
+                     "decoding did not end in time (request_timeout)");
+}
+
+void image_clear(struct image image)
+{
+    for (int y = 0; y < image.height; y++)
+        memset(image_row(image, y), 0, (size_t)image.width * (size_t)image.channels);
+}
+
+void image_copy(struct image to, struct image from)
+{
+    for (int y = 0; y < to.height; y++)
+        memcpy(image_row(to, y), image_row(from, y), (size_t)to.width * (size_t)to.channels);
+}

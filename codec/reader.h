@@ -1,0 +1,104 @@
+/*
+ * What each format's reader offers. It delivers samples as the file holds them: orientation,
+ * colour and depth are dealt with once, for all formats, in decode.c.
+ */
+#pragma once
+
+#include "codec/binary.h"
+#include "codec/codec.h"
+
+enum {
+    MAX_PAGES = 10000,
+    MAX_DELAY_MS = 655350,   /* The longest that GIF holds. */
+    MAX_SIDE = 1 << 24,      /* Keeps a row's bytes well inside an int. */
+    MAX_TAG_BYTES = 16 << 20 /* Of a profile, EXIF or XMP. */
+};
+
+/* The flags are integers because a helper's claims arrive in these structs, bit for bit. */
+enum page_flags {
+    PAGE_WIDE = 1,    /* Samples are uint16_t. */
+    PAGE_ROUNDED = 2, /* The reader has itself rounded deeper samples to 8 bits. */
+    PAGE_CMYK = 4,    /* Four inks, 0 for none, stand in place of red, green and blue. */
+    PAGE_LOSSLESS = 8
+};
+
+struct page {
+    struct frame frame; /* An orientation of 0 leaves it to the EXIF. */
+    unsigned flags;
+};
+
+/* Colour described by the code points of ITU-T H.273. All zero says nothing. */
+struct cicp {
+    uint8_t primaries, transfer;
+};
+
+enum {
+    TRANSFER_PQ = 16,
+    TRANSFER_HLG = 18
+};
+
+#define NO_REDUCTION ((struct reduction){1, false})
+
+/* Stands for a profile that is present but cannot be unpacked. */
+#define BROKEN_ICC LITERAL("?")
+
+struct header {
+    int stored_pages;
+    int page_count; /* Those to decode. */
+    struct page *pages;
+    uint64_t pixels; /* In those pages. */
+    bool animated;
+    int plays;
+    struct cicp cicp;
+    struct bytes icc, exif, xmp;
+    size_t decoder_bytes;
+    struct reduction most;
+    const struct jpeg_scan *scan;
+};
+
+/* One call to a reader. */
+struct reading {
+    enum format format;
+    struct bytes file;
+    const struct decode_options *options;
+    struct pool *pool;
+    struct warnings *warnings;
+    struct error *error;
+};
+
+struct reader {
+    /* Fills a zeroed header, which may borrow from the file and the pool. */
+    bool (*probe)(const struct reading *reading, struct header *header);
+    /* Writes every sample of the first `page_count` pages, each laid out as page_storage(). */
+    bool (*decode)(const struct reading *reading, const struct header *header,
+                   struct reduction reduction, const struct image *pages);
+};
+
+static inline bool cicp_is_hdr(struct cicp cicp)
+{
+    return cicp.transfer == TRANSFER_PQ || cicp.transfer == TRANSFER_HLG;
+}
+
+extern const struct reader jpeg_reader, png_reader;
+
+/* Counts a stored page and, if the options ask for it, checks its size and lists it. */
+bool header_add_page(const struct reading *reading, struct header *header, struct page page);
+
+/* A page of one frame. Sides beyond an int are kept too large, not wrapped. */
+struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flags);
+/* The page's shape with a "channel" for each byte of a pixel. */
+struct shape page_storage(struct page page, struct reduction reduction);
+
+/* Seconds as whole milliseconds. */
+int delay_from_fraction(uint64_t numerator, uint64_t denominator);
+
+/* These return false, having named the format and the cause. */
+bool reading_damaged(const struct reading *reading, const char *cause);
+bool reading_unsupported(const struct reading *reading, const char *feature);
+/* Pixels are missing. Under `partial` this only warns, and returns true. */
+bool reading_incomplete(const struct reading *reading, const char *cause);
+/* Fails once the deadline has passed. */
+bool reading_in_time(const struct reading *reading);
+
+void image_clear(struct image image);
+void image_copy(struct image to, struct image from);

@@ -1,0 +1,170 @@
+#include "codec/samples.h"
+
+#include <math.h>
+#include <pthread.h>
+
+enum {
+    SPAN = 256, /* Pixels converted at a time. */
+    LIGHT_STEPS = 1 << 14
+};
+
+/* HDR light up to the knee is kept; the rest is squeezed so that the peak becomes white. */
+#define HDR_KNEE 0.5F
+#define HDR_PEAK 4.93F /* 1000 cd/m² */
+
+static uint8_t srgb_of_light[LIGHT_STEPS + 1];
+
+static void fill_srgb_table(void)
+{
+    for (int i = 0; i <= LIGHT_STEPS; i++) {
+        const double light = (double)i / LIGHT_STEPS;
+        const double signal =
+            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
+        srgb_of_light[i] = (uint8_t)lround(255 * signal);
+    }
+}
+
+static int page_colors(struct page page)
+{
+    return page.flags & PAGE_CMYK ? 4 : page.frame.shape.channels >= 3 ? 3 : 1;
+}
+
+bool profile_fits(const struct profile *profile, struct page page)
+{
+    /* Gray is RGB with equal channels, so an RGB profile's curve says what it means. */
+    const bool gray_as_rgb =
+        page_colors(page) == 1 && profile->colors == 3 && profile->kind != PROFILE_TABLES;
+    return profile->kind != PROFILE_BROKEN && (profile->colors == page_colors(page) || gray_as_rgb);
+}
+
+static uint8_t round_sample(uint32_t sample)
+{
+    return (uint8_t)((sample + 128) / 257);
+}
+
+static float sample_light(const float to_linear[256], uint16_t sample)
+{
+    const int below = min_int(sample / 257, 254);
+    const float fraction = (float)(sample - below * 257) * (1.0F / 257);
+    return to_linear[below] + fraction * (to_linear[below + 1] - to_linear[below]);
+}
+
+static uint8_t light_sample(float light)
+{
+    const float clipped = light > 0 ? (light < 1 ? light : 1) : 0;
+    return srgb_of_light[(int)(clipped * LIGHT_STEPS + 0.5F)];
+}
+
+/* Reinhard's curve above the knee. One gain for all three channels keeps the hue. */
+static float tone_gain(float brightest)
+{
+    if (brightest <= HDR_KNEE)
+        return 1;
+    const float range = 1 - HDR_KNEE, peak = (HDR_PEAK - HDR_KNEE) / range;
+    const float over = (brightest - HDR_KNEE) / range;
+    const float squeezed = over * (1 + over / (peak * peak)) / (1 + over);
+    return (HDR_KNEE + range * squeezed) / brightest;
+}
+
+static void convert_by_space(const struct profile *profile, int colors, const uint16_t *from,
+                             uint8_t *to, int count)
+{
+    const struct color_space *space = &profile->space;
+    const int step = colors == 3; /* Gray gives its one sample for each channel. */
+    for (int i = 0; i < count; i++, from += colors, to += 3) {
+        const float red = sample_light(space->to_linear[0], from[0]);
+        const float green = sample_light(space->to_linear[1], from[step]);
+        const float blue = sample_light(space->to_linear[2], from[step + step]);
+        float light[3], brightest = 0;
+        for (int c = 0; c < 3; c++) {
+            const float *row = space->to_srgb[c];
+            light[c] = row[0] * red + row[1] * green + row[2] * blue;
+            brightest = light[c] > brightest ? light[c] : brightest;
+        }
+        const float gain = profile->kind == PROFILE_HDR ? tone_gain(brightest) : 1;
+        for (int c = 0; c < 3; c++)
+            to[c] = light_sample(gain * light[c]);
+    }
+}
+
+/* Without a profile, each ink simply takes away its share of the light, as in browsers. */
+static void convert_inks(const uint16_t *from, uint8_t *to, int count)
+{
+    for (int i = 0; i < count; i++, from += 4, to += 3)
+        for (int c = 0; c < 3; c++)
+            to[c] = round_sample((65535U - from[c]) * (65535U - from[3]) / 65535);
+}
+
+struct conversion {
+    int colors;
+    bool wide, alpha;
+    const struct profile *profile;
+    cmsHTRANSFORM transform;
+};
+
+static uint16_t sample_at(const uint8_t *samples, size_t index, bool wide)
+{
+    return wide ? ((const uint16_t *)samples)[index] : (uint16_t)(samples[index] * 257);
+}
+
+static void convert_span(const struct conversion *how, const uint8_t *from, uint8_t *to, int count)
+{
+    uint16_t colors[SPAN * 4] = {0};
+    uint8_t rgb[SPAN * 3], alpha[SPAN];
+    size_t next = 0;
+    for (int i = 0; i < count; i++) {
+        for (int c = 0; c < how->colors; c++)
+            colors[i * how->colors + c] = sample_at(from, next++, how->wide);
+        alpha[i] = how->alpha ? round_sample(sample_at(from, next++, how->wide)) : 255;
+    }
+
+    if (how->transform)
+        cmsDoTransform(how->transform, colors, rgb, (cmsUInt32Number)count);
+    else if (how->profile)
+        convert_by_space(how->profile, how->colors, colors, rgb, count);
+    else
+        convert_inks(colors, rgb, count);
+
+    for (int i = 0; i < count; i++) {
+        const uint8_t *pixel = rgb + (ptrdiff_t)i * 3;
+        if (how->colors == 1)
+            *to++ = pixel[1];
+        else
+            to = mempcpy(to, pixel, 3);
+        if (how->alpha)
+            *to++ = alpha[i];
+    }
+}
+
+static void round_row(const uint16_t *restrict from, uint8_t *restrict to, int count)
+{
+    for (int i = 0; i < count; i++)
+        to[i] = round_sample(from[i]);
+}
+
+void samples_convert(struct page page, struct profile *profile, struct image stored,
+                     struct image result, struct warnings *warnings)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_srgb_table);
+
+    struct conversion how = {page_colors(page), page.flags & PAGE_WIDE,
+                             channels_have_alpha(result.channels), profile, NULL};
+    if (profile && profile->kind == PROFILE_TABLES) {
+        how.transform = profile_transform(profile);
+        if (!how.transform) {
+            warnings_add(warnings, BROKEN_PROFILE_WARNING);
+            how.profile = NULL;
+        }
+    }
+    for (int y = 0; y < result.height; y++) {
+        const uint8_t *from = image_row(stored, y);
+        uint8_t *to = image_row(result, y);
+        if (how.profile || how.colors == 4)
+            for (int x = 0; x < result.width; x += SPAN)
+                convert_span(&how, from + (ptrdiff_t)x * stored.channels,
+                             to + (ptrdiff_t)x * result.channels, min_int(SPAN, result.width - x));
+        else if (how.wide)
+            round_row((const uint16_t *)from, to, result.width * result.channels);
+    }
+}
