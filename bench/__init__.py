@@ -1,0 +1,1 @@
+"""Measures rasterd beside its peers. docs/benchmark.md gives the method."""

@@ -1,0 +1,31 @@
+"""One client at a time, beside one process of libvips."""
+
+import statistics
+
+from bench import peers, report
+from bench.rig import Rig
+from bench.workloads import Workload
+
+
+def measure(rig: Rig, workload: Workload) -> None:
+    seconds = rig.options.seconds / 4
+    outcome = rig.send(rig.exchanges(workload), connections=1, seconds=seconds)
+    rig.check(workload.name, outcome)
+    ours = [request.latency_ms for request in outcome.requests]
+
+    rival: list[object] = ["", "", ""]
+    if not rig.options.no_peers:
+        cases = workload.cases(rig.files)
+        timing = peers.measure(workload.peers["libvips"], cases, rig.pool, seconds, processes=1)
+        mean = statistics.fmean(timing.latencies_ms)
+        rival = [mean, *report.against(mean / statistics.fmean(ours), workload.latency_target)]
+    report.row(workload.name, statistics.fmean(ours), *report.percentiles(ours), *rival)
+
+
+def run(rig: Rig) -> None:
+    columns = ["rasterd, mean", "p50", "p99", "libvips, mean", "Sooner by", "Target"]
+    report.table("One client: milliseconds", "Workload", *columns)
+    for workload in rig.workloads:
+        if workload.latency_target:
+            with rig.attempt(f"{workload.name} latency", 30 + rig.options.seconds):
+                measure(rig, workload)

@@ -1,0 +1,128 @@
+#include "bench/load/script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "image/portable.h"
+
+enum field {
+    FIELD_WEIGHT,
+    FIELD_REQUEST,
+    FIELD_STATUS,
+    FIELD_MATCH,
+    FIELD_EXPECTED
+};
+
+enum {
+    MAX_WEIGHT = 10000,
+    /* memmem() is slow on long needles, so a part is found by its start and then compared. */
+    PART_START = 32
+};
+
+/* The bytes end with a NUL that their size does not count. */
+static bool read_file(const char *path, struct pool *pool, struct bytes *bytes, struct error *error)
+{
+    g_autofree char *data = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (!g_file_get_contents(path, &data, &bytes->size, &failure))
+        return error_set(error, ERROR_BAD_REQUEST, "%s", failure->message);
+    bytes->data = pool_copy(pool, data, bytes->size, error);
+    return bytes->data != NULL;
+}
+
+static bool open_request(const char *path, struct exchange *exchange, struct error *error)
+{
+    struct stat file;
+    exchange->request_file = open(path, O_RDONLY | O_CLOEXEC);
+    if (exchange->request_file < 0 || fstat(exchange->request_file, &file) != 0)
+        return error_set(error, ERROR_BAD_REQUEST, "%s: %s", path, g_strerror(errno));
+    exchange->request_size = (size_t)file.st_size;
+    return true;
+}
+
+static bool add_line(const char *line, int number, struct pool *pool, GArray *turns,
+                     struct error *error)
+{
+    g_auto(GStrv) fields = g_strsplit(line, "\t", 0);
+    struct exchange exchange = {.line = number};
+    exchange.part_count = (int)g_strv_length(fields) - FIELD_EXPECTED;
+    guint64 weight, status;
+    if (exchange.part_count < 1 ||
+        !g_ascii_string_to_unsigned(fields[FIELD_WEIGHT], 10, 1, MAX_WEIGHT, &weight, NULL) ||
+        !g_ascii_string_to_unsigned(fields[FIELD_STATUS], 10, 200, 599, &status, NULL))
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "expected a weight, a request, a status, a match and files");
+    exchange.status = (int)status;
+    exchange.whole = strcmp(fields[FIELD_MATCH], "contains") != 0;
+
+    exchange.parts = pool_alloc(pool, (size_t)exchange.part_count * sizeof *exchange.parts, error);
+    if (!exchange.parts || !open_request(fields[FIELD_REQUEST], &exchange, error))
+        return false;
+    for (int i = 0; i < exchange.part_count; i++)
+        if (!read_file(fields[FIELD_EXPECTED + i], pool, &exchange.parts[i], error))
+            return false;
+
+    while (weight--)
+        g_array_append_val(turns, exchange);
+    return true;
+}
+
+/* With a fixed seed, so that two runs send the same sequence. */
+static void shuffle(struct script *script)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = (int)script->turn_count - 1; i > 0; i--) {
+        const int other = g_rand_int_range(random, 0, i + 1);
+        const struct exchange moved = script->turns[i];
+        script->turns[i] = script->turns[other];
+        script->turns[other] = moved;
+    }
+}
+
+bool script_read(const char *path, struct pool *pool, struct script *script, struct error *error)
+{
+    struct bytes text = {0};
+    if (!read_file(path, pool, &text, error))
+        return false;
+
+    g_auto(GStrv) lines = g_strsplit((const char *)text.data, "\n", 0);
+    g_autoptr(GArray) turns = g_array_new(false, false, sizeof(struct exchange));
+    for (int i = 0; lines[i]; i++)
+        if (lines[i][0] && !add_line(lines[i], i, pool, turns, error))
+            return error_prefix(error, "%s:%d: ", path, i + 1);
+    if (turns->len == 0)
+        return error_set(error, ERROR_BAD_REQUEST, "%s is empty", path);
+
+    script->turn_count = turns->len;
+    script->turns = pool_copy(pool, turns->data, turns->len * sizeof(struct exchange), error);
+    if (!script->turns)
+        return false;
+    shuffle(script);
+    return true;
+}
+
+static bool starts_with(const uint8_t *at, const uint8_t *end, struct bytes part)
+{
+    return (size_t)(end - at) >= part.size && memcmp(at, part.data, part.size) == 0;
+}
+
+bool exchange_accepts(const struct exchange *exchange, int status, struct bytes body)
+{
+    const uint8_t *at = body.data, *end = body.data + body.size;
+    if (status != exchange->status)
+        return false;
+    if (exchange->whole)
+        return body.size == exchange->parts[0].size && starts_with(at, end, exchange->parts[0]);
+
+    for (int i = 0; i < exchange->part_count; i++) {
+        const struct bytes part = exchange->parts[i];
+        at = memmem(at, (size_t)(end - at), part.data, min_size(part.size, PART_START));
+        if (!at || !starts_with(at, end, part))
+            return false;
+        at += part.size;
+    }
+    return true;
+}

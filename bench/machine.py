@@ -1,0 +1,103 @@
+"""This machine, and what a process uses of it."""
+
+import contextlib
+import os
+import re
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import psutil
+import pynvml
+
+CORES = len(os.sched_getaffinity(0))
+MIB = 1 << 20
+
+
+class Cards:
+    """The NVIDIA GPUs, if any. Memory counts from what was in use when this object was made."""
+
+    def __init__(self) -> None:
+        self.handles = []
+        with contextlib.suppress(pynvml.NVMLError):
+            pynvml.nvmlInit()
+            count = pynvml.nvmlDeviceGetCount()
+            self.handles = [pynvml.nvmlDeviceGetHandleByIndex(i) for i in range(count)]
+        self.others_mib = 0.0
+        self.others_mib = self.used_mib()
+
+    def used_mib(self) -> float:
+        used = sum(int(pynvml.nvmlDeviceGetMemoryInfo(card).used) for card in self.handles)
+        return used / MIB - self.others_mib
+
+    def busy(self) -> float:
+        """The share of the time in which some kernel ran."""
+        rates = (int(pynvml.nvmlDeviceGetUtilizationRates(card).gpu) for card in self.handles)
+        return max(rates, default=0) / 100
+
+
+def describe(cards: Cards) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    names = ", ".join(pynvml.nvmlDeviceGetName(card) for card in cards.handles)
+    return f"{CORES} cores of {model[1] if model else os.uname().machine}; {names or 'no GPU'}"
+
+
+@dataclass
+class Sample:
+    host_mib: float
+    gpu_mib: float
+    gpu_busy: float
+
+
+class Watch:
+    """Samples a process, its children and the GPUs during a `with` block."""
+
+    INTERVAL = 0.2
+
+    def __init__(self, pid: int, cards: Cards) -> None:
+        self.process = psutil.Process(pid)
+        self.cards = cards
+        self.samples: list[Sample] = []
+        self.cpu_seconds = 0.0
+        self.cores_busy = 0.0  # With the work of every process.
+        self._ended = threading.Event()
+        self._thread = threading.Thread(target=self._run)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._thread.join()
+
+    @property
+    def peak_host_mib(self) -> float:
+        return max(sample.host_mib for sample in self.samples)
+
+    @property
+    def peak_gpu_mib(self) -> float:
+        return max(sample.gpu_mib for sample in self.samples)
+
+    def _usage(self) -> tuple[float, float]:
+        """CPU seconds so far, ended children's included, and resident MiB."""
+        seconds = resident = 0.0
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for process in [self.process, *self.process.children(recursive=True)]:
+                seconds += sum(process.cpu_times()[:4])
+                resident += process.memory_info().rss
+        return seconds, resident / MIB
+
+    def _run(self) -> None:
+        started, idle_before = time.monotonic(), psutil.cpu_times().idle
+        cpu_before, _ = self._usage()
+        ended = False
+        while not ended:
+            ended = self._ended.wait(self.INTERVAL)
+            cpu_seconds, host_mib = self._usage()
+            self.cpu_seconds = cpu_seconds - cpu_before
+            self.samples.append(Sample(host_mib, self.cards.used_mib(), self.cards.busy()))
+        idle_cores = (psutil.cpu_times().idle - idle_before) / (time.monotonic() - started)
+        self.cores_busy = (os.cpu_count() or CORES) - idle_cores

@@ -1,0 +1,161 @@
+"""The workloads in libvips, Pillow and OpenCV, each written the fastest way that library offers."""
+
+import io
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from multiprocessing.pool import Pool
+
+import cv2
+import numpy as np
+import PIL
+import pyvips
+from PIL import Image, ImageOps
+
+from bench.inputs import Case, saved
+from bench.machine import CORES
+
+# Takes a request's files, and returns its outputs.
+Peer = Callable[[Sequence[bytes]], list[bytes]]
+
+QUALITY = 80
+BLUR_SIGMA = 5
+BLEND_OPACITY = 0.6
+
+
+def versions() -> str:
+    vips = ".".join(str(pyvips.version(part)) for part in range(3))
+    return f"libvips {vips}, Pillow {PIL.__version__}, OpenCV {cv2.__version__}"
+
+
+def prepare_process() -> None:
+    """There is a process for each core, so each uses one thread; and nothing is cached."""
+    pyvips.cache_set_max(0)
+    pyvips.concurrency_set(1)
+    cv2.setNumThreads(1)
+
+
+def vips_open(file: bytes) -> pyvips.Image:
+    return pyvips.Image.new_from_buffer(file, "", access="sequential")
+
+
+def vips_save(image: pyvips.Image, format: str = "jpeg") -> bytes:
+    options = {} if format == "png" else {"Q": QUALITY}
+    file: bytes = getattr(image, f"{format}save_buffer")(keep="none", **options)
+    return file
+
+
+def vips_fit(
+    files: Sequence[bytes], sides: Sequence[int], format: str = "jpeg", **options: str
+) -> list[bytes]:
+    """Several sizes come from one decode, each made from the one before."""
+    image = pyvips.Image.thumbnail_buffer(files[0], sides[0], size="down", **options)
+    outputs = []
+    for side in sides[1:]:
+        image = image.copy_memory()
+        outputs.append(vips_save(image, format))
+        image = image.thumbnail_image(side, size="down")
+    return [*outputs, vips_save(image, format)]
+
+
+def vips_blur(files: Sequence[bytes]) -> list[bytes]:
+    return [vips_save(vips_open(files[0]).gaussblur(BLUR_SIGMA))]
+
+
+def vips_gray(files: Sequence[bytes]) -> list[bytes]:
+    return [vips_save(vips_open(files[0]).colourspace("b-w"))]
+
+
+def vips_blend(files: Sequence[bytes]) -> list[bytes]:
+    image, overlay = map(vips_open, files)
+    opacity = pyvips.Image.black(image.width, image.height).linear(
+        1, round(255 * BLEND_OPACITY), uchar=True
+    )
+    return [vips_save(opacity.ifthenelse(overlay, image, blend=True))]
+
+
+def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[bytes]:
+    image = Image.open(io.BytesIO(files[0]))
+    # Given the exact size, it scales in the JPEG decoder as far as leaves a factor of two.
+    scale = side / max(image.size)
+    size = (round(image.width * scale), round(image.height * scale))
+    draft = image.draft(None, (2 * size[0], 2 * size[1]))
+    small = image.resize(size, Image.Resampling.LANCZOS, draft[1] if draft else None, 2.0)
+    ImageOps.exif_transpose(small, in_place=True)
+    return [saved(small, format, quality=QUALITY)]
+
+
+def pillow_gray(files: Sequence[bytes]) -> list[bytes]:
+    image = Image.open(io.BytesIO(files[0]))
+    image.draft("L", image.size)
+    return [saved(image, "jpeg", quality=QUALITY)]
+
+
+def opencv_open(file: bytes, mode: int = cv2.IMREAD_COLOR) -> cv2.typing.MatLike:
+    image = cv2.imdecode(np.frombuffer(file, np.uint8), mode)
+    assert image is not None
+    return image
+
+
+def opencv_save(image: cv2.typing.MatLike) -> list[bytes]:
+    return [cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()]
+
+
+def opencv_blur(files: Sequence[bytes]) -> list[bytes]:
+    return opencv_save(cv2.GaussianBlur(opencv_open(files[0]), (0, 0), BLUR_SIGMA))
+
+
+def opencv_gray(files: Sequence[bytes]) -> list[bytes]:
+    return opencv_save(opencv_open(files[0], cv2.IMREAD_GRAYSCALE))
+
+
+def opencv_blend(files: Sequence[bytes]) -> list[bytes]:
+    image, overlay = map(opencv_open, files)
+    return opencv_save(cv2.addWeighted(image, 1 - BLEND_OPACITY, overlay, BLEND_OPACITY, 0, image))
+
+
+def find_edges(gray: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    return cv2.Canny(cv2.bilateralFilter(gray, 0, 50, 7), 35, 200)
+
+
+def opencv_edges(files: Sequence[bytes]) -> list[bytes]:
+    edges = find_edges(opencv_open(files[0], cv2.IMREAD_GRAYSCALE))
+    return [cv2.imencode(".png", edges)[1].tobytes()]
+
+
+@dataclass
+class Timing:
+    rate: float
+    latencies_ms: list[float]
+    cpu_ms: float  # For each request.
+
+
+def repeat(work: Callable[[], object], seconds: float) -> Timing:
+    """Times `work` in this process, after one call to warm it up."""
+    work()
+    cpu_before = time.process_time()
+    times = [time.monotonic()]
+    while times[-1] < times[0] + seconds:
+        work()
+        times.append(time.monotonic())
+    count = len(times) - 1
+    cpu_ms = 1e3 * (time.process_time() - cpu_before) / count
+    return Timing(count / (times[-1] - times[0]), list(1e3 * np.diff(times)), cpu_ms)
+
+
+def time_process(peer: Peer, cases: list[Case], seconds: float) -> Timing:
+    turns = itertools.cycle([[path.read_bytes() for path in case] for case in cases])
+    return repeat(lambda: peer(next(turns)), seconds)
+
+
+def measure(
+    peer: Peer, cases: list[Case], pool: Pool, seconds: float, processes: int = CORES
+) -> Timing:
+    """Runs the peer in several processes at once, each starting at another photo."""
+    starts = (process % len(cases) for process in range(processes))
+    jobs = [(peer, cases[start:] + cases[:start], seconds) for start in starts]
+    timings = pool.starmap(time_process, jobs, chunksize=1)
+    latencies_ms = [ms for timing in timings for ms in timing.latencies_ms]
+    cpu_ms = sum(timing.cpu_ms * len(timing.latencies_ms) for timing in timings)
+    return Timing(sum(timing.rate for timing in timings), latencies_ms, cpu_ms / len(latencies_ms))

@@ -1,0 +1,36 @@
+"""Markdown, printed as it comes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def paragraph(text: str) -> None:
+    print(f"\n{text}", flush=True)
+
+
+def row(*cells: object) -> None:
+    texts = (figure(cell) if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def table(title: str, *columns: str) -> None:
+    paragraph(f"## {title}\n")
+    row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def figure(value: float) -> str:
+    """Three digits, or as many as stand before the point."""
+    return f"{value:,.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"
+
+
+def against(multiple: float, target: float | None) -> tuple[str, str]:
+    """The cells for a speed-up and its target."""
+    wanted = f"{target:g}x {'met' if multiple >= target else 'MISSED'}" if target else ""
+    return f"{figure(multiple)}x", wanted
+
+
+def percentiles(latencies_ms: Sequence[float]) -> list[float]:
+    """p50 and p99."""
+    return [float(ms) for ms in np.percentile(latencies_ms, [50, 99])]

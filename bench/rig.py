@@ -1,0 +1,147 @@
+"""What every measurement needs: the inputs, a daemon, the peers' processes, and time limits."""
+
+import argparse
+import contextlib
+import multiprocessing
+import shlex
+import signal
+import sys
+import tempfile
+import traceback
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from bench import inputs, machine, peers, traffic
+from bench.workloads import PROGRESSIVE, Workload
+from tests.harness import Daemon
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("photos", type=Path, help="a folder of camera JPEGs")
+    parser.add_argument(
+        "--rasterd",
+        type=shlex.split,
+        default=[],
+        metavar="OPTIONS",
+        help="more options for the daemon, as in --rasterd='--device gpu --workers 24'",
+    )
+    parser.add_argument(
+        "--threads",
+        type=int,
+        default=max(1, machine.CORES // 4),
+        help="the load generator's (default: %(default)s)",
+    )
+
+
+@contextlib.contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    def on_alarm(*_: object) -> None:
+        raise TimeoutError(f"not done after {seconds:g} s")
+
+    signal.signal(signal.SIGALRM, on_alarm)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+class Rig(contextlib.ExitStack):
+    def __init__(self, options: argparse.Namespace, workloads: Iterable[Workload]) -> None:
+        super().__init__()
+        self.options = options
+        self.failures: list[str] = []
+        self.photos = inputs.find_photos(options.photos)
+        if not self.photos:
+            sys.exit(f"{options.photos} holds no JPEG files")
+        if not traffic.GENERATOR.exists():
+            sys.exit(f"{traffic.GENERATOR} is missing: run `make benchmarks`")
+        self.workloads = list(workloads)
+        self.cards = machine.Cards()
+        self.files: dict[str, list[Path]] = {}
+        self._daemon: Daemon | None = None
+
+    def prepare(self, *more_kinds: str) -> None:
+        """Starts the peers' processes, which make the inputs while the daemon starts."""
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self.callback(self.stop_daemon)
+        spawn = multiprocessing.get_context("spawn")
+        self.pool = self.enter_context(spawn.Pool(machine.CORES, peers.prepare_process))
+        kinds = {workload.input for workload in self.workloads} | set(more_kinds)
+        with time_limit(60 + 10 * len(self.photos)):
+            self.files, making = inputs.make(kinds, self.photos, folder, self.pool)
+            self.start_daemon()
+            making.get()
+
+    @property
+    def daemon(self) -> Daemon:
+        """After a failure, this is a new one."""
+        return self._daemon or self.start_daemon()
+
+    def start_daemon(self, *settings: str) -> Daemon:
+        self.stop_daemon()
+        self._daemon = Daemon("auto", *settings, *self.options.rasterd)
+        self._daemon.__enter__()
+        return self._daemon
+
+    def stop_daemon(self) -> None:
+        if self._daemon:
+            self._daemon.process.kill()
+            self._daemon.process.wait()
+            self._daemon = None
+
+    def watch(self, daemon: Daemon) -> machine.Watch:
+        return machine.Watch(daemon.process.pid, self.cards)
+
+    def fail(self, name: str, reason: str) -> None:
+        self.failures.append(name)
+        print(f"FAILED {name}: {reason}", file=sys.stderr, flush=True)
+
+    @contextlib.contextmanager
+    def attempt(self, name: str, seconds: float) -> Iterator[None]:
+        """Bounds a step's time, and keeps its failure from the steps that follow."""
+        try:
+            with time_limit(seconds):
+                yield
+        except Exception:
+            self.abandon_daemon(name, traceback.format_exc(limit=-1))
+
+    def abandon_daemon(self, name: str, reason: str) -> None:
+        log = self._daemon.log[-800:] if self._daemon else ""
+        self.fail(name, f"{reason}\nThe daemon's log ends with:\n{log}")
+        self.stop_daemon()
+
+    def check(self, name: str, outcome: traffic.Outcome, *allowed: str) -> None:
+        """Every request must have had its right reply, or one of the `allowed` verdicts."""
+        if faults := outcome.faults(*allowed):
+            self.abandon_daemon(name, faults)
+
+    def exchanges(self, workload: Workload, daemon: Daemon | None = None) -> list[traffic.Exchange]:
+        """The workload's request for each photo, with the reply that an idle daemon gives."""
+        exchanges = [
+            traffic.record(daemon or self.daemon, workload.route, [p.read_bytes() for p in case])
+            for case in workload.cases(self.files)
+        ]
+        for exchange in exchanges:
+            if exchange.status != 200:
+                raise RuntimeError(f"{workload.name} gets {exchange.status} {exchange.expected}")
+        return exchanges
+
+    def mixture(self) -> list[traffic.Exchange]:
+        """The workloads in equal shares, with one request in ten a progressive JPEG."""
+        others = [workload for workload in self.workloads if workload is not PROGRESSIVE]
+        shares = [(workload, 9) for workload in others] + [(PROGRESSIVE, len(others) or 1)]
+        return [
+            exchange.weighted(weight)
+            for workload, weight in shares
+            for exchange in self.exchanges(workload)
+        ]
+
+    def send(self, exchanges: list[traffic.Exchange], **options: float) -> traffic.Outcome:
+        return traffic.send(self.daemon.port, exchanges, threads=self.options.threads, **options)
+
+    def finish(self) -> int:
+        """The exit status."""
+        if self.failures:
+            print(f"\nFailed: {', '.join(self.failures)}")
+        return bool(self.failures)

@@ -1,0 +1,47 @@
+"""torchvision on the GPU as a peer: one process, with nvJPEG in batches and a bicubic resize."""
+
+import importlib.util
+import itertools
+import multiprocessing
+from pathlib import Path
+
+from bench import peers, report
+from bench.rig import Rig
+
+BATCH = 28
+
+
+def time_batches(paths: list[Path], side: int, seconds: float) -> tuple[str, peers.Timing]:
+    import torch
+    import torchvision
+    from torchvision.transforms.v2.functional import resize
+
+    turns = itertools.islice(itertools.cycle(paths), BATCH)
+    files = [torchvision.io.read_file(str(path)) for path in turns]
+    bicubic = torchvision.transforms.InterpolationMode.BICUBIC
+
+    def thumbnails() -> list[object]:
+        images = torchvision.io.decode_jpeg(files, device="cuda")
+        if len({image.shape for image in images}) == 1:
+            small = resize(torch.stack(images), None, bicubic, max_size=side)
+        else:
+            small = [resize(image, None, bicubic, max_size=side) for image in images]
+        encoded = torchvision.io.encode_jpeg([image.contiguous() for image in small], peers.QUALITY)
+        return [file.cpu() for file in encoded]
+
+    return torchvision.__version__, peers.repeat(thumbnails, seconds)
+
+
+def run(rig: Rig) -> None:
+    if not rig.cards.handles or not importlib.util.find_spec("torchvision"):
+        report.paragraph("torchvision is left out: it needs a GPU, and to be installed.")
+        return
+    report.table(
+        "torchvision on the GPU, without HTTP", "Workload", "Version", "Images/s", "CPU ms"
+    )
+    with rig.attempt("torchvision", 90), multiprocessing.get_context("spawn").Pool(1) as pool:
+        for workload in rig.workloads:
+            if workload.name in ("thumb", "phone", "small"):
+                job = (rig.files[workload.input], workload.side, rig.options.seconds / 2)
+                version, timing = pool.apply(time_batches, job)
+                report.row(workload.name, version, BATCH * timing.rate, timing.cpu_ms / BATCH)

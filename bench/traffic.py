@@ -1,0 +1,148 @@
+"""Sends load to a port on loopback through bench/load, and reads what became of each request."""
+
+import collections
+import io
+import json
+import resource
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tests.harness import BUILD, Daemon, form
+
+GENERATOR = BUILD / "bench" / "rasterd-load"
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A request, and the reply that it must get."""
+
+    route: str
+    body: bytes
+    expected: list[bytes]  # The whole reply, or the parts of it that never change.
+    headers: dict[str, str] = field(default_factory=dict)
+    status: int = 200
+    whole: bool = True
+    weight: int = 1
+
+    def weighted(self, weight: int) -> Self:
+        return replace(self, weight=weight)
+
+    def message(self) -> bytes:
+        headers = {"Host": "localhost", "Content-Length": str(len(self.body))} | self.headers
+        lines = [f"POST {self.route} HTTP/1.1", *(f"{k}: {v}" for k, v in headers.items())]
+        return "\r\n".join([*lines, "", ""]).encode() + self.body
+
+
+def record(daemon: Daemon, route: str, files: Sequence[bytes]) -> Exchange:
+    """Sends one request. The same request must get the same bytes ever after."""
+    body, headers = form(image=files[0], overlay=files[1]) if files[1:] else (files[0], {})
+    reply = daemon.request("POST", route, body, headers)
+    if reply.status != 200:
+        code = json.dumps(reply.json["code"]).encode()
+        return Exchange(route, body, [code], headers, reply.status, whole=False)
+    if reply.headers["Content-Type"].startswith("image/"):
+        return Exchange(route, body, [reply.body], headers)
+    with tarfile.open(fileobj=io.BytesIO(reply.body)) as tar:
+        members = (tar.extractfile(member) for member in tar if Path(member.name).stem != "meta")
+        outputs = [member.read() for member in members if member]
+    return Exchange(route, body, outputs, headers, whole=False)
+
+
+class Request(NamedTuple):
+    ended_ms: float
+    latency_ms: float
+    exchange: int
+    status: int
+    verdict: str  # right, wrong, refused (503), broken or stalled.
+    meta: str
+
+
+@dataclass
+class Outcome:
+    requests: list[Request]  # In the order of their ends.
+    cpu_seconds: float  # The generator's own.
+
+    @property
+    def started_ms(self) -> float:
+        return min(request.ended_ms - request.latency_ms for request in self.requests)
+
+    def between(self, start: float, end: float) -> list[Request]:
+        """The right replies that arrived in this span of seconds."""
+        first, last = self.started_ms + 1e3 * np.array([start, end])
+        return [r for r in self.requests if r.verdict == "right" and first <= r.ended_ms < last]
+
+    def rate(self, start: float, end: float) -> float:
+        return len(self.between(start, end)) / (end - start)
+
+    def verdicts(self) -> collections.Counter[str]:
+        return collections.Counter(request.verdict for request in self.requests)
+
+    def faults(self, *allowed: str) -> str:
+        """Counts the requests that were neither right nor `allowed`, and shows the first."""
+        bad = [request for request in self.requests if request.verdict not in ("right", *allowed)]
+        counts = collections.Counter(request.verdict for request in bad)
+        return f"{dict(counts)} of {len(self.requests)}, first {bad[0]}" if bad else ""
+
+    def metadata(self) -> list[Any]:
+        """X-Rasterd-Meta, from a sample of the replies."""
+        return [json.loads(request.meta) for request in self.requests if request.meta]
+
+
+class Traffic:
+    """Load that runs during a `with` block. `options` are those of `rasterd-load --help`."""
+
+    def __init__(self, port: int, exchanges: Sequence[Exchange], **options: float) -> None:
+        self._folder = tempfile.TemporaryDirectory()
+        self._file_count = 0
+        script = self._store("".join(map(self._script_line, exchanges)).encode())
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        self._command = [str(GENERATOR), f"--port={port}", *flags, script]
+
+    def _store(self, content: bytes) -> str:
+        self._file_count += 1
+        path = Path(self._folder.name, str(self._file_count))
+        path.write_bytes(content)
+        return str(path)
+
+    def _script_line(self, exchange: Exchange) -> str:
+        request = self._store(exchange.message())
+        match = "equals" if exchange.whole else "contains"
+        expected = "\t".join(map(self._store, exchange.expected))
+        return f"{exchange.weight}\t{request}\t{exchange.status}\t{match}\t{expected}\n"
+
+    def __enter__(self) -> Self:
+        self._process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._folder, self._process:
+            self._process.kill()
+
+    def stop(self) -> Outcome:
+        """Starts no more requests, and waits for those in flight."""
+        self._process.terminate()
+        return self.wait()
+
+    def wait(self) -> Outcome:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        report, _ = self._process.communicate()
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        if self._process.returncode != 0:
+            raise subprocess.CalledProcessError(self._process.returncode, self._command)
+        rows = (line.split("\t") for line in report.split("\n")[:-1])
+        requests = [
+            Request(float(r[0]), float(r[1]), int(r[2]), int(r[3]), r[4], r[5]) for r in rows
+        ]
+        return Outcome(sorted(requests), sum(after[:2]) - sum(before[:2]))
+
+
+def send(port: int, exchanges: Sequence[Exchange], **options: float) -> Outcome:
+    with Traffic(port, exchanges, **options) as traffic:
+        return traffic.wait()

@@ -1,0 +1,118 @@
+"""What is measured: each workload's request, its peers, its reference and its targets."""
+
+import json
+import urllib.parse
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bench import peers, quality
+from bench.inputs import Case
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    input: str  # One of inputs.KINDS.
+    route: str
+    peers: Mapping[str, peers.Peer]
+    target: float | None  # The rate, as a multiple of the fastest CPU peer's.
+    latency_target: float | None = None  # How many times sooner than libvips one client is served.
+    reference: quality.Reference = quality.decoded
+    side: int | None = None  # Of the box, in a plain resize.
+    needs_overlay: bool = False
+
+    def cases(self, files: Mapping[str, list[Path]]) -> list[Case]:
+        images = files[self.input]
+        if self.needs_overlay:
+            return list(zip(images, images[1:] + images[:1], strict=True))
+        return [(image,) for image in images]
+
+
+def fit(
+    name: str,
+    input: str,
+    side: int,
+    target: float,
+    latency_target: float | None = None,
+    format: str = "jpeg",
+) -> Workload:
+    rivals: dict[str, peers.Peer] = {
+        "libvips": partial(peers.vips_fit, sides=[side], format=format),
+        "Pillow": partial(peers.pillow_fit, side=side, format=format),
+    }
+    route = f"/v1/resize?width={side}&height={side}&format={format}"
+    return Workload(name, input, route, rivals, target, latency_target, side=side)
+
+
+def several_sizes(*sides: int) -> Workload:
+    outputs = [
+        {"name": str(side), "ops": [{"op": "resize", "width": side, "height": side}]}
+        for side in sides
+    ]
+    query = urllib.parse.urlencode({"reply": "tar", "spec": json.dumps({"outputs": outputs})})
+    rival = partial(peers.vips_fit, sides=sides)
+    return Workload("sizes", "large", f"/v1/pipeline?{query}", {"libvips": rival}, target=10)
+
+
+PHONE = fit("phone", "large", 1024, target=10, latency_target=8)
+PROGRESSIVE = fit("progressive", "progressive", 512, target=1.5)
+
+# The rate of `p3` is held against that of `phone`, the same photos untagged.
+P3 = Workload(
+    "p3",
+    "p3",
+    PHONE.route,
+    {"libvips": partial(peers.vips_fit, sides=[1024], output_profile="srgb")},
+    target=None,
+)
+P3_TARGET = 0.9
+
+WORKLOADS = {
+    workload.name: workload
+    for workload in [
+        fit("thumb", "medium", 512, target=10, latency_target=8),
+        PHONE,
+        fit("small", "small", 224, target=4, latency_target=3),
+        Workload(
+            "blur",
+            "medium",
+            f"/v1/blur?sigma={peers.BLUR_SIGMA}",
+            {"libvips": peers.vips_blur, "OpenCV": peers.opencv_blur},
+            target=8,
+            latency_target=8,
+            reference=quality.blurred,
+        ),
+        Workload(
+            "gray",
+            "medium",
+            "/v1/gray",
+            {"OpenCV": peers.opencv_gray, "Pillow": peers.pillow_gray, "libvips": peers.vips_gray},
+            target=5,
+            reference=quality.gray,
+        ),
+        Workload(
+            "blend",
+            "medium",
+            f"/v1/blend?opacity={peers.BLEND_OPACITY}",
+            {"OpenCV": peers.opencv_blend, "libvips": peers.vips_blend},
+            target=6,
+            reference=quality.blended,
+            needs_overlay=True,
+        ),
+        Workload(
+            "edges",
+            "medium",
+            "/v1/pipeline?ops=gray,bilateral:sigma_color=50:sigma_space=7,canny:low=35:high=200",
+            {"OpenCV": peers.opencv_edges},
+            target=20,
+            reference=quality.edges,
+        ),
+        fit("png", "png", 512, target=2, format="png"),
+        fit("webp", "medium", 512, target=2, format="webp"),
+        several_sizes(2048, 1024, 512, 256, 128),
+        P3,
+        PROGRESSIVE,
+    ]
+}
