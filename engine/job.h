@@ -95,9 +95,14 @@ struct job {
     /* The engine's own. */
     struct engine *engine;
     struct job *next;
-    double submitted_at;
+    double submitted_at, deadline;
+    bool heavy;
     size_t charged_bytes;
 };
 
 /* Frees what the job holds, whether or not it was submitted. All zero is an empty job. */
 void job_clear(struct job *job);
+
+/* Fails, with the job's own error, if its client has left or its time is up. */
+bool job_still_wanted(struct job *job);
+void result_clear(struct result *result);

@@ -1,3 +1,4 @@
+librasterd_a_SOURCES += gpu/gpu.h gpu/absent.c
 if HAVE_CUDA
 include gpu/kernels/Makefile.inc
 endif

@@ -4,5 +4,6 @@ librasterd_a_SOURCES += \
 	image/color.h \
 	image/error.c image/error.h \
 	image/image.h \
+	image/layout.h \
 	image/pool.c image/pool.h \
 	image/portable.h
