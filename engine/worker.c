@@ -66,7 +66,7 @@ static enum pass_outcome run_on_gpu(struct worker *worker, struct task *task, st
 
     if (outcome == PASS_TOO_BIG)
         warnings_add(&task->job->warnings, "ran on the CPU: it needs more than gpu_memory");
-    if (outcome == PASS_GPU_FAULT && gpu_lane_lost(worker->gpu_lane))
+    if (outcome == PASS_GPU_FAULT && !gpu_lane_recover(worker->gpu_lane))
         atomic_store(&engine->gpu_lost, true);
     return outcome;
 }

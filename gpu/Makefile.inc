@@ -1,6 +1,28 @@
-librasterd_a_SOURCES += gpu/gpu.h gpu/absent.c
+# What a JPEG kernel's threads do is plain C, which the tests run where there is no CUDA.
+librasterd_a_SOURCES += \
+	gpu/gpu.h \
+	gpu/jpeg/dct.h \
+	gpu/jpeg/decoding.c gpu/jpeg/decoding.h \
+	gpu/jpeg/encoding.c gpu/jpeg/encoding.h \
+	gpu/jpeg/grid.c gpu/jpeg/grid.h \
+	gpu/jpeg/intrinsics.h \
+	gpu/jpeg/piece.h \
+	gpu/jpeg/reconstruct.h \
+	gpu/jpeg/strip.h \
+	gpu/jpeg/tile.h
+
 if HAVE_CUDA
+librasterd_a_SOURCES += \
+	gpu/device.c \
+	gpu/jpeg.c \
+	gpu/jpeg/chain.cuh \
+	gpu/jpeg/decode.cu \
+	gpu/jpeg/encode.cu \
+	gpu/jpeg/launch.h \
+	gpu/stream.c gpu/stream.h
 include gpu/kernels/Makefile.inc
+else
+librasterd_a_SOURCES += gpu/absent.c
 endif
 
 # Automake tracks no headers for .cu files, so nvcc writes the lists.

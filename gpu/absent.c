@@ -41,7 +41,7 @@ void gpu_lane_adopt(struct lane *lane)
     abort();
 }
 
-bool gpu_lane_lost(struct lane *lane)
+bool gpu_lane_recover(struct lane *lane)
 {
     abort();
 }

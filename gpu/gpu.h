@@ -23,8 +23,8 @@ struct lane *gpu_lane_open(const struct gpu *gpu, struct error *error);
 void gpu_lane_close(struct lane *lane);
 /* A thread calls this before it first uses a lane that another opened. */
 void gpu_lane_adopt(struct lane *lane);
-/* After a failure: whether it was of the kind that only a new process recovers from. */
-bool gpu_lane_lost(struct lane *lane);
+/* Every wait after a failure fails, until this. False if only a new process can use the GPU. */
+bool gpu_lane_recover(struct lane *lane);
 
 /* The scratch memory that decoding needs, or 0 if the kernels do not take this scan. */
 size_t gpu_jpeg_decode_bytes(const struct jpeg_scan *scan, struct reduction reduction);

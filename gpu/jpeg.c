@@ -1,0 +1,80 @@
+/* Runs the JPEG kernels on a lane. */
+#include "gpu/jpeg/decoding.h"
+#include "gpu/jpeg/launch.h"
+#include "gpu/stream.h"
+
+size_t gpu_jpeg_decode_bytes(const struct jpeg_scan *scan, struct reduction reduction)
+{
+    struct decoding decoding;
+    return decoding_init(&decoding, scan, reduction, NULL, NULL);
+}
+
+void gpu_jpeg_decode(struct lane *base, const struct jpeg_scan *scan, struct reduction reduction,
+                     void *scratch, struct image image, double *upload_ms, double *decode_ms)
+{
+    struct gpu_lane *lane = gpu_lane_of(base);
+    struct decoding decoding;
+    decoding_init(&decoding, scan, reduction, scratch, image.pixels);
+    decoding.rejected = &lane->mailbox->jpeg_rejected;
+
+    base->backend->write(base, decoding.data, scan->data.data, decoding.data_size);
+    base->backend->lap(base, upload_ms);
+    gpu_lane_queued(lane, launch_decoder(&decoding, lane->stream));
+    base->backend->lap(base, decode_ms);
+}
+
+bool gpu_jpeg_rejected(struct lane *base)
+{
+    struct mailbox *mailbox = gpu_lane_of(base)->mailbox;
+    const bool rejected = mailbox->jpeg_rejected;
+    mailbox->jpeg_rejected = 0;
+    return rejected;
+}
+
+size_t gpu_jpeg_encode_bytes(struct shape shape)
+{
+    return encoding_scratch_bytes(shape);
+}
+
+static bool collect(struct lane *lane, const struct encoding *encoding, struct buffer *out,
+                    struct error *error)
+{
+    static const uint8_t end_of_image[] = {0xFF, 0xD9};
+    const size_t size = encoding->encoded->size;
+    const size_t near_size = min_size(size, encoding->near_size);
+    if (!buffer_reserve(out, size + sizeof end_of_image, error) ||
+        !buffer_append(out, encoding->near, near_size, error))
+        return false;
+
+    if (size > near_size) {
+        lane->backend->read(lane, out->data + out->size, encoding->far + near_size,
+                            size - near_size);
+        out->size += size - near_size;
+    }
+    return lane->backend->wait(lane, error) &&
+           buffer_append(out, end_of_image, sizeof end_of_image, error);
+}
+
+bool gpu_jpeg_encode(struct lane *base, const struct jpeg_scan *scan, struct image image,
+                     void *scratch, struct buffer *out, bool *fits, double *encode_ms,
+                     struct error *error)
+{
+    struct gpu_lane *lane = gpu_lane_of(base);
+    if (lane->failure != cudaSuccess)
+        return base->backend->wait(base, error);
+
+    struct mailbox *mailbox = lane->mailbox;
+    mailbox->encoded = (struct encoded){0};
+    struct encoding encoding;
+    encoding_init(&encoding, scan, image, scratch);
+    encoding.near = mailbox->jpeg;
+    encoding.near_size = sizeof mailbox->jpeg;
+    encoding.encoded = &mailbox->encoded;
+
+    gpu_lane_queued(lane, launch_encoder(&encoding, lane->stream));
+    base->backend->lap(base, encode_ms);
+    if (!base->backend->wait(base, error))
+        return false;
+    *fits = !mailbox->encoded.overflowed;
+    return !*fits || collect(base, &encoding, out, error);
+}

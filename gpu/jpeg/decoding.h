@@ -1,0 +1,81 @@
+/* All that the decoder's kernels know of one file. It is passed to them by value. */
+#pragma once
+
+#include <stdalign.h>
+
+#include "gpu/jpeg/grid.h"
+
+#ifndef PIECE_WORDS
+#define PIECE_WORDS 25
+#endif
+#ifndef TILE_THREADS
+#define TILE_THREADS 256
+#endif
+
+enum {
+    /* One thread's share of the data. An odd count of words keeps threads on different banks. */
+    PIECE_BYTES = 4 * PIECE_WORDS,
+    /* The last thread only prepares the next tile's first piece, into which a code may reach. */
+    TILE_PIECES = TILE_THREADS - 1,
+    TILE_BYTES = TILE_PIECES * PIECE_BYTES,
+};
+
+/* A canonical Huffman code (T.81 annex C). Entry n is for the codes that are n + 1 bits long. */
+struct huffman_table {
+    alignas(16) uint32_t limits[16]; /* These codes, padded to 16 bits, are below this. */
+    int32_t offsets[16];             /* From such a code to its place in `symbols`. */
+    uint8_t symbols[256];
+};
+
+struct block {
+    alignas(16) int16_t coefficients[64]; /* In zigzag order. The first is unused. */
+};
+
+/* One component, as the inverse transform leaves it. */
+struct plane {
+    struct image image;
+    int block_size; /* 8 samples a side, or fewer at a reduced scale. */
+    uint16_t quantizers[64];
+};
+
+/* What a tile tells the next one. Each word is 0 until it is known. */
+struct tile_link {
+    uint64_t likely_exit;
+    uint64_t progress;
+    uint64_t predictors;
+};
+
+struct decoding {
+    struct grid grid;
+    int restart_blocks; /* In each interval, or 0. */
+    int restarts;       /* The markers that must occur. */
+
+    /* DC, then AC, for each component. The last pair also serves any later component. */
+    struct huffman_table tables[6];
+    int table_pairs;
+
+    uint8_t *data;
+    size_t data_size;
+    int tiles;
+
+    /* These start as zeros, in one run of `zeroed_size` bytes from `next_tile`. */
+    uint32_t *next_tile;
+    struct tile_link *links;
+    uint32_t *dc; /* Of each block, in the low 16 bits. */
+    struct block *blocks;
+    size_t zeroed_size;
+
+    struct plane planes[3]; /* For a gray result, the first is `image` and the rest are unused. */
+    int chroma_across, chroma_down; /* Pixels for each sample of a chroma plane. */
+    bool interpolate;               /* Between those samples. */
+    struct image image;
+
+    volatile int *rejected; /* Set at any flaw. */
+};
+
+/*
+ * Fills in all but `rejected`, and returns the size of the scratch memory that it points into,
+ * or 0 if the scan's tables are not sound. `scratch` may be NULL, to learn that size.
+ */
+size_t decoding_init(struct decoding *decoding, const struct jpeg_scan *scan,
+                     struct reduction reduction, void *scratch, void *pixels);

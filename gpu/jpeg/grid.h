@@ -1,0 +1,34 @@
+/* How a scan's blocks cover the image (T.81 A.2), and how a block orders its coefficients. */
+#pragma once
+
+#include "image/image.h"
+
+struct jpeg_scan;
+
+/* A "slot" is a block's place in its MCU: the luma blocks by rows, then Cb, then Cr. */
+struct grid {
+    int luma_across, luma_down; /* Blocks in an MCU. */
+    int luma_slots, slots;
+    int mcus_across, mcus;
+    int blocks;
+};
+
+struct grid grid_of(const struct jpeg_scan *scan);
+
+PORTABLE int slot_component(const struct grid *grid, int slot)
+{
+    return max_int(slot - grid->luma_slots + 1, 0);
+}
+
+/* Where the coefficient at `row` and `column` stands in zigzag order. Folds for constants. */
+PORTABLE int zigzag(int row, int column)
+{
+    const bool mirrored = row + column > 7;
+    if (mirrored) {
+        row = 7 - row;
+        column = 7 - column;
+    }
+    const int diagonal = row + column;
+    const int place = diagonal * (diagonal + 1) / 2 + (diagonal % 2 ? row : column);
+    return mirrored ? 63 - place : place;
+}

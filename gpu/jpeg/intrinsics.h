@@ -1,0 +1,71 @@
+/* What a kernel does in one instruction, with an equal for the host, where threads take turns. */
+#pragma once
+
+#include <stdalign.h>
+
+#include "image/portable.h"
+
+PORTABLE void shared_or(uint32_t *word, uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    atomicOr(word, bits);
+#else
+    *word |= bits;
+#endif
+}
+
+/* Unlike `+=`, this does not wait for the old value to come from memory. */
+PORTABLE void add_in_place(uint32_t *word, uint32_t amount)
+{
+#ifdef __CUDA_ARCH__
+    atomicAdd(word, amount);
+#else
+    *word += amount;
+#endif
+}
+
+/* `bits` must not be 0. */
+PORTABLE int lowest_bit(uint32_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __ffs((int)bits) - 1;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
+PORTABLE int bit_length(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return 32 - __clz((int)value);
+#else
+    return value ? 32 - __builtin_clz(value) : 0;
+#endif
+}
+
+/* The 32 bits that start `shift % 32` bits into `high`. */
+PORTABLE uint32_t funnel(uint32_t high, uint32_t low, uint32_t shift)
+{
+#ifdef __CUDA_ARCH__
+    return __funnelshift_l(low, high, shift);
+#else
+    return (uint32_t)((((uint64_t)high << 32 | low) << (shift % 32)) >> 32);
+#endif
+}
+
+/* Bit streams live in words whose top bit comes first, on a little-endian machine. */
+PORTABLE uint8_t *stream_byte(uint32_t *words, int index)
+{
+    return (uint8_t *)words + (index ^ 3);
+}
+
+struct sixteen_bytes {
+    alignas(16) uint32_t words[4];
+} __attribute__((may_alias));
+
+/* One thread's share of a copy. Both places and the size are multiples of 16. */
+PORTABLE void copy_share(void *to, const void *from, size_t size, int thread, int threads)
+{
+    for (int i = thread; i < (int)(size / 16); i += threads)
+        ((struct sixteen_bytes *)to)[i] = ((const struct sixteen_bytes *)from)[i];
+}

@@ -1,0 +1,187 @@
+/*
+ * Huffman decoding of one piece of a tile (T.81 F.2.2), from any state.
+ *
+ * A state is a bit position, a slot and a zigzag index. A decoder that starts in a wrong one reads
+ * nonsense for a while, but soon falls into step with the right one and stays there.
+ */
+#pragma once
+
+#include "gpu/jpeg/tile.h"
+
+enum {
+    STATE_SLOT_SHIFT = 6,
+    STATE_POSITION_SHIFT = 9,
+    FIRST_RESTART_MARKER = 0xD0,
+};
+
+PORTABLE uint32_t make_state(int position, int slot, int index)
+{
+    return (uint32_t)(position << STATE_POSITION_SHIFT | slot << STATE_SLOT_SHIFT | index);
+}
+
+/* Each component's DC differences, summed since the last restart marker. */
+struct predictors {
+    uint16_t dc[3];
+    uint16_t restarts;
+};
+
+PORTABLE struct predictors predictors_join(struct predictors earlier, struct predictors later)
+{
+    UNROLLED
+    for (int i = 0; i < 3; i++)
+        later.dc[i] = (uint16_t)(later.dc[i] + (later.restarts ? 0 : earlier.dc[i]));
+    later.restarts = (uint16_t)(later.restarts + earlier.restarts);
+    return later;
+}
+
+struct reader {
+    int position, slot, index;
+    int block; /* Counted from the scan's start when writing, else from the piece's. */
+
+    /* Only when writing. */
+    struct predictors predictors;
+    int first_dc, end_dc; /* The blocks whose DC lacks what the pieces before this one add. */
+    bool flawed;
+};
+
+/* The value in a token's last bits (T.81 F.2.2.1). */
+PORTABLE int token_value(uint32_t token, uint32_t window)
+{
+    const uint32_t size = token >> TOKEN_SIZE_SHIFT & 15;
+    const int mask = (1 << size) - 1;
+    const int bits = (int)funnel(0, window, token) & mask;
+    return 2 * bits > mask ? bits : bits - mask;
+}
+
+PORTABLE void write_token(struct reader *reader, const struct decoding *decoding, int component,
+                          uint32_t token, uint32_t window)
+{
+    const int value = token_value(token, window);
+    const int index = reader->index + (int)(token >> TOKEN_ADVANCE_SHIFT) - 1;
+    if (index == 0) {
+        uint32_t dc = 0;
+        UNROLLED
+        for (int i = 0; i < 3; i++)
+            if (i == component)
+                dc = reader->predictors.dc[i] = (uint16_t)(reader->predictors.dc[i] + value);
+        decoding->dc[reader->block] = dc;
+    } else if (value != 0 && index > 63) {
+        reader->flawed = true;
+    } else if (value != 0 && component < decoding->image.channels) {
+        decoding->blocks[reader->block].coefficients[index] = (int16_t)value;
+    }
+}
+
+/* Reads the codes that start before `end` and stop short of `marker`. */
+PORTABLE void read_codes(struct reader *reader, const struct tile *tile,
+                         const struct decoding *decoding, int end, int marker, bool writing)
+{
+    /* Slots that all share their tables cannot be told apart, and need not be until writing. */
+    const int slots = writing || decoding->table_pairs > 1 ? decoding->grid.slots : 1;
+    while (reader->position < end && !(writing && reader->block >= decoding->grid.blocks)) {
+        const uint32_t *words = &tile->clean[reader->position >> 5];
+        const uint32_t window = funnel(words[0], words[1], (uint32_t)reader->position);
+        const int component = slot_component(&decoding->grid, reader->slot);
+        const int table = 2 * min_int(component, decoding->table_pairs - 1) + (reader->index > 0);
+        const uint32_t token = find_token(tile, table, window);
+
+        const int next = reader->position + (int)(token & 31);
+        if (next > marker) {
+            reader->flawed |= marker - reader->position >= 8; /* More than padding. */
+            reader->position = marker;
+            return;
+        }
+        if (writing)
+            write_token(reader, decoding, component, token, window);
+        reader->position = next;
+        reader->index += (int)(token >> TOKEN_ADVANCE_SHIFT);
+        if (reader->index >= 64) {
+            reader->index = 0;
+            reader->slot = reader->slot + 1 == slots ? 0 : reader->slot + 1;
+            reader->block++;
+        }
+    }
+}
+
+/* Inside the image, the only sound marker is the restart marker that is due. */
+PORTABLE void write_marker(struct reader *reader, const struct decoding *decoding, int code)
+{
+    const int interval = decoding->restart_blocks;
+    if (interval == 0 || reader->index != 0 || reader->block % interval != 0 ||
+        code != FIRST_RESTART_MARKER + (reader->block / interval - 1) % 8)
+        reader->flawed = true;
+
+    reader->end_dc = min_int(reader->end_dc, reader->block);
+    const struct predictors restarted = {{0, 0, 0}, 1};
+    reader->predictors = predictors_join(reader->predictors, restarted);
+}
+
+PORTABLE struct reader read_piece(struct tile *tile, const struct decoding *decoding, int piece,
+                                  uint32_t state, int block, bool writing)
+{
+    struct reader reader = {0};
+    reader.position = (int)(state >> STATE_POSITION_SHIFT);
+    reader.slot = writing ? block % decoding->grid.slots : (int)(state >> STATE_SLOT_SHIFT & 7);
+    reader.index = (int)(state & 63);
+    reader.block = block;
+    reader.first_dc = block + (reader.index > 0);
+    reader.end_dc = decoding->grid.blocks;
+
+    const int end = tile->starts[piece + 1];
+    while (reader.position < end) {
+        const int marker = next_marker(tile, reader.position, end);
+        read_codes(&reader, tile, decoding, end, marker, writing);
+        if (marker >= end || (writing && reader.block >= decoding->grid.blocks))
+            break;
+        if (writing)
+            write_marker(&reader, decoding, *stream_byte(tile->clean, marker / 8));
+        reader.position = marker + 8;
+        reader.slot = reader.index = 0;
+    }
+    reader.end_dc = min_int(reader.end_dc, reader.block + (reader.index > 0));
+    return reader;
+}
+
+/* Counts the piece's blocks from `entry`. Returns true if that changes the next piece's entry. */
+PORTABLE bool skim_piece(struct tile *tile, const struct decoding *decoding, int piece,
+                         uint32_t entry)
+{
+    const struct reader reader = read_piece(tile, decoding, piece, entry, 0, false);
+    const uint32_t exit = make_state(reader.position, reader.slot, reader.index);
+    const bool changed = exit != tile->entries[piece + 1];
+    tile->block_counts[piece] = (uint16_t)reader.block;
+    tile->entries[piece + 1] = exit;
+    return changed;
+}
+
+/* Once the entries are right: writes the coefficients of a piece that starts in `block`. */
+PORTABLE struct reader write_piece(struct tile *tile, const struct decoding *decoding, int piece,
+                                   int block)
+{
+    const struct reader reader =
+        read_piece(tile, decoding, piece, tile->entries[piece], block, true);
+    if (reader.flawed)
+        *decoding->rejected = 1;
+    return reader;
+}
+
+/* Adds the predictors with which a piece began to the DC values that it wrote. */
+PORTABLE void complete_dc(const struct decoding *decoding, const struct reader *reader,
+                          struct predictors before)
+{
+    int slot = reader->first_dc % decoding->grid.slots;
+    for (int block = reader->first_dc; block < reader->end_dc; block++) {
+        const int component = slot_component(&decoding->grid, slot);
+        add_in_place(&decoding->dc[block], component == 0   ? before.dc[0]
+                                           : component == 1 ? before.dc[1]
+                                                            : before.dc[2]);
+        slot = slot + 1 == decoding->grid.slots ? 0 : slot + 1;
+    }
+}
+
+/* The last tile checks that no block and no restart marker was missing. */
+PORTABLE void check_totals(const struct decoding *decoding, int blocks, struct predictors all)
+{
+    if (blocks < decoding->grid.blocks || (all.restarts - decoding->restarts) % (1 << 15) != 0)
+        *decoding->rejected = 1;
+}

@@ -1,0 +1,43 @@
+/* A lane on the GPU: one stream, its timing events and its pinned memory. For gpu/ alone. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "gpu/gpu.h"
+#include "gpu/jpeg/encoding.h"
+
+enum {
+    MAX_LAPS = 48, /* Between two waits. More cause a wait of their own. */
+};
+
+/* Pinned, and written by kernels, so that no copy has to follow them. */
+struct mailbox {
+    alignas(16) uint8_t jpeg[2 << 20];
+    struct encoded encoded;
+    int jpeg_rejected;
+};
+
+struct gpu_lane {
+    struct lane lane;
+    int device;
+    cudaStream_t stream;
+    struct mailbox *mailbox;
+
+    bool pending;        /* Something was queued since the last wait. */
+    cudaError_t failure; /* The first since gpu_lane_recover(). */
+
+    cudaEvent_t events[MAX_LAPS];
+    double *lap_ms[MAX_LAPS]; /* Where the time up to each event goes. */
+    int lap_count;
+};
+
+static inline struct gpu_lane *gpu_lane_of(struct lane *lane)
+{
+    return (struct gpu_lane *)lane;
+}
+
+/* Notes that work was queued, and with what outcome. */
+void gpu_lane_queued(struct gpu_lane *lane, cudaError_t status);
+
+/* Turns a failure into an error whose detail starts with `what`. */
+bool cuda_succeeded(cudaError_t status, const char *what, struct error *error);
