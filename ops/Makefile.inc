@@ -1,0 +1,1 @@
+librasterd_a_SOURCES += ops/param.c ops/param.h

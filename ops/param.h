@@ -44,3 +44,6 @@ struct value {
 /* Texts and lists are copied into `pool`. The error names the parameter and what it accepts. */
 bool param_parse(const struct param *param, const char *text, struct pool *pool,
                  struct value *value, struct error *error);
+
+/* What a parameter accepts, in words: "a whole number from 1 to 100". */
+void param_describe(const struct param *param, char *text, size_t size);

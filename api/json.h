@@ -1,0 +1,30 @@
+/* What rasterd adds to cJSON: strict reading, and quick, header-safe writing. */
+#pragma once
+
+#include <cJSON.h>
+#include <glib.h>
+
+#include "api/fields.h"
+
+/* `what` names the text in an error. The caller deletes the result. */
+cJSON *json_parse(const char *text, const char *what, struct error *error);
+
+/* Adds a member of an object as a field, in `pool`. Arrays become lists, and null is left out. */
+bool json_to_field(const cJSON *member, struct pool *pool, struct fields *fields,
+                   struct error *error);
+
+/* Keys are not copied. cJSON's own numbers take several times as long to print. */
+void json_add_integer(cJSON *object, const char *key, uint64_t value);
+/* A number of at least zero, to three decimals. */
+void json_add_decimal(cJSON *object, const char *key, double value);
+/* The text is not copied, and may hold any bytes. NULL gives null. */
+void json_add_text(cJSON *object, const char *key, const char *text);
+/* An array of the words up to NULL. */
+cJSON *json_words(const char *const *words);
+/* Appends an empty object to an array, and returns it. */
+cJSON *json_append_object(cJSON *array);
+
+/* One line of printable ASCII. */
+GString *json_print(const cJSON *json);
+/* The same with a newline after it. It deletes `json`. */
+GString *json_finish(cJSON *json);

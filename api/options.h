@@ -1,0 +1,47 @@
+/* The parameters of every image request, whatever its operations. */
+#pragma once
+
+#include "engine/job.h"
+
+/* These may differ from one output to the next. */
+enum output_option {
+    OPTION_FORMAT,
+    OPTION_QUALITY,
+    OPTION_LOSSLESS,
+    OPTION_PROGRESSIVE,
+    OPTION_SUBSAMPLING,
+    OPTION_BACKGROUND,
+    OUTPUT_OPTION_COUNT
+};
+
+/* These hold for the whole request. */
+enum request_option {
+    OPTION_METADATA,
+    OPTION_AUTOROTATE,
+    OPTION_PROFILE,
+    OPTION_FRAMES,
+    OPTION_PARTIAL,
+    OPTION_DEVICE,
+    OPTION_REPLY,
+    REQUEST_OPTION_COUNT
+};
+
+enum reply_form {
+    REPLY_IMAGE,
+    REPLY_JSON,
+    REPLY_MULTIPART,
+    REPLY_TAR
+};
+
+extern const struct param output_options[OUTPUT_OPTION_COUNT + 1];
+extern const struct param request_options[REQUEST_OPTION_COUNT + 1];
+/* In the order of `enum device`. */
+extern const char *const device_words[];
+
+/* Finds a format by its name or its alias. FORMAT_COUNT if there is none. */
+enum format format_from_word(const char *word);
+
+void options_apply_to_request(const struct value *values, struct request *request);
+/* Returns whether the format depends on `accepts_webp`. */
+bool options_apply_to_output(const struct value *values, bool accepts_webp,
+                             struct output_request *output);

@@ -1,0 +1,13 @@
+/* A finished job's outcome as JSON. Each result borrows the job's strings, and the id. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "engine/job.h"
+
+extern const char *const stage_names[STAGE_COUNT];
+
+/* The metadata that goes with an image. */
+cJSON *report_images(const struct job *job, const char *id);
+cJSON *report_info(const struct job *job);
+cJSON *report_benchmark(const struct job *job, const char *id);

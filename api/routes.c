@@ -1,0 +1,74 @@
+#include "api/routes.h"
+
+#include <string.h>
+
+#include "api/catalog.h"
+#include "api/chain.h"
+#include "api/imaginary.h"
+#include "api/names.h"
+#include "api/status.h"
+
+static const char JSON[] = "application/json";
+static const char HEALTHY[] = "{\"status\":\"ok\"}\n";
+static const char OPERATION_PREFIX[] = "/v1/";
+
+static const struct route operation_route = {.read = request_read_operation};
+
+const struct route routes[] = {
+    {"/v1/pipeline", "Runs a chain of operations, or makes several outputs from one upload.",
+     .read = request_read_pipeline},
+    {"/v1/info", "Describes an image without decoding its pixels.", .read = request_read_operation,
+     .kind = JOB_INFO},
+    {"/v1/benchmark", "Runs a pipeline on the CPU and on the GPU, and compares the two.",
+     .read = request_read_pipeline, .kind = JOB_BENCHMARK},
+    {"/pipeline", "Makes Nextcloud's previews, as imaginary does.", .read = imaginary_read,
+     .imaginary = true},
+    {"/v1/operations", "Lists the operations and their parameters.", .media_type = JSON,
+     .print = catalog_print},
+    {"/v1/stats", "Reports the device, the workers, the queue, memory and the image rate.",
+     .media_type = JSON, .print = status_print_stats},
+    {"/healthz", "Says that the daemon is alive.", .media_type = JSON, .file = HEALTHY,
+     .open = true, .routine = true},
+    {"/readyz", "Says that the daemon is ready for work.", .media_type = JSON, .file = HEALTHY,
+     .open = true, .routine = true, .needs_readiness = true},
+    {"/metrics", "Reports metrics for Prometheus.",
+     .media_type = "text/plain; version=0.0.4; charset=utf-8", .print = status_print_metrics,
+     .routine = true},
+    {0},
+};
+
+static void suggest_route(const char *path, struct error *error)
+{
+    const char *slash = strrchr(path, '/');
+    struct suggestion suggestion = {.typed = slash ? slash + 1 : path};
+    const char *nearest = NULL;
+    for (const struct route *route = routes; route->path; route++) {
+        const char *name = strrchr(route->path, '/') + 1;
+        suggestion_offer(&suggestion, name);
+        if (suggestion.nearest == name)
+            nearest = route->path;
+    }
+    for (const struct operation *const *each = operations; *each; each++) {
+        suggestion_offer(&suggestion, (*each)->name);
+        if (suggestion.nearest == (*each)->name)
+            nearest = NULL;
+    }
+    error_set(error, ERROR_NOT_FOUND, "there is nothing at '%.60s'; did you mean '%s%s'?", path,
+              nearest ? nearest : OPERATION_PREFIX, nearest ? "" : suggestion.nearest);
+}
+
+const struct route *route_find(const char *path, const struct operation **operation,
+                               struct error *error)
+{
+    for (const struct route *route = routes; route->path; route++)
+        if (names_equal(route->path, path))
+            return route;
+
+    const size_t prefix = strlen(OPERATION_PREFIX);
+    if (g_ascii_strncasecmp(path, OPERATION_PREFIX, prefix) == 0)
+        *operation = operation_named(path + prefix, error);
+    if (*operation)
+        return &operation_route;
+    suggest_route(path, error);
+    return NULL;
+}

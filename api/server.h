@@ -1,0 +1,57 @@
+/* The HTTP server: one thread accepts connections, and deals them out to the I/O threads. */
+#pragma once
+
+#include "engine/engine.h"
+
+enum {
+    MAX_LISTENERS = 16
+};
+
+struct listener {
+    int socket;
+    bool metrics_only; /* Serves /metrics alone, with no token and no TLS. */
+};
+
+/* What became of one request. Only `id` is a client's text, and that is printable ASCII. */
+struct request_record {
+    const char *id;
+    const char *client;
+    const char *route;   /* NULL if none matched. */
+    bool routine;        /* A probe or a scrape. */
+    unsigned status;     /* 499 if the client left first. */
+    const char *code;    /* "ok", or the error's. */
+    const char *device;  /* NULL if no image work ran. */
+    const char *failure; /* The detail of an internal error, or NULL. */
+    uint64_t bytes_in, bytes_out;
+    double ms;
+};
+
+/* The server borrows what these point to. */
+struct server_settings {
+    int io_threads; /* 0: from the machine. */
+    int max_connections;
+    uint64_t max_body_bytes;
+    double upload_timeout, request_timeout;                  /* Seconds. */
+    const char *cors_origins;                                /* Separated by commas, or NULL. */
+    struct tokens *tokens;                                   /* NULL lets everyone in. */
+    char *tls_cert, *tls_key;                                /* PEM text, or NULL. */
+    void (*on_request)(const struct request_record *record); /* Runs on an I/O thread. */
+};
+
+/* The steps of stopping, in order. */
+enum phase {
+    PHASE_SERVING,
+    PHASE_UNREADY,  /* /readyz fails, and each reply closes its connection. */
+    PHASE_DRAINING, /* The listeners are closed, and so are idle connections. */
+    PHASE_ABORTING, /* What is still in flight gets 503. */
+};
+
+/* Takes over the listeners' sockets. */
+struct server *server_start(const struct server_settings *settings, struct engine *engine,
+                            const struct listener *listeners, int listener_count,
+                            struct error *error);
+void server_enter(struct server *server, enum phase phase);
+int server_connections(const struct server *server);
+/* Once it is draining and has no connections. A worker may still be on its way out of a job, so
+ * call this after engine_stop(). */
+void server_free(struct server *server);

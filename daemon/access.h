@@ -1,0 +1,8 @@
+/* Reads and checks what guards the server: tokens, the TLS certificate and the CORS origins. */
+#pragma once
+
+#include "daemon/settings.h"
+
+/* Completes `settings->server`. Call access_close() whether or not it succeeds. */
+bool access_open(struct settings *settings, struct error *error);
+void access_close(struct settings *settings);

@@ -1,0 +1,192 @@
+#include "daemon/lifecycle.h"
+
+#include <glib.h>
+#include <malloc.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "api/tokens.h"
+#include "config.h"
+#include "daemon/log.h"
+#include "image/clock.h"
+
+enum {
+    SERVING_TICK_MS = 200,
+    DRAINING_TICK_MS = 5,
+    ABORT_TIMEOUT_MS = 5000, /* For workers to notice that their jobs are abandoned. */
+    TRIM_AFTER_IDLE_MS = 2000,
+};
+
+struct daemon {
+    const struct settings *settings;
+    struct engine *engine;
+    struct server *server;
+    int stop_requests;
+    bool has_watchdog;
+    bool stuck;
+    uint64_t images;
+    double trim_at;
+};
+
+static sigset_t handled_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    return signals;
+}
+
+void lifecycle_block_signals(void)
+{
+    const sigset_t signals = handled_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+/*
+ * By default each large buffer is mapped, faulted in and unmapped again, which can cost more than
+ * the work on it. Let each worker's arena keep some freed memory: a quarter of the budget in all.
+ */
+static void tune_malloc(const struct engine_stats *stats)
+{
+    const size_t mebibyte = 1 << 20;
+    const size_t share = stats->host_memory.budget / 4 / (size_t)stats->workers;
+    const size_t kept = min_size(max_size(share, mebibyte), 64 * mebibyte);
+    mallopt(M_TRIM_THRESHOLD, (int)kept);
+    mallopt(M_MMAP_THRESHOLD, (int)kept / 2);
+}
+
+static void return_memory_when_idle(struct daemon *daemon, uint64_t images)
+{
+    if (images != daemon->images) {
+        daemon->images = images;
+        daemon->trim_at = clock_ms() + TRIM_AFTER_IDLE_MS;
+    } else if (clock_ms() > daemon->trim_at) {
+        daemon->trim_at = INFINITY;
+        malloc_trim(0);
+    }
+}
+
+static void reload_tokens(struct tokens *tokens)
+{
+    struct error error;
+    if (!tokens)
+        log_message(LOG_INFO, "SIGHUP reloads token_file, and none is set");
+    else if (tokens_reload(tokens, &error))
+        log_message(LOG_INFO, "reloaded the tokens");
+    else
+        log_message(LOG_ERROR, "keeping the old tokens: %s", error.detail);
+}
+
+/* Waits for a signal or for `ms`, and then looks after the daemon. */
+static struct engine_stats tick(struct daemon *daemon, long ms)
+{
+    const sigset_t signals = handled_signals();
+    const int received = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = ms * 1000000});
+    if (received == SIGHUP)
+        reload_tokens(daemon->settings->server.tokens);
+    else if (received > 0)
+        daemon->stop_requests++;
+
+    const struct engine_stats stats = engine_stats(daemon->engine);
+    if (stats.worker_stuck && !daemon->stuck)
+        log_message(LOG_ERROR, "a worker is stuck far past its deadline");
+    daemon->stuck = stats.worker_stuck;
+    if (daemon->has_watchdog && !daemon->stuck)
+        sd_notify(false, "WATCHDOG=1");
+    return stats;
+}
+
+static void announce(const struct daemon *daemon, const struct listeners *listeners,
+                     const struct engine_stats *stats)
+{
+    log_message(LOG_INFO, "%s uses the %s (%s), with %d workers and %d MiB of host memory",
+                PACKAGE_STRING, stats->device, stats->device_note, stats->workers,
+                (int)(stats->host_memory.budget >> 20));
+    for (int i = 0; i < listeners->count; i++) {
+        g_autofree char *text = address_text(&listeners->addresses[i]);
+        const char *protocol = daemon->settings->tls_cert ? "HTTPS" : "HTTP";
+        log_message(LOG_INFO, "listening on %s (%s)", text,
+                    listeners->sockets[i].metrics_only ? "metrics" : protocol);
+    }
+    sd_notifyf(false, "READY=1\nSTATUS=Serving on the %s", stats->device);
+}
+
+/* Returns false if the GPU is lost. */
+static bool serve(struct daemon *daemon)
+{
+    while (daemon->stop_requests == 0) {
+        const struct engine_stats stats = tick(daemon, SERVING_TICK_MS);
+        if (stats.gpu_lost)
+            return false;
+        return_memory_when_idle(daemon, stats.images);
+    }
+    return true;
+}
+
+/* Stays in a phase until its time is up, or a further signal comes, or it has nothing left to do.
+ */
+static void pass_through(struct daemon *daemon, enum phase phase, double ms)
+{
+    const double deadline = clock_ms() + ms;
+    const int most_requests = phase == PHASE_ABORTING ? daemon->stop_requests : 1;
+    server_enter(daemon->server, phase);
+    while (clock_ms() < deadline && daemon->stop_requests <= most_requests &&
+           (phase == PHASE_UNREADY || server_connections(daemon->server) > 0))
+        tick(daemon, DRAINING_TICK_MS);
+}
+
+static void drain(struct daemon *daemon, const char *reason)
+{
+    log_message(LOG_INFO, "draining: %s", reason);
+    sd_notifyf(false, "STOPPING=1\nSTATUS=Draining: %s", reason);
+    pass_through(daemon, PHASE_UNREADY, daemon->settings->drain_delay * 1e3);
+    pass_through(daemon, PHASE_DRAINING, daemon->settings->drain_timeout * 1e3);
+
+    const int left = server_connections(daemon->server);
+    if (left > 0)
+        log_message(LOG_WARNING, "out of time: ending %d connections", left);
+    pass_through(daemon, PHASE_ABORTING, ABORT_TIMEOUT_MS);
+
+    /* A stuck worker cannot be joined, and nothing that it may touch can be freed. */
+    if (server_connections(daemon->server) > 0) {
+        log_message(LOG_ERROR, "exiting with jobs still running");
+        log_stop();
+        _exit(EXIT_FAILURE);
+    }
+}
+
+bool lifecycle_run(const struct settings *settings, const struct listeners *listeners,
+                   struct error *error)
+{
+    struct daemon daemon = {.settings = settings,
+                            .has_watchdog = sd_watchdog_enabled(true, NULL) > 0};
+    daemon.engine = engine_start(&settings->engine, error);
+    if (!daemon.engine)
+        return false;
+    const struct engine_stats stats = engine_stats(daemon.engine);
+    tune_malloc(&stats);
+
+    struct server_settings server_settings = settings->server;
+    server_settings.request_timeout = settings->engine.request_timeout;
+    server_settings.on_request = log_request;
+    daemon.server =
+        server_start(&server_settings, daemon.engine, listeners->sockets, listeners->count, error);
+    if (!daemon.server) {
+        engine_stop(daemon.engine);
+        return false;
+    }
+
+    announce(&daemon, listeners, &stats);
+    const bool healthy = serve(&daemon);
+    drain(&daemon, healthy ? "asked to stop" : "the GPU is lost");
+    engine_stop(daemon.engine);
+    server_free(daemon.server);
+    return healthy ||
+           error_set(error, ERROR_INTERNAL, "the GPU is lost; only a new process can use it");
+}

@@ -1,0 +1,23 @@
+/* Lines of key=value pairs on standard error. No caller ever waits for the write. */
+#pragma once
+
+#include "api/server.h"
+
+enum log_level {
+    LOG_DEBUG,
+    LOG_INFO,
+    LOG_WARNING,
+    LOG_ERROR
+};
+
+/* In the order of `enum log_level`. */
+extern const char *const log_level_words[];
+
+/* Comes before any other call. */
+bool log_start(enum log_level level, struct error *error);
+/* Writes what is left. */
+void log_stop(void);
+
+void log_message(enum log_level level, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void log_request(const struct request_record *record);

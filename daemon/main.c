@@ -1,0 +1,87 @@
+#include <cJSON.h>
+#include <glib.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "daemon/access.h"
+#include "daemon/help.h"
+#include "daemon/lifecycle.h"
+#include "daemon/log.h"
+#include "daemon/sources.h"
+#include "ops/font.h"
+
+/* The usual limit of 1024 descriptors is far below max_connections. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool serve(const struct settings *settings, struct listeners *listeners,
+                  const struct warnings *warnings, struct error *error)
+{
+    /* JSON is small, so its allocations may fail as GLib's do, and nothing needs to check them. */
+    cJSON_InitHooks(&(cJSON_Hooks){g_malloc, g_free});
+    raise_descriptor_limit();
+    lifecycle_block_signals();
+    if (!log_start((enum log_level)settings->log_level, error))
+        return false;
+    for (int i = 0; i < warnings->count; i++)
+        log_message(LOG_WARNING, "%s", warnings->text[i]);
+
+    const bool ok = listeners_bind(listeners, error) && lifecycle_run(settings, listeners, error);
+    listeners_unlink(listeners);
+    if (ok)
+        log_message(LOG_INFO, "stopped");
+    log_stop();
+    return ok;
+}
+
+static bool check_config(const struct settings *settings, const struct warnings *warnings,
+                         struct error *error)
+{
+    for (int i = 0; i < warnings->count; i++)
+        fprintf(stderr, "rasterd: %s\n", warnings->text[i]);
+
+    struct font *font = font_open(settings->engine.font, error);
+    if (!font)
+        return error_prefix(error, "font: ");
+    font_close(font);
+    puts("The configuration is valid.");
+    return true;
+}
+
+static bool run(char **arguments, struct settings *settings, struct error *error)
+{
+    enum action action;
+    struct warnings warnings = {0};
+    if (!sources_read(arguments, environ, settings, &action, &warnings, error))
+        return false;
+    if (action == ACTION_HELP || action == ACTION_VERSION) {
+        (action == ACTION_HELP ? help_print : help_print_version)(stdout);
+        return true;
+    }
+
+    struct listeners listeners;
+    const bool ok = access_open(settings, error) &&
+                    listeners_resolve(settings, &listeners, error) &&
+                    (action == ACTION_SERVE ? serve(settings, &listeners, &warnings, error)
+                                            : check_config(settings, &warnings, error));
+    access_close(settings);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings;
+    struct error error;
+    const bool ok = settings_init(&settings, &error) && run(argv + (argc > 0), &settings, &error);
+    settings_free(&settings);
+    if (!ok)
+        fprintf(stderr, "rasterd: %s\n", error.detail);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,254 @@
+#include "daemon/settings.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "api/names.h"
+#include "api/options.h"
+#include "daemon/log.h"
+
+#define AT(member) offsetof(struct settings, member)
+#define KIB        1024.0
+#define MIB        (1024 * KIB)
+#define GIB        (1024 * MIB)
+#define TIB        (1024 * GIB)
+#define DAY        86400.0
+
+static const char *const auth_words[] = {[AUTH_AUTO] = "auto", [AUTH_NONE] = "none", NULL};
+
+const struct setting setting_table[] = {
+    {"listen", SETTING_TEXT, AT(listen), "127.0.0.1:8417", .argument = "ADDRESS",
+     .help =
+         "HOST:PORT or unix:PATH; separate several with commas. An address beyond loopback needs "
+         "token_file or auth=none. Sockets that systemd passes take its place."},
+    {"token_file", SETTING_TEXT, AT(token_file), "none", .argument = "FILE",
+     .help = "Bearer tokens, one a line. Only /healthz, /readyz and the page are open then. SIGHUP "
+             "reads the file again."},
+    {"auth", SETTING_WORD, AT(auth), "auto", .words = auth_words,
+     .help = "none lets the daemon listen beyond loopback without token_file."},
+    {"tls_cert", SETTING_TEXT, AT(tls_cert), "none", .argument = "FILE",
+     .help = "A certificate chain in PEM. With tls_key, the daemon speaks HTTPS only."},
+    {"tls_key", SETTING_TEXT, AT(tls_key), "none", .argument = "FILE",
+     .help = "The certificate's private key, in PEM."},
+    {"cors_origins", SETTING_TEXT, AT(server.cors_origins), "none", .argument = "LIST",
+     .help =
+         "The origins whose pages may call the daemon, such as https://example.com, separated by "
+         "commas; * for all."},
+    {"metrics_listen", SETTING_TEXT, AT(metrics_listen), "none", .argument = "ADDRESS",
+     .help = "A further address that serves /metrics alone, with no token and no TLS."},
+    {"device", SETTING_WORD, AT(engine.device), "auto", .words = device_words,
+     .help = "auto uses the GPU where there is one; gpu refuses to start without one."},
+    {"gpu", SETTING_INTEGER, AT(engine.gpu), "0", 0, 1023, .help = "Which card to use."},
+    {"workers", SETTING_INTEGER, AT(engine.workers), "auto", 1, 1024,
+     .help = "Threads that process images. auto follows the cores and the device."},
+    {"io_threads", SETTING_INTEGER, AT(server.io_threads), "auto", 1, 256,
+     .help = "Threads that read requests and write replies. auto is half the cores, up to 16."},
+    {"host_memory", SETTING_BYTES, AT(engine.host_memory), "auto", 16 * MIB, 64 * TIB,
+     .help = "The budget for uploads, decoded pixels and unsent replies. auto follows the machine "
+             "and its cgroup."},
+    {"gpu_memory", SETTING_BYTES, AT(engine.gpu_memory), "auto", 16 * MIB, 64 * TIB,
+     .help = "The budget on the card. A job too large for it runs on the CPU."},
+    {"max_body_bytes", SETTING_BYTES, AT(server.max_body_bytes), "128 MiB", 1, 64 * GIB,
+     .help = "The largest body of one request."},
+    {"max_pixels", SETTING_COUNT, AT(engine.max_pixels), "250,000,000", 1, 1e11,
+     .help = "The most pixels in any input, intermediate or output image, counting the frames that "
+             "are decoded."},
+    {"queue_size", SETTING_INTEGER, AT(engine.queue_size), "1024", 1, 1e6,
+     .help = "Jobs that may wait for a worker. Beyond it, requests get 503 at once."},
+    {"max_connections", SETTING_INTEGER, AT(server.max_connections), "4096", 1, 1e6,
+     .help = "Connections open at once. Beyond it, new ones wait to be accepted, and idle ones are "
+             "closed."},
+    {"upload_timeout", SETTING_SECONDS, AT(server.upload_timeout), "120 s", 0.01, DAY,
+     .help = "The time for a whole upload. Reading a reply, and an idle connection, get as long."},
+    {"request_timeout", SETTING_SECONDS, AT(engine.request_timeout), "60 s", 0.001, DAY,
+     .help = "The time from an upload's last byte to the reply."},
+    {"drain_delay", SETTING_SECONDS, AT(drain_delay), "0 s", 0, DAY,
+     .help = "After SIGTERM, how long to go on serving with /readyz failing."},
+    {"drain_timeout", SETTING_SECONDS, AT(drain_timeout), "60 s", 0, DAY,
+     .help = "After that, how long the requests in flight have to finish."},
+    {"input_formats", SETTING_FORMATS, AT(engine.input_formats), "all",
+     .help = "The formats that are accepted, separated by commas."},
+    {"font", SETTING_TEXT, AT(engine.font), "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf",
+     .argument = "FILE", .help = "The typeface of the text and fps operations."},
+    {"log_level", SETTING_WORD, AT(log_level), "info", .words = log_level_words,
+     .help = "info logs each request; debug adds probes and scrapes."},
+    {0},
+};
+
+struct unit {
+    const char *name;
+    double factor;
+};
+
+/* What the numeric types accept. The first unit is the one that goes without saying. */
+static const struct quantity {
+    const char *description;
+    const char *argument;
+    struct unit units[16];
+} quantities[] = {
+    [SETTING_INTEGER] = {"a whole number", "N", {{"", 1}}},
+    [SETTING_COUNT] = {"a whole number", "N", {{"", 1}}},
+    [SETTING_BYTES] = {"a size in bytes, or with a unit such as MiB,",
+                       "SIZE",
+                       {{"", 1},
+                        {"B", 1},
+                        {"kB", 1e3},
+                        {"MB", 1e6},
+                        {"GB", 1e9},
+                        {"K", KIB},
+                        {"M", MIB},
+                        {"G", GIB},
+                        {"Ki", KIB},
+                        {"Mi", MIB},
+                        {"Gi", GIB},
+                        {"KiB", KIB},
+                        {"MiB", MIB},
+                        {"GiB", GIB},
+                        {"TiB", TIB}}},
+    [SETTING_SECONDS] =
+        {"a time in seconds, or with a unit such as ms or min,",
+         "TIME",
+         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}},
+    [SETTING_FORMATS] = {.argument = "LIST"},
+};
+
+/* Commas and underscores may group thousands. "1,5" is no number, rather than a guess. */
+static double read_quantity(const char *text, const struct unit *units)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^([1-9]\\d{0,2}(?:[,_]\\d{3})+|\\d*\\.?\\d+(?:e\\+?\\d+)?) *([a-z]*)$",
+                    G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_utf8_validate(text, -1, NULL) || !g_regex_match(pattern, text, 0, &match))
+        return NAN;
+
+    g_autofree char *grouped = g_match_info_fetch(match, 1);
+    g_autofree char *unit = g_match_info_fetch(match, 2);
+    g_auto(GStrv) groups = g_strsplit_set(grouped, ",_", -1);
+    g_autofree char *digits = g_strjoinv("", groups);
+    for (; units->name; units++)
+        if (names_equal(units->name, unit))
+            return g_ascii_strtod(digits, NULL) * units->factor;
+    return NAN;
+}
+
+static bool parse_quantity(const struct setting *setting, const char *text, void *place,
+                           struct error *error)
+{
+    const struct quantity *quantity = &quantities[setting->type];
+    const bool may_be_auto = strcmp(setting->fallback, "auto") == 0;
+    const bool is_auto = may_be_auto && names_equal(text, "auto");
+    const double value = is_auto ? 0 : read_quantity(text, quantity->units);
+    const bool whole = setting->type == SETTING_INTEGER || setting->type == SETTING_COUNT;
+
+    if (!is_auto &&
+        !(value >= setting->min && value <= setting->max && (!whole || value == floor(value))))
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "%s must be %s%s from %.15g to %.15g, not '%.60s'", setting->name,
+                         may_be_auto ? "auto or " : "", quantity->description, setting->min,
+                         setting->max, text);
+
+    if (setting->type == SETTING_SECONDS)
+        *(double *)place = value;
+    else if (setting->type == SETTING_INTEGER)
+        *(int *)place = (int)value;
+    else
+        *(uint64_t *)place = (uint64_t)value;
+    return true;
+}
+
+static bool parse_formats(const struct setting *setting, const char *text, unsigned *bits,
+                          struct error *error)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, ", \t", -1);
+    *bits = 0;
+    for (char **word = words; *word; word++) {
+        const enum format format = format_from_word(*word);
+        if (format < FORMAT_COUNT)
+            *bits |= 1U << format;
+        else if (names_equal(*word, "all"))
+            *bits = (1U << FORMAT_COUNT) - 1;
+        else if (**word != '\0')
+            return error_set(error, ERROR_BAD_REQUEST, "%s: there is no format '%.40s'",
+                             setting->name, *word);
+    }
+    return *bits != 0 || error_set(error, ERROR_BAD_REQUEST, "%s names no format", setting->name);
+}
+
+static bool parse_word(const struct setting *setting, const char *text, int *index,
+                       struct error *error)
+{
+    const struct param param = {setting->name, PARAM_WORD, .words = setting->words};
+    struct value value;
+    if (!param_parse(&param, text, NULL, &value, error))
+        return false;
+    *index = value.integer;
+    return true;
+}
+
+/* An empty value is no "none": it is more often a variable that was left unset by mistake. */
+static bool parse_text(const struct setting *setting, const char *text, const char **copy,
+                       struct pool *pool, struct error *error)
+{
+    if (*text == '\0')
+        return error_set(error, ERROR_BAD_REQUEST, "%s is empty; its default is %s", setting->name,
+                         setting->fallback);
+    if (strcmp(setting->fallback, "none") == 0 && names_equal(text, "none")) {
+        *copy = NULL;
+        return true;
+    }
+    *copy = pool_copy(pool, text, strlen(text), error);
+    return *copy != NULL;
+}
+
+bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
+                   struct error *error)
+{
+    void *place = (char *)settings + setting->offset;
+    g_autofree char *value = g_strstrip(g_strdup(text));
+    switch (setting->type) {
+    case SETTING_TEXT:
+        return parse_text(setting, value, place, &settings->pool, error);
+    case SETTING_WORD:
+        return parse_word(setting, value, place, error);
+    case SETTING_FORMATS:
+        return parse_formats(setting, value, place, error);
+    default:
+        return parse_quantity(setting, value, place, error);
+    }
+}
+
+const struct setting *setting_named(const char *name, struct error *error)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (const struct setting *setting = setting_table; setting->name; setting++) {
+        if (names_equal(setting->name, name))
+            return setting;
+        suggestion_offer(&suggestion, setting->name);
+    }
+    error_set(error, ERROR_BAD_REQUEST, "unknown setting '%.60s'; did you mean '%s'?", name,
+              suggestion.nearest);
+    return NULL;
+}
+
+char *setting_argument(const struct setting *setting)
+{
+    if (setting->words)
+        return g_strjoinv("|", (char **)setting->words);
+    return g_strdup(setting->argument ? setting->argument : quantities[setting->type].argument);
+}
+
+bool settings_init(struct settings *settings, struct error *error)
+{
+    *settings = (struct settings){0};
+    for (const struct setting *setting = setting_table; setting->name; setting++)
+        if (!setting_parse(setting, setting->fallback, settings, error))
+            return false;
+    return true;
+}
+
+void settings_free(struct settings *settings)
+{
+    pool_free(&settings->pool);
+}

@@ -1,0 +1,57 @@
+/* The one table of settings. It drives the file, the environment, the options and the manuals. */
+#pragma once
+
+#include <stddef.h>
+
+#include "api/server.h"
+
+enum auth {
+    AUTH_AUTO,
+    AUTH_NONE
+};
+
+struct settings {
+    const char *listen, *metrics_listen;
+    const char *token_file, *tls_cert, *tls_key;
+    int auth;      /* An `enum auth`. */
+    int log_level; /* An `enum log_level`. */
+    double drain_delay, drain_timeout;
+    struct server_settings server; /* But for what is read from the files above. */
+    struct engine_settings engine;
+    struct pool pool; /* Holds the strings. */
+};
+
+enum setting_type {
+    SETTING_TEXT,    /* const char *, NULL for "none". */
+    SETTING_WORD,    /* int: the index in `words`. */
+    SETTING_INTEGER, /* int */
+    SETTING_COUNT,   /* uint64_t */
+    SETTING_BYTES,   /* uint64_t, with a unit such as MiB. */
+    SETTING_SECONDS, /* double, with a unit such as ms. */
+    SETTING_FORMATS, /* unsigned: bit `1 << format` for each. */
+};
+
+struct setting {
+    const char *name; /* NULL ends the table. */
+    enum setting_type type;
+    size_t offset;        /* In `struct settings`. */
+    const char *fallback; /* The default, as a user would type it. With "auto", that means 0. */
+    double min, max;
+    const char *const *words;
+    const char *argument; /* Stands for the value in the help; NULL lets the type say. */
+    const char *help;
+};
+
+extern const struct setting setting_table[];
+
+/* Gives every setting its default. */
+bool settings_init(struct settings *settings, struct error *error);
+void settings_free(struct settings *settings);
+
+/* The name may be in any of its three spellings, less the prefix. The error suggests the nearest.
+ */
+const struct setting *setting_named(const char *name, struct error *error);
+bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
+                   struct error *error);
+/* Such as "SIZE" or "auto|gpu|cpu". The caller frees it with g_free(). */
+char *setting_argument(const struct setting *setting);

@@ -1,0 +1,165 @@
+#include "daemon/sources.h"
+
+#include <glib.h>
+#include <ini.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "api/names.h"
+#include "api/text_file.h"
+
+static const char VARIABLE_PREFIX[] = "RASTERD_";
+
+struct file_reader {
+    const char *rest;
+    int line;
+    struct settings *settings;
+    struct error *error;
+    bool failed;
+};
+
+static bool set(struct settings *settings, const char *name, const char *text, struct error *error)
+{
+    const struct setting *setting = setting_named(name, error);
+    return setting && setting_parse(setting, text, settings, error);
+}
+
+/* Hands inih each line without its indent, which inih would read as a continuation, and without
+ * a comment after #, which inih would keep. */
+static char *next_line(char *line, int size, void *argument)
+{
+    struct file_reader *reader = argument;
+    if (reader->failed || *reader->rest == '\0')
+        return NULL;
+
+    const char *start = reader->rest + strspn(reader->rest, " \t");
+    const char *end = start + strcspn(start, "\r\n");
+    reader->rest = end + (g_str_has_prefix(end, "\r\n") ? 2 : *end != '\0');
+    reader->line++;
+
+    int length = 0;
+    while (start + length < end &&
+           !(strchr("#;", start[length]) && (length == 0 || g_ascii_isspace(start[length - 1]))))
+        length++;
+    if (g_snprintf(line, (gulong)size, "%.*s\n", length, start) < size)
+        return line;
+    reader->failed =
+        !error_set(reader->error, ERROR_BAD_REQUEST,
+                   "it is longer than %d bytes; give so long a value in the environment", size - 2);
+    return NULL;
+}
+
+static int on_setting(void *argument, const char *section, const char *name, const char *value)
+{
+    (void)section;
+    struct file_reader *reader = argument;
+    const size_t length = strlen(value);
+    const bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
+    g_autofree char *text = quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
+    reader->failed = !set(reader->settings, name, text, reader->error);
+    return true;
+}
+
+bool sources_read_text(const char *text, struct settings *settings, struct error *error)
+{
+    struct file_reader reader = {.rest = text, .settings = settings, .error = error};
+    const int bad_line = ini_parse_stream(next_line, &reader, on_setting, &reader);
+    if (bad_line != 0)
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "line %d: it is neither 'name = value' nor a comment, which starts with #",
+                         bad_line);
+    return !reader.failed || error_prefix(error, "line %d: ", reader.line);
+}
+
+static bool read_file(const char *path, struct settings *settings, struct error *error)
+{
+    if (!path && access(DEFAULT_CONFIG, F_OK) != 0)
+        return true;
+    path = path ? path : DEFAULT_CONFIG;
+    g_autofree char *text = text_file_read(path, error);
+    return text && (sources_read_text(text, settings, error) || error_prefix(error, "%s, ", path));
+}
+
+static bool read_environment(char **environment, struct settings *settings,
+                             struct warnings *warnings, struct error *error)
+{
+    for (; *environment; environment++) {
+        const char *equals = strchr(*environment, '=');
+        if (!equals || !g_str_has_prefix(*environment, VARIABLE_PREFIX))
+            continue;
+        g_autofree char *variable = g_strndup(*environment, (size_t)(equals - *environment));
+        const char *name = variable + strlen(VARIABLE_PREFIX);
+        if (names_equal(name, "config"))
+            continue;
+
+        /* Kubernetes sets variables such as RASTERD_PORT for a service of our name. */
+        const struct setting *setting = setting_named(name, error);
+        if (!setting)
+            warnings_add(warnings, "ignoring %s: %s", variable, error->detail);
+        else if (!setting_parse(setting, equals + 1, settings, error))
+            return error_prefix(error, "%s: ", variable);
+    }
+    return true;
+}
+
+static bool read_flag(const char *argument, enum action *action)
+{
+    static const struct {
+        const char *flag;
+        enum action action;
+    } flags[] = {{"--check-config", ACTION_CHECK_CONFIG},
+                 {"--help", ACTION_HELP},
+                 {"-h", ACTION_HELP},
+                 {"--version", ACTION_VERSION}};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        if (names_equal(argument, flags[i].flag)) {
+            *action = flags[i].action;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* With no `settings`, this only finds the action and the file, which must be read first. */
+static bool read_arguments(char **arguments, struct settings *settings, enum action *action,
+                           const char **config, struct error *error)
+{
+    while (*arguments) {
+        const char *argument = *arguments++;
+        if (read_flag(argument, action))
+            continue;
+        if (!g_str_has_prefix(argument, "--"))
+            return error_set(error, ERROR_BAD_REQUEST,
+                             "unexpected argument '%s'; rasterd --help lists the options",
+                             argument);
+
+        const char *equals = strchr(argument, '=');
+        g_autofree char *name = g_strndup(argument + 2, strcspn(argument + 2, "="));
+        const bool is_config = names_equal(name, "config");
+        if (!is_config && !setting_named(name, error))
+            return error_prefix(error, "--%s: ", name);
+        if (!equals && (!*arguments || g_str_has_prefix(*arguments, "--")))
+            return error_set(error, ERROR_BAD_REQUEST, "%s needs a value", argument);
+
+        const char *text = equals ? equals + 1 : *arguments++;
+        if (is_config)
+            *config = text;
+        else if (settings && !set(settings, name, text, error))
+            return error_prefix(error, "--%s: ", name);
+    }
+    return true;
+}
+
+bool sources_read(char **arguments, char **environment, struct settings *settings,
+                  enum action *action, struct warnings *warnings, struct error *error)
+{
+    const char *config = g_environ_getenv(environment, "RASTERD_CONFIG");
+    *action = ACTION_SERVE;
+    if (!read_arguments(arguments, NULL, action, &config, error))
+        return false;
+    if (*action == ACTION_HELP || *action == ACTION_VERSION)
+        return true;
+    return read_file(config, settings, error) &&
+           read_environment(environment, settings, warnings, error) &&
+           read_arguments(arguments, settings, action, &config, error);
+}
