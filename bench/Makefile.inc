@@ -6,8 +6,23 @@ check_PROGRAMS += bench/rasterd-load
 bench_rasterd_load_SOURCES = \
 	bench/load/connection.c bench/load/connection.h \
 	bench/load/main.c \
-	bench/load/script.c bench/load/script.h
+	bench/load/script.c bench/load/script.h \
+	bench/must.h
 bench_rasterd_load_LDADD = librasterd.a $(GLIB_LIBS) -lm
+
+stream_sources = bench/gpu/stream.c bench/gpu/stream.h
+trial_sources = $(stream_sources) bench/gpu/trial.c bench/gpu/trial.h
+
+if HAVE_CUDA
+benchmark_programs += bench/experiments
+bench_experiments_SOURCES = bench/gpu/experiments.c $(trial_sources)
+endif
+
+if HAVE_NVJPEG
+benchmark_programs += bench/nvjpeg
+bench_nvjpeg_SOURCES = bench/gpu/nvjpeg.c $(stream_sources)
+bench_nvjpeg_LDADD = $(LDADD) $(NVJPEG_LIBS)
+endif
 
 EXTRA_DIST += $(wildcard $(srcdir)/bench/*.py)
 

@@ -4,14 +4,16 @@ import argparse
 import sys
 from collections.abc import Callable, Collection
 
-from bench import latency, machine, mix, peers, report, rig, throughput, torch_peer
-from bench.workloads import PROGRESSIVE, WORKLOADS
+from bench import cuda, latency, machine, mix, peers, report, rig, throughput, torch_peer
+from bench.workloads import WORKLOADS
 
 PARTS = {
     "throughput": throughput.run,
     "latency": latency.run,
     "mix": mix.run,
     "torchvision": torch_peer.run,
+    "experiments": cuda.run_experiments,
+    "nvjpeg": cuda.run_nvjpeg,
 }
 
 
@@ -54,7 +56,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     with rig.Rig(options, (WORKLOADS[name] for name in options.workloads)) as bench:
-        bench.prepare(*([PROGRESSIVE.input] if "mix" in options.parts else []))
+        bench.prepare()
         settings = " ".join(options.rasterd) or "default settings"
         print(f"# rasterd with {settings}, on {len(bench.photos)} photos")
         report.paragraph(

@@ -2,8 +2,7 @@
 
 import io
 import struct
-from collections.abc import Callable, Iterable
-from multiprocessing.pool import AsyncResult, Pool
+from collections.abc import Callable
 from pathlib import Path
 
 import pyvips
@@ -40,6 +39,7 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "large": Path.read_bytes,
     "medium": medium,
     "small": lambda photo: resized_jpeg(photo, (500, 375)),
+    "thumbnail": lambda photo: resized_jpeg(photo, (512, 341)),
     "png": lambda photo: saved(Image.open(io.BytesIO(medium(photo))), "PNG"),
     "progressive": lambda photo: medium(photo, progressive=True),
     "p3": tagged_display_p3,
@@ -50,14 +50,7 @@ def find_photos(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
 
 
-def make_one(kind: str, photo: Path, path: Path) -> None:
+def make(kind: str, folder: Path, photo: Path) -> Path:
+    path = folder / f"{kind}-{photo.name}"
     path.write_bytes(KINDS[kind](photo))
-
-
-def make(
-    kinds: Iterable[str], photos: list[Path], folder: Path, pool: Pool
-) -> tuple[dict[str, list[Path]], AsyncResult[list[None]]]:
-    """Starts to make one file of each kind for each photo."""
-    files = {kind: [folder / f"{kind}-{photo.name}" for photo in photos] for kind in kinds}
-    jobs = [(kind, *pair) for kind in files for pair in zip(photos, files[kind], strict=True)]
-    return files, pool.starmap_async(make_one, jobs, chunksize=1)
+    return path

@@ -15,7 +15,7 @@ def measure(rig: Rig, workload: Workload) -> None:
 
     rival: list[object] = ["", "", ""]
     if not rig.options.no_peers:
-        cases = workload.cases(rig.files)
+        cases = rig.cases(workload)
         timing = peers.measure(workload.peers["libvips"], cases, rig.pool, seconds, processes=1)
         mean = statistics.fmean(timing.latencies_ms)
         rival = [mean, *report.against(mean / statistics.fmean(ours), workload.latency_target)]

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import multiprocessing
 import shlex
 import signal
@@ -9,9 +10,11 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterable, Iterator
+from multiprocessing.pool import AsyncResult
 from pathlib import Path
 
 from bench import inputs, machine, peers, traffic
+from bench.inputs import Case
 from bench.workloads import PROGRESSIVE, Workload
 from tests.harness import Daemon
 
@@ -58,20 +61,37 @@ class Rig(contextlib.ExitStack):
             sys.exit(f"{traffic.GENERATOR} is missing: run `make benchmarks`")
         self.workloads = list(workloads)
         self.cards = machine.Cards()
-        self.files: dict[str, list[Path]] = {}
+        self._inputs: dict[str, AsyncResult[list[Path]]] = {}
         self._daemon: Daemon | None = None
 
-    def prepare(self, *more_kinds: str) -> None:
+    def prepare(self) -> None:
         """Starts the peers' processes, which make the inputs while the daemon starts."""
-        folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.callback(self.stop_daemon)
         spawn = multiprocessing.get_context("spawn")
         self.pool = self.enter_context(spawn.Pool(machine.CORES, peers.prepare_process))
-        kinds = {workload.input for workload in self.workloads} | set(more_kinds)
+        for workload in self.workloads:
+            self._start_making(workload.input)
         with time_limit(60 + 10 * len(self.photos)):
-            self.files, making = inputs.make(kinds, self.photos, folder, self.pool)
             self.start_daemon()
-            making.get()
+            for making in self._inputs.values():
+                making.get()
+
+    def _start_making(self, kind: str) -> AsyncResult[list[Path]]:
+        if kind not in self._inputs:
+            make = functools.partial(inputs.make, kind, self._folder)
+            self._inputs[kind] = self.pool.map_async(make, self.photos, chunksize=1)
+        return self._inputs[kind]
+
+    def inputs(self, kind: str) -> list[Path]:
+        """A file of this kind for each photo."""
+        return self._start_making(kind).get()
+
+    def cases(self, workload: Workload) -> list[Case]:
+        images = self.inputs(workload.input)
+        if workload.needs_overlay:
+            return list(zip(images, images[1:] + images[:1], strict=True))
+        return [(image,) for image in images]
 
     @property
     def daemon(self) -> Daemon:
@@ -120,7 +140,7 @@ class Rig(contextlib.ExitStack):
         """The workload's request for each photo, with the reply that an idle daemon gives."""
         exchanges = [
             traffic.record(daemon or self.daemon, workload.route, [p.read_bytes() for p in case])
-            for case in workload.cases(self.files)
+            for case in self.cases(workload)
         ]
         for exchange in exchanges:
             if exchange.status != 200:

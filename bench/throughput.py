@@ -35,7 +35,7 @@ def prepare(rig: Rig) -> list[Prepared]:
             exchanges = rig.exchanges(workload)
             jobs = [
                 (workload.reference, case, exchange.expected, workload.peers)
-                for case, exchange in zip(workload.cases(rig.files), exchanges, strict=True)
+                for case, exchange in zip(rig.cases(workload), exchanges, strict=True)
             ]
             scoring = rig.pool.starmap_async(quality.score_case, jobs, chunksize=1)
             pending.append((workload, exchanges, scoring))
@@ -47,7 +47,7 @@ def prepare(rig: Rig) -> list[Prepared]:
 
 
 def time_peers(rig: Rig, workload: Workload) -> dict[str, peers.Timing]:
-    cases, seconds = workload.cases(rig.files), rig.options.seconds / 2
+    cases, seconds = rig.cases(workload), rig.options.seconds / 2
     rivals = {} if rig.options.no_peers else workload.peers
     return {name: peers.measure(peer, cases, rig.pool, seconds) for name, peer in rivals.items()}
 

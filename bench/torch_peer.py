@@ -42,6 +42,6 @@ def run(rig: Rig) -> None:
     with rig.attempt("torchvision", 90), multiprocessing.get_context("spawn").Pool(1) as pool:
         for workload in rig.workloads:
             if workload.name in ("thumb", "phone", "small"):
-                job = (rig.files[workload.input], workload.side, rig.options.seconds / 2)
+                job = (rig.inputs(workload.input), workload.side, rig.options.seconds / 2)
                 version, timing = pool.apply(time_batches, job)
                 report.row(workload.name, version, BATCH * timing.rate, timing.cpu_ms / BATCH)

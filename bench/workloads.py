@@ -5,10 +5,8 @@ import urllib.parse
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from bench import peers, quality
-from bench.inputs import Case
 
 
 @dataclass(frozen=True)
@@ -22,12 +20,6 @@ class Workload:
     reference: quality.Reference = quality.decoded
     side: int | None = None  # Of the box, in a plain resize.
     needs_overlay: bool = False
-
-    def cases(self, files: Mapping[str, list[Path]]) -> list[Case]:
-        images = files[self.input]
-        if self.needs_overlay:
-            return list(zip(images, images[1:] + images[:1], strict=True))
-        return [(image,) for image in images]
 
 
 def fit(

@@ -42,8 +42,25 @@ AC_DEFUN([RASTERD_CUDA], [
     cuda_summary="$NVCC, for compute capabilities$cuda_archs"
   ])
 
+  RASTERD_NVJPEG
   AC_SUBST([CUDA_CFLAGS])
   AC_SUBST([CUDA_LIBS])
   AC_SUBST([CUDA_TARGETS])
   AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
+])
+
+# RASTERD_NVJPEG: finds the benchmark's peer, and sets NVJPEG_LIBS and the conditional HAVE_NVJPEG.
+AC_DEFUN([RASTERD_NVJPEG], [
+  AC_ARG_WITH([nvjpeg],
+    [AS_HELP_STRING([--with-nvjpeg=DIR], [nvJPEG, for the benchmark (default: the CUDA Toolkit's)])],
+    [], [with_nvjpeg=$cuda_root])
+  AS_IF([test -n "$NVCC" && test -f "$with_nvjpeg/include/nvjpeg.h"], [
+    # NVIDIA's wheel has no link without the version.
+    for file in "$with_nvjpeg"/lib*/libnvjpeg.so*; do
+      NVJPEG_LIBS="$file -Wl,-rpath,${file%/*}"
+    done
+    CUDA_CFLAGS="$CUDA_CFLAGS -isystem $with_nvjpeg/include"
+  ])
+  AC_SUBST([NVJPEG_LIBS])
+  AM_CONDITIONAL([HAVE_NVJPEG], [test -n "$NVJPEG_LIBS"])
 ])

@@ -6,6 +6,7 @@
  * for some the X-Rasterd-Meta header. It stops at its time or count, on SIGTERM, or when the server
  * has gone.
  */
+#include <err.h>
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>
@@ -162,7 +163,7 @@ static void client_start(struct client *client, int connection_count)
         g_queue_push_tail(&client->idle, &client->connections[i]);
     }
     if (client->epoll < 0 || pthread_create(&client->thread, NULL, run_client, client) != 0)
-        g_error("cannot start a thread");
+        errx(EXIT_FAILURE, "cannot start a thread");
 }
 
 static void client_report(struct client *client)
@@ -181,27 +182,24 @@ static void on_terminate(int number)
     stopping = true;
 }
 
-static bool read_arguments(int argc, char **argv, struct pool *pool, struct error *error)
+/* Returns the script's path. */
+static const char *read_arguments(int argc, char **argv)
 {
     g_autoptr(GOptionContext) context = g_option_context_new("SCRIPT");
-    g_autoptr(GError) failure = NULL;
+    GError *failure = NULL;
     g_option_context_add_main_entries(context, option_entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, &failure))
-        return error_set(error, ERROR_BAD_REQUEST, "%s", failure->message);
+        errx(EXIT_FAILURE, "%s", failure->message);
     if (argc != 2 || options.port < 1 || options.connections < 1)
-        return error_set(error, ERROR_BAD_REQUEST, "needs a port and a script; see --help");
+        errx(EXIT_FAILURE, "needs a port and a script; see --help");
     options.threads = clamp_int(options.threads, 1, options.connections);
-    return script_read(argv[1], pool, &script, error);
+    return argv[1];
 }
 
 int main(int argc, char **argv)
 {
     static struct pool pool;
-    struct error error;
-    if (!read_arguments(argc, argv, &pool, &error)) {
-        fprintf(stderr, "%s: %s\n", argv[0], error.detail);
-        return EXIT_FAILURE;
-    }
+    script = script_read(read_arguments(argc, argv), &pool);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGTERM, on_terminate);
 

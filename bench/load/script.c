@@ -1,11 +1,11 @@
 #include "bench/load/script.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "bench/must.h"
 #include "image/portable.h"
 
 enum field {
@@ -22,29 +22,16 @@ enum {
     PART_START = 32
 };
 
-/* The bytes end with a NUL that their size does not count. */
-static bool read_file(const char *path, struct pool *pool, struct bytes *bytes, struct error *error)
-{
-    g_autofree char *data = NULL;
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(path, &data, &bytes->size, &failure))
-        return error_set(error, ERROR_BAD_REQUEST, "%s", failure->message);
-    bytes->data = pool_copy(pool, data, bytes->size, error);
-    return bytes->data != NULL;
-}
-
-static bool open_request(const char *path, struct exchange *exchange, struct error *error)
+static void open_request(const char *path, struct exchange *exchange)
 {
     struct stat file;
     exchange->request_file = open(path, O_RDONLY | O_CLOEXEC);
     if (exchange->request_file < 0 || fstat(exchange->request_file, &file) != 0)
-        return error_set(error, ERROR_BAD_REQUEST, "%s: %s", path, g_strerror(errno));
+        err(EXIT_FAILURE, "%s", path);
     exchange->request_size = (size_t)file.st_size;
-    return true;
 }
 
-static bool add_line(const char *line, int number, struct pool *pool, GArray *turns,
-                     struct error *error)
+static void add_line(const char *line, int number, struct pool *pool, GArray *turns)
 {
     g_auto(GStrv) fields = g_strsplit(line, "\t", 0);
     struct exchange exchange = {.line = number};
@@ -53,21 +40,18 @@ static bool add_line(const char *line, int number, struct pool *pool, GArray *tu
     if (exchange.part_count < 1 ||
         !g_ascii_string_to_unsigned(fields[FIELD_WEIGHT], 10, 1, MAX_WEIGHT, &weight, NULL) ||
         !g_ascii_string_to_unsigned(fields[FIELD_STATUS], 10, 200, 599, &status, NULL))
-        return error_set(error, ERROR_BAD_REQUEST,
-                         "expected a weight, a request, a status, a match and files");
+        errx(EXIT_FAILURE, "line %d is not a weight, a request, a status, a match and files",
+             number + 1);
     exchange.status = (int)status;
-    exchange.whole = strcmp(fields[FIELD_MATCH], "contains") != 0;
+    exchange.whole = !g_str_equal(fields[FIELD_MATCH], "contains");
 
-    exchange.parts = pool_alloc(pool, (size_t)exchange.part_count * sizeof *exchange.parts, error);
-    if (!exchange.parts || !open_request(fields[FIELD_REQUEST], &exchange, error))
-        return false;
+    open_request(fields[FIELD_REQUEST], &exchange);
+    exchange.parts = must_allocate(pool, (size_t)exchange.part_count * sizeof *exchange.parts);
     for (int i = 0; i < exchange.part_count; i++)
-        if (!read_file(fields[FIELD_EXPECTED + i], pool, &exchange.parts[i], error))
-            return false;
+        exchange.parts[i] = must_read(fields[FIELD_EXPECTED + i], pool);
 
     while (weight--)
         g_array_append_val(turns, exchange);
-    return true;
 }
 
 /* With a fixed seed, so that two runs send the same sequence. */
@@ -82,26 +66,20 @@ static void shuffle(struct script *script)
     }
 }
 
-bool script_read(const char *path, struct pool *pool, struct script *script, struct error *error)
+struct script script_read(const char *path, struct pool *pool)
 {
-    struct bytes text = {0};
-    if (!read_file(path, pool, &text, error))
-        return false;
-
-    g_auto(GStrv) lines = g_strsplit((const char *)text.data, "\n", 0);
+    g_auto(GStrv) lines = g_strsplit((const char *)must_read(path, pool).data, "\n", 0);
     g_autoptr(GArray) turns = g_array_new(false, false, sizeof(struct exchange));
     for (int i = 0; lines[i]; i++)
-        if (lines[i][0] && !add_line(lines[i], i, pool, turns, error))
-            return error_prefix(error, "%s:%d: ", path, i + 1);
+        if (lines[i][0])
+            add_line(lines[i], i, pool, turns);
     if (turns->len == 0)
-        return error_set(error, ERROR_BAD_REQUEST, "%s is empty", path);
+        errx(EXIT_FAILURE, "%s is empty", path);
 
-    script->turn_count = turns->len;
-    script->turns = pool_copy(pool, turns->data, turns->len * sizeof(struct exchange), error);
-    if (!script->turns)
-        return false;
-    shuffle(script);
-    return true;
+    const size_t size = turns->len * sizeof(struct exchange);
+    struct script script = {memcpy(must_allocate(pool, size), turns->data, size), turns->len};
+    shuffle(&script);
+    return script;
 }
 
 static bool starts_with(const uint8_t *at, const uint8_t *end, struct bytes part)

@@ -28,7 +28,7 @@ struct script {
     size_t turn_count;
 };
 
-/* The request files stay open until the process ends. */
-bool script_read(const char *path, struct pool *pool, struct script *script, struct error *error);
+/* Ends the program on a fault. The request files stay open. */
+struct script script_read(const char *path, struct pool *pool);
 
 bool exchange_accepts(const struct exchange *exchange, int status, struct bytes body);
