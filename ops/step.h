@@ -118,7 +118,8 @@ struct pick {
 struct taps {
     const int32_t *starts;
     const int16_t *weights;
-    int count; /* A multiple of TAP_MULTIPLE. */
+    int count;     /* A multiple of TAP_MULTIPLE. */
+    float spacing; /* Over n outputs, the start advances by at most n * spacing + 2. */
 };
 
 /* Across, then down. */
@@ -223,7 +224,7 @@ PORTABLE size_t step_scratch_bytes(const struct step *step)
     case STEP_CANNY:
         return shape_bytes(labels) + shape_bytes(source);
     case STEP_LEVELS:
-        return 256 * sizeof(uint32_t);
+        return (256 + 1) * sizeof(uint32_t); /* The histogram, and a counter. */
     default:
         return 0;
     }

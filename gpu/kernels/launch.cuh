@@ -1,0 +1,65 @@
+/* One launcher for each primitive, and the grids that they share. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "ops/step.h"
+
+#define DEVICE          static __device__ __forceinline__
+#define KERNEL(threads) static __global__ void __launch_bounds__(threads)
+
+/* A parameter that stays in constant memory even if it is indexed or its address is taken. */
+#define CONSTANT const __grid_constant__
+
+enum {
+    WARP = 32
+};
+
+#define ALL_LANES 0xffffffffU
+
+void launch_fill(const struct step *step, cudaStream_t stream);
+void launch_map(const struct step *step, cudaStream_t stream);
+void launch_blend(const struct step *step, cudaStream_t stream);
+void launch_pick(const struct step *step, cudaStream_t stream);
+void launch_warp(const struct step *step, cudaStream_t stream);
+void launch_taps(const struct step *step, cudaStream_t stream);
+void launch_window(const struct step *step, cudaStream_t stream);
+void launch_rank(const struct step *step, cudaStream_t stream);
+void launch_sobel(const struct step *step, cudaStream_t stream);
+void launch_canny(const struct step *step, cudaStream_t stream);
+void launch_levels(const struct step *step, cudaStream_t stream);
+void launch_bounds(const struct step *step, cudaStream_t stream);
+
+/*
+ * A block for each tile. Rows of tiles go on in z where y would overflow, so some blocks may lie
+ * wholly below the image.
+ */
+static inline dim3 grid_of_tiles(int width, int height, int tile_width, int tile_height)
+{
+    const int rows = divide_up(height, tile_height);
+    const int layers = divide_up(rows, 65535);
+    return dim3(divide_up(width, tile_width), divide_up(rows, layers), layers);
+}
+
+DEVICE int tile_left(int tile_width)
+{
+    return (int)blockIdx.x * tile_width;
+}
+
+DEVICE int tile_top(int tile_height)
+{
+    return (int)(blockIdx.z * gridDim.y + blockIdx.y) * tile_height;
+}
+
+DEVICE int thread_in_block(void)
+{
+    return (int)(threadIdx.y * blockDim.x + threadIdx.x);
+}
+
+/* The same bytes as one channel, for kernels that treat all samples alike. */
+PORTABLE struct image as_samples(struct image image)
+{
+    image.width *= image.channels;
+    image.channels = 1;
+    return image;
+}

@@ -1,0 +1,166 @@
+/* STEP_FILL and STEP_MAP. */
+#include "gpu/kernels/runs.cuh"
+#include "ops/pixel/map.h"
+
+enum {
+    TURN_TILE = 64,
+    TURN_RUNS = TURN_TILE / RUN,
+    TURN_THREADS = TURN_TILE * TURN_RUNS
+};
+
+KERNEL(RUN_THREADS) fill_kernel(CONSTANT struct step step, int lead)
+{
+    int x, y;
+    if (!run_place(step.target, lead, RUN, &x, &y))
+        return;
+    struct pixel run[RUN];
+    UNROLLED
+    for (int i = 0; i < RUN; i++)
+        run[i] = pixel_of(step.fill);
+    store_run(step.target, x, y, run);
+}
+
+void launch_fill(const struct step *step, cudaStream_t stream)
+{
+    launch_runs(fill_kernel, step, RUN, stream);
+}
+
+DEVICE int source_row(const struct step *step, int y)
+{
+    return step->map.turn.mirror_y ? step->source.height - 1 - y : y;
+}
+
+DEVICE void load_mirrored(const struct step *step, int x, int y, struct pixel *run)
+{
+    const bool mirror = step->map.turn.mirror_x;
+    load_run(step->source, mirror ? step->source.width - RUN - x : x, source_row(step, y), run);
+    if (!mirror)
+        return;
+    UNROLLED
+    for (int i = 0; i < RUN / 2; i++) {
+        const struct pixel left = run[i];
+        run[i] = run[RUN - 1 - i];
+        run[RUN - 1 - i] = left;
+    }
+}
+
+template <enum stage_kind KIND>
+DEVICE void apply_stage(const struct map_stage *stage, struct pixel *run)
+{
+    UNROLLED
+    for (int i = 0; i < RUN; i++)
+        run[i] = stage_apply(KIND, stage, run[i]);
+}
+
+DEVICE void apply_stages(const struct map *map, struct pixel *run)
+{
+#pragma unroll 1
+    for (int s = 0; s < map->stage_count; s++) {
+        const struct map_stage *stage = &map->stages[s];
+        switch (stage->kind) {
+        case STAGE_GRAY:
+            apply_stage<STAGE_GRAY>(stage, run);
+            break;
+        case STAGE_TABLE:
+            apply_stage<STAGE_TABLE>(stage, run);
+            break;
+        case STAGE_LUMA_TABLE:
+            apply_stage<STAGE_LUMA_TABLE>(stage, run);
+            break;
+        case STAGE_MATRIX:
+            apply_stage<STAGE_MATRIX>(stage, run);
+            break;
+        case STAGE_FLATTEN:
+            apply_stage<STAGE_FLATTEN>(stage, run);
+            break;
+        case STAGE_TO_SRGB:
+            apply_stage<STAGE_TO_SRGB>(stage, run);
+            break;
+        }
+    }
+}
+
+KERNEL(RUN_THREADS) map_kernel(CONSTANT struct step step, int lead)
+{
+    int x, y;
+    if (!run_place(step.target, lead, RUN, &x, &y))
+        return;
+    struct pixel run[RUN];
+    load_mirrored(&step, x, y, run);
+    apply_stages(&step.map, run);
+    store_run<true>(step.target, x, y, run);
+}
+
+/* Both images are walked by rows, and the tile between them by columns. */
+KERNEL(TURN_THREADS) transpose_kernel(CONSTANT struct step step, int lead)
+{
+    __shared__ uint32_t tile[TURN_TILE][TURN_TILE + 1];
+    const int left = tile_left(TURN_TILE) - lead;
+    const int top = tile_top(TURN_TILE);
+    const int along = (int)threadIdx.x * RUN;
+    const int line = (int)threadIdx.y;
+    struct pixel run[RUN];
+
+    if (left + line >= 0 && left + line < step.source.height) {
+        load_mirrored(&step, top + along, left + line, run);
+        UNROLLED
+        for (int i = 0; i < RUN; i++)
+            tile[line][along + i] = pixel_pack(run[i]);
+    }
+    __syncthreads();
+
+    if (left + along >= step.target.width || top + line >= step.target.height)
+        return;
+    UNROLLED
+    for (int i = 0; i < RUN; i++)
+        run[i] = pixel_unpack(tile[along + i][line]);
+    apply_stages(&step.map, run);
+    store_run<true>(step.target, left + along, top + line, run);
+}
+
+KERNEL(RUN_THREADS) map_bytes_kernel(CONSTANT struct step step, int lead)
+{
+    int x, y;
+    if (!run_place(step.target, lead, BYTE_RUN, &x, &y))
+        return;
+    uint32_t words[BYTE_RUN / 4];
+    load_words<BYTE_RUN / 4>(step.source, x, source_row(&step, y), words);
+
+    for (int s = 0; s < step.map.stage_count; s++) {
+        int samples[BYTE_RUN];
+        UNROLLED
+        for (int i = 0; i < BYTE_RUN; i++)
+            samples[i] = step.map.stages[s].table[byte_of(words, i)];
+        UNROLLED
+        for (int i = 0; i < BYTE_RUN / 4; i++)
+            words[i] = pack_clamped(samples + 4 * i);
+    }
+    store_words_within<BYTE_RUN / 4>(step.target, x, y, words);
+}
+
+/* True of copies, and of tables on an image without alpha. */
+static bool treats_bytes_alike(const struct step *step)
+{
+    const int channels = step->source.channels;
+    for (int s = 0; s < step->map.stage_count; s++)
+        if (step->map.stages[s].kind != STAGE_TABLE || channels_have_alpha(channels))
+            return false;
+    return channels == step->target.channels && !step->map.turn.mirror_x;
+}
+
+void launch_map(const struct step *step, cudaStream_t stream)
+{
+    if (step->map.turn.transpose) {
+        const struct image target = step->target;
+        const int lead = target_lead(target);
+        const dim3 grid = grid_of_tiles(lead + target.width, target.height, TURN_TILE, TURN_TILE);
+        transpose_kernel<<<grid, dim3(TURN_RUNS, TURN_TILE), 0, stream>>>(*step, lead);
+    } else if (treats_bytes_alike(step)) {
+        struct step bytes = *step;
+        bytes.source = as_samples(step->source);
+        bytes.target = as_samples(step->target);
+        launch_runs(map_bytes_kernel, &bytes, BYTE_RUN, stream);
+    } else {
+        launch_runs(map_kernel, step, RUN, stream);
+    }
+}

@@ -1,0 +1,155 @@
+/* STEP_LEVELS and STEP_BOUNDS. A block sums up many rows before it touches the global result. */
+#include <cub/block/block_scan.cuh>
+
+#include "gpu/kernels/runs.cuh"
+#include "ops/pixel/measure.h"
+
+enum {
+    LEVELS = 256,
+    MOST_BLOCKS = 1024
+};
+
+static_assert(LEVELS == RUN_THREADS, "a thread for each level");
+
+struct histogram {
+    uint32_t counts[LEVELS];
+    uint32_t blocks_done;
+};
+
+static dim3 visiting_grid(struct image source)
+{
+    const int columns = divide_up(source.width, WARP * RUN);
+    return dim3(columns,
+                min_int(divide_up(source.height, RUN_ROWS), divide_up(MOST_BLOCKS, columns)));
+}
+
+/* Calls visit(x, y, run) for the thread's share of the source. A run may pass the right side. */
+template <typename Visit> DEVICE void visit_runs(struct image source, Visit visit)
+{
+    const int x = tile_left(WARP * RUN) + (int)threadIdx.x * RUN;
+    if (x >= source.width)
+        return;
+    for (int y = tile_top(RUN_ROWS) + (int)threadIdx.y; y < source.height;
+         y += (int)gridDim.y * RUN_ROWS) {
+        struct pixel run[RUN];
+        load_run(source, x, y, run);
+        visit(x, y, run);
+    }
+}
+
+/* The whole block calls this, each thread for its own level. It returns the level's entry. */
+DEVICE uint8_t table_entry(bool equalize, int level, uint64_t count)
+{
+    typedef cub::BlockScan<struct tally, WARP, cub::BLOCK_SCAN_WARP_SCANS, RUN_ROWS> scan;
+    __shared__ typename scan::TempStorage storage;
+    __shared__ unsigned long long best;
+    __shared__ int threshold;
+    if (level == 0) {
+        best = 0;
+        threshold = LEVELS;
+    }
+
+    const auto add = [](struct tally a, struct tally b) {
+        return tally{a.count + b.count, a.luma_sum + b.luma_sum};
+    };
+    struct tally up_to, all;
+    scan(storage).InclusiveScan(tally{count, count * level}, up_to, add, all);
+    __syncthreads();
+
+    if (equalize) {
+        if (count > 0 && up_to.count == count)
+            best = count;
+        __syncthreads();
+        return equalize_level(level, up_to.count, best, all.count);
+    }
+
+    /* No score is negative, so their bits are in the same order as they are. */
+    const unsigned long long score = __double_as_longlong(otsu_score(up_to, all));
+    atomicMax(&best, score);
+    __syncthreads();
+    if (score == best)
+        atomicMin(&threshold, level);
+    __syncthreads();
+    return level > threshold ? 255 : 0;
+}
+
+/* The block that ends last makes the table. */
+KERNEL(RUN_THREADS)
+levels_kernel(struct image source, struct levels levels, struct histogram *histogram)
+{
+    __shared__ uint32_t counts[LEVELS];
+    const int level = thread_in_block();
+    counts[level] = 0;
+    __syncthreads();
+
+    visit_runs(source, [&](int x, int, const struct pixel *run) {
+        UNROLLED
+        for (int i = 0; i < RUN; i++)
+            if (x + i < source.width && run[i].alpha != 0)
+                atomicAdd(&counts[pixel_luma(run[i])], 1);
+    });
+    __syncthreads();
+
+    if (counts[level] > 0)
+        atomicAdd(&histogram->counts[level], counts[level]);
+    __threadfence();
+    __syncthreads();
+    const bool is_last =
+        level == 0 && atomicAdd(&histogram->blocks_done, 1) == gridDim.x * gridDim.y - 1;
+    if (!__syncthreads_or(is_last))
+        return;
+    __threadfence();
+    levels.table[level] = table_entry(levels.equalize, level, __ldcg(&histogram->counts[level]));
+}
+
+void launch_levels(const struct step *step, cudaStream_t stream)
+{
+    struct histogram *histogram = (struct histogram *)step->scratch;
+    cudaMemsetAsync(histogram, 0, sizeof *histogram, stream);
+    levels_kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(
+        step->source, step->levels, histogram);
+}
+
+DEVICE void reach_extend(struct reach *reach, struct reach other)
+{
+    atomicMax(&reach->left, other.left);
+    atomicMax(&reach->top, other.top);
+    atomicMax(&reach->right, other.right);
+    atomicMax(&reach->bottom, other.bottom);
+}
+
+KERNEL(RUN_THREADS) bounds_kernel(struct image source, struct bounds bounds)
+{
+    __shared__ struct reach of_block;
+    if (thread_in_block() == 0)
+        of_block = {};
+    __syncthreads();
+
+    const struct pixel border = pixel_load(source.pixels, source.channels);
+    struct reach reach = {};
+    visit_runs(source, [&](int x, int y, const struct pixel *run) {
+        int content = 0;
+        UNROLLED
+        for (int i = 0; i < RUN; i++)
+            content |= bounds_is_content(run[i], border, bounds.threshold) << i;
+        content &= (1 << min_int(source.width - x, RUN)) - 1;
+        if (!content)
+            return;
+        reach.left = max_int(reach.left, source.width - (x + __ffs(content) - 1));
+        reach.top = max_int(reach.top, source.height - y);
+        reach.right = max_int(reach.right, x + 32 - __clz(content));
+        reach.bottom = y + 1;
+    });
+
+    reach_extend(&of_block, reach);
+    __syncthreads();
+    if (thread_in_block() == 0)
+        reach_extend(bounds.reach, of_block);
+}
+
+void launch_bounds(const struct step *step, cudaStream_t stream)
+{
+    cudaMemsetAsync(step->bounds.reach, 0, sizeof(struct reach), stream);
+    bounds_kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(step->source,
+                                                                                    step->bounds);
+}

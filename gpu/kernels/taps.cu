@@ -1,0 +1,119 @@
+/* STEP_RESAMPLE and STEP_BLUR for any image and any number of taps: a thread for each pixel. */
+#include "gpu/kernels/taps.cuh"
+
+#include <type_traits>
+
+#include "ops/pixel/taps.h"
+
+enum {
+    ROWS = 4,
+    THREADS = ROWS * WARP
+};
+
+/* A pixel between the passes. With alpha, it is aligned to move in one access. */
+template <int CHANNELS> struct alignas(CHANNELS % 2 ? 1 : 2 * CHANNELS) between {
+    std::conditional_t<CHANNELS % 2, uint8_t, uint16_t> samples[CHANNELS];
+};
+
+template <int CHANNELS> DEVICE between<CHANNELS> from_source(const uint8_t *samples)
+{
+    between<CHANNELS> pixel;
+    if constexpr (CHANNELS % 2)
+        pixel = *(const between<CHANNELS> *)samples;
+    else
+        taps_widen(samples, CHANNELS, pixel.samples);
+    return pixel;
+}
+
+template <int CHANNELS> DEVICE void to_target(between<CHANNELS> pixel, uint8_t *samples)
+{
+    if constexpr (CHANNELS % 2)
+        *(between<CHANNELS> *)samples = pixel;
+    else
+        taps_narrow(pixel.samples, CHANNELS, samples);
+}
+
+/* One output of a pass. `input` gives the pixel at an index below `length`. */
+template <int CHANNELS, typename Input>
+DEVICE between<CHANNELS> weigh(struct taps taps, int output, int length, Input input)
+{
+    const int start = taps_start(taps, output);
+    const int16_t *weights = taps_weights(taps, output);
+    int sums[CHANNELS] = {};
+    const auto add = [&](int k, int index) {
+        const between<CHANNELS> pixel = input(index);
+        UNROLLED
+        for (int c = 0; c < CHANNELS; c++)
+            sums[c] += weights[k] * pixel.samples[c];
+    };
+
+    if (start >= 0 && start + taps.count <= length) {
+#pragma unroll 4
+        for (int k = 0; k < taps.count; k++)
+            add(k, start + k);
+    } else {
+#pragma unroll 1
+        for (int k = 0; k < taps.count; k++)
+            add(k, reflect(start + k, length));
+    }
+
+    between<CHANNELS> result;
+    UNROLLED
+    for (int c = 0; c < CHANNELS; c++)
+        result.samples[c] = CHANNELS % 2 ? taps_byte(sums[c]) : taps_wide(sums[c]);
+    return result;
+}
+
+template <int CHANNELS>
+KERNEL(THREADS)
+across_kernel(struct image source, struct image middle, struct taps taps)
+{
+    const int x = tile_left(WARP) + (int)threadIdx.x;
+    const int y = tile_top(ROWS) + (int)threadIdx.y;
+    if (x >= middle.width || y >= middle.height)
+        return;
+    const uint8_t *row = image_row(source, y);
+    const auto input = [=](int i) { return from_source<CHANNELS>(row + (size_t)i * CHANNELS); };
+    ((between<CHANNELS> *)image_row(middle, y))[x] = weigh<CHANNELS>(taps, x, source.width, input);
+}
+
+template <int CHANNELS>
+KERNEL(THREADS)
+down_kernel(struct image middle, struct image target, struct taps taps)
+{
+    const int x = tile_left(WARP) + (int)threadIdx.x;
+    const int y = tile_top(ROWS) + (int)threadIdx.y;
+    if (x >= target.width || y >= target.height)
+        return;
+    const auto input = [=](int i) { return ((const between<CHANNELS> *)image_row(middle, i))[x]; };
+    to_target(weigh<CHANNELS>(taps, y, middle.height, input), image_row(target, y) + x * CHANNELS);
+}
+
+template <int CHANNELS>
+static void launch_passes(const struct passes *passes, struct image middle, cudaStream_t stream)
+{
+    const dim3 block(WARP, ROWS);
+    const dim3 across = grid_of_tiles(middle.width, middle.height, WARP, ROWS);
+    const dim3 down = grid_of_tiles(middle.width, passes->target.height, WARP, ROWS);
+    across_kernel<CHANNELS><<<across, block, 0, stream>>>(passes->source, middle, passes->across);
+    down_kernel<CHANNELS><<<down, block, 0, stream>>>(middle, passes->target, passes->down);
+}
+
+static struct passes passes_of(const struct step *step)
+{
+    if (step->kind == STEP_RESAMPLE)
+        return {step->source, step->target, step->resample.across, step->resample.down};
+    const struct taps taps = {NULL, step->blur.weights, 2 * step->blur.radius + 1, 1};
+    return {step->source, step->target, taps, taps};
+}
+
+void launch_taps(const struct step *step, cudaStream_t stream)
+{
+    const struct passes passes = passes_of(step);
+    if (launch_tensor_taps(&passes, stream))
+        return;
+    decltype(&launch_passes<1>) const launchers[] = {launch_passes<1>, launch_passes<2>,
+                                                     launch_passes<3>, launch_passes<4>};
+    const struct image middle = image_at(step->scratch, step_between_passes(step));
+    launchers[step->source.channels - 1](&passes, middle, stream);
+}

@@ -1,0 +1,96 @@
+/* A thread's piece of a row as 32-bit words, moved with the widest accesses that fit. */
+#pragma once
+
+#include "gpu/kernels/launch.cuh"
+
+DEVICE int byte_of(const uint32_t *words, int index)
+{
+    return (int)__byte_perm(words[index / 4], 0, 0x4440 + index % 4);
+}
+
+/* Four values as a word, each clamped to a byte, in two instructions. */
+DEVICE uint32_t pack_clamped(const int *values)
+{
+    uint32_t word = 0;
+    UNROLLED
+    for (int i = 2; i >= 0; i -= 2)
+        asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
+            : "=r"(word)
+            : "r"(values[i + 1]), "r"(values[i]), "r"(word));
+    return word;
+}
+
+/* Words that move in one access: as many as divide COUNT, up to four. */
+template <int COUNT> struct alignas(COUNT % 4 == 0 ? 16 : COUNT % 2 == 0 ? 8 : 4) packet {
+    enum {
+        WORDS = COUNT % 4 == 0 ? 4 : COUNT % 2 == 0 ? 2 : 1
+    };
+    uint32_t words[WORDS];
+};
+
+DEVICE int row_bytes(struct image image)
+{
+    return image.width * image.channels;
+}
+
+template <int COUNT> DEVICE bool moves_as_packets(struct image image, const uint8_t *row, int at)
+{
+    return at >= 0 && at + 4 * COUNT <= row_bytes(image) &&
+           (uintptr_t)(row + at) % sizeof(packet<COUNT>) == 0;
+}
+
+/* Reads from byte `at` of row y. Bytes beyond either end of the row come out as anything. */
+template <int COUNT> DEVICE void load_words(struct image image, int at, int y, uint32_t *words)
+{
+    const uint8_t *row = image_row(image, y);
+    if (moves_as_packets<COUNT>(image, row, at)) {
+        UNROLLED
+        for (int i = 0; i < COUNT; i += packet<COUNT>::WORDS) {
+            const packet<COUNT> loaded = *(const packet<COUNT> *)(row + at + 4 * i);
+            UNROLLED
+            for (int k = 0; k < packet<COUNT>::WORDS; k++)
+                words[i + k] = loaded.words[k];
+        }
+        return;
+    }
+
+    const int skew = (int)((uintptr_t)(row + at) % 4);
+    const uint32_t *from = (const uint32_t *)(row + at - skew);
+    uint32_t aligned[COUNT + 1];
+    UNROLLED
+    for (int i = 0; i <= COUNT; i++) {
+        const int last_byte = at - skew + 4 * i + 3;
+        aligned[i] = (unsigned)last_byte < (unsigned)row_bytes(image) + 3 ? from[i] : 0;
+    }
+    UNROLLED
+    for (int i = 0; i < COUNT; i++)
+        words[i] = __funnelshift_r(aligned[i], aligned[i + 1], 8 * skew);
+}
+
+/* Writes from byte `at` of row y, which is aligned for packets. The last may end in the padding. */
+template <int COUNT>
+DEVICE void store_words(struct image image, int at, int y, const uint32_t *words)
+{
+    UNROLLED
+    for (int i = 0; i < COUNT; i += packet<COUNT>::WORDS) {
+        packet<COUNT> stored;
+        UNROLLED
+        for (int k = 0; k < packet<COUNT>::WORDS; k++)
+            stored.words[k] = words[i + k];
+        if (at + 4 * i < row_bytes(image))
+            *(packet<COUNT> *)(image_row(image, y) + at + 4 * i) = stored;
+    }
+}
+
+/* For a rectangle within a larger image: writes nothing beyond either end of the row. */
+template <int COUNT>
+DEVICE void store_words_within(struct image image, int at, int y, const uint32_t *words)
+{
+    uint8_t *row = image_row(image, y);
+    if (moves_as_packets<COUNT>(image, row, at))
+        return store_words<COUNT>(image, at, y, words);
+    UNROLLED
+    for (int i = 0; i < 4 * COUNT; i++)
+        if ((unsigned)(at + i) < (unsigned)row_bytes(image))
+            (row + at)[i] = (uint8_t)(words[i / 4] >> 8 * (i % 4));
+}
