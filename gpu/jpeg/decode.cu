@@ -14,7 +14,7 @@ enum {
      * Data that stays out of step for a whole tile must be mended one piece after another. After
      * this many such rounds in a file, libjpeg-turbo is the faster way.
      */
-    MAX_SERIAL_ROUNDS = 1024,
+    MAX_SERIAL_ROUNDS = 512,
     BLOCK_THREADS = 128,
     RUN_THREADS = 256,
 };

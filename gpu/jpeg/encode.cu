@@ -33,19 +33,17 @@ static __device__ int write_stream(struct strip *strip, const struct encoding *e
         put_block(block, strip->stream, lead + start);
     __syncthreads();
 
-    const bool is_last = index == encoding->strips - 1;
-    const int end = fits ? lead + bits : 0;
+    __shared__ int size;
     if (threadIdx.x == 0) {
         if (!fits)
             encoding->encoded->overflowed = 1;
+        const int end = fits ? lead + bits : 0;
         publish(&encoding->last_bits[index], *stream_byte(strip->stream, end / 8));
-        if (index > 0)
-            *stream_byte(strip->stream, 0) |= (uint8_t)await(&encoding->last_bits[index - 1]);
-        if (is_last)
-            *stream_byte(strip->stream, end / 8) |= (uint8_t)(0xFF >> end % 8);
+        const uint8_t earlier = index > 0 ? (uint8_t)await(&encoding->last_bits[index - 1]) : 0;
+        size = close_stream(strip, earlier, end, index == encoding->strips - 1);
     }
     __syncthreads();
-    return is_last ? divide_up(end, 8) : end / 8;
+    return size;
 }
 
 /* Wide stores, as these cross the bus. `staged` starts at the multiple of 16 at or below `offset`.

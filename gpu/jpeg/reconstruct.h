@@ -75,10 +75,8 @@ PORTABLE void store_block(const int values[64], struct image image, int left, in
             *(uint64_t *)out = samples;
         else if (size == 4)
             *(uint32_t *)out = (uint32_t)samples;
-        else if (size == 2)
-            *(uint16_t *)out = (uint16_t)samples;
         else
-            *out = (uint8_t)samples;
+            *(uint16_t *)out = (uint16_t)samples;
     }
 }
 
@@ -106,21 +104,24 @@ PORTABLE void reconstruct_block(const struct decoding *decoding, int component, 
     const int slot = component == 0 ? (y & tall) * grid->luma_across + (x & wide)
                                     : grid->luma_slots + component - 1;
 
-    int values[64];
-    if (!transform_block(decoding, plane, mcu * grid->slots + slot, values)) {
-        *decoding->rejected = 1;
+    const int index = mcu * grid->slots + slot;
+    const int size = plane->block_size;
+    if (size == 1) {
+        const int dc = (int16_t)decoding->dc[index] * plane->quantizers[0];
+        image_row(plane->image, y)[x] = clamp_byte(descale(dc, 3) + 128);
         return;
     }
+
     /* Constant spans keep `values` in registers. */
-    const int size = plane->block_size;
-    if (size == 8)
+    int values[64];
+    if (!transform_block(decoding, plane, index, values))
+        *decoding->rejected = 1;
+    else if (size == 8)
         store_block(values, plane->image, x * size, y * size, 0);
     else if (size == 4)
         store_block(values, plane->image, x * size, y * size, 1);
-    else if (size == 2)
-        store_block(values, plane->image, x * size, y * size, 2);
     else
-        store_block(values, plane->image, x * size, y * size, 3);
+        store_block(values, plane->image, x * size, y * size, 2);
 }
 
 PORTABLE int byte_of(uint64_t bytes, int index)

@@ -247,6 +247,16 @@ PORTABLE int put_block(const struct coded_block *block, uint32_t *stream, int po
     return writer.position;
 }
 
+/* Completes the stream's first byte and, in the last strip, its last. Returns the whole bytes. */
+PORTABLE int close_stream(struct strip *strip, uint8_t earlier_bits, int end, bool is_last)
+{
+    *stream_byte(strip->stream, 0) |= earlier_bits;
+    if (!is_last)
+        return end / 8;
+    *stream_byte(strip->stream, end / 8) |= (uint8_t)(0xFF >> end % 8);
+    return divide_up(end, 8);
+}
+
 /* Copies one thread's share of the stream with a 0 after each 0xFF, or counts that if no `out`. */
 PORTABLE int stuff_share(struct strip *strip, int size, int thread, uint8_t *out)
 {

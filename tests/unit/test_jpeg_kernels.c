@@ -1,0 +1,306 @@
+/* The JPEG kernels' logic against libjpeg-turbo, with no GPU. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include <cmocka.h>
+#include <glib.h>
+#include <glob.h>
+#include <jpeglib.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/unit/jpeg_on_host.h"
+
+struct sample {
+    struct shape shape;
+    int across, down;
+    int quality;
+    int restart_interval;
+    bool optimized;     /* Huffman tables made for this image. */
+    bool shared_tables; /* Chroma uses luma's. */
+    int grain;
+};
+
+enum verdict {
+    NOT_PLAIN,
+    REJECTED,
+    DECODED
+};
+
+static const struct reduction whole = {.shrink = 1};
+static GRand *dice;
+
+static int roll(int low, int high)
+{
+    return g_rand_int_range(dice, low, high + 1);
+}
+
+static struct sample random_sample(int largest_side)
+{
+    const bool gray = roll(0, 4) == 0;
+    static const int grains[] = {0, 3, 20, 255};
+    return (struct sample){
+        .shape = {roll(1, largest_side), roll(1, largest_side), gray ? 1 : 3},
+        .across = roll(1, 2),
+        .down = roll(1, 2),
+        .quality = roll(0, 3) ? roll(50, 100) : roll(1, 50),
+        .restart_interval = roll(0, 1) ? 0 : roll(1, 12),
+        .optimized = roll(0, 1),
+        .shared_tables = roll(0, 5) == 0,
+        .grain = grains[roll(0, 3)],
+    };
+}
+
+/* Waves, hard edges, grain and a flat area. */
+static struct image paint(const struct sample *sample)
+{
+    const struct image image = image_at(g_malloc0(shape_bytes(sample->shape)), sample->shape);
+    const int phase = roll(0, 99);
+    for (int y = 0; y < image.height; y++) {
+        for (int i = 0; i < image.width * image.channels; i++) {
+            const int x = i / image.channels;
+            const int c = i % image.channels;
+            const int wave = (int)(90 * sin((x * (c + 1) + y * (3 - c) + phase) / 23.0));
+            const int edge = (x / 11 + y / 7 + c) % 3 * 80;
+            const int value = wave + edge + 48 + roll(-sample->grain, sample->grain);
+            image_row(image, y)[i] = y % 150 > 100 ? 255 : clamp_byte(value);
+        }
+    }
+    return image;
+}
+
+static struct buffer make_jpeg(const struct sample *sample)
+{
+    const struct image image = paint(sample);
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    jpeg_create_compress(&jpeg);
+    unsigned char *data = NULL;
+    unsigned long size = 0;
+    jpeg_mem_dest(&jpeg, &data, &size);
+
+    jpeg.image_width = (JDIMENSION)image.width;
+    jpeg.image_height = (JDIMENSION)image.height;
+    jpeg.input_components = image.channels;
+    jpeg.in_color_space = image.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_quality(&jpeg, sample->quality, TRUE);
+    jpeg.comp_info[0].h_samp_factor = sample->across;
+    jpeg.comp_info[0].v_samp_factor = sample->down;
+    jpeg.restart_interval = (unsigned)sample->restart_interval;
+    jpeg.optimize_coding = sample->optimized;
+    for (int i = 0; sample->shared_tables && i < image.channels; i++)
+        jpeg.comp_info[i].dc_tbl_no = jpeg.comp_info[i].ac_tbl_no = 0;
+
+    jpeg_start_compress(&jpeg, TRUE);
+    for (int y = 0; y < image.height; y++)
+        jpeg_write_scanlines(&jpeg, &(JSAMPROW){image_row(image, y)}, 1);
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    g_free(image.pixels);
+    return (struct buffer){data, size, size};
+}
+
+/* Pixels are equal at full size, and within 50 dB at a reduced one. */
+static void assert_agreement(struct image ours, struct image theirs, int shrink)
+{
+    const int row_size = ours.width * ours.channels;
+    double squares = 0;
+    for (int y = 0; y < ours.height; y++)
+        for (int i = 0; i < row_size; i++)
+            squares += pow(image_row(ours, y)[i] - image_row(theirs, y)[i], 2);
+
+    /* In a handful of pixels, one rounding can count for more. */
+    const double samples = fmax((double)row_size * ours.height, 64);
+    assert_true(squares <= (shrink == 1 ? 0 : samples * 255 * 255 / 1e5));
+}
+
+/* What the kernels accept, libjpeg-turbo must accept too, with the same pixels. */
+static enum verdict judge(struct buffer file, struct reduction reduction)
+{
+    const struct decode_options options = {
+        .accepted_formats = 1U << FORMAT_JPEG, .max_pixels = 20000000, .deadline = INFINITY};
+    struct pool pool = {0};
+    struct picture picture;
+    struct warnings warnings = {0};
+    struct error error;
+    enum verdict verdict = NOT_PLAIN;
+
+    if (codec_probe((struct bytes){file.data, file.size}, &options, &pool, &picture, &warnings,
+                    &error) &&
+        picture.scan) {
+        const struct shape shape = shape_reduced(picture.scan->shape, reduction);
+        const size_t size = shape_stride(shape) * (size_t)shape.height;
+        const struct image ours = image_at(pool_alloc(&pool, size, &error), shape);
+        const struct image theirs = image_at(pool_alloc(&pool, size, &error), shape);
+        verdict = host_decode(picture.scan, reduction, ours.pixels) ? DECODED : REJECTED;
+        if (verdict == DECODED) {
+            assert_true(codec_decode(&picture, reduction, &theirs, &warnings, &error));
+            assert_agreement(ours, theirs, reduction.shrink);
+        }
+    }
+    pool_free(&pool);
+    return verdict;
+}
+
+static void sound_files_give_libjpegs_pixels(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 400; round++) {
+        const struct sample sample = random_sample(round % 10 == 0 ? 600 : round % 2 ? 70 : 18);
+        struct buffer file = make_jpeg(&sample);
+        assert_int_equal(judge(file, whole), DECODED);
+        const struct reduction reduction = {1 << roll(0, 3), roll(0, 3) == 0};
+        assert_int_equal(judge(file, reduction), DECODED);
+        buffer_free(&file);
+    }
+}
+
+static void whatever_follows_the_scan_is_ignored(void **state)
+{
+    (void)state;
+    struct error error;
+    for (int round = 0; round < 20; round++) {
+        const struct sample sample = random_sample(200);
+        struct buffer file = make_jpeg(&sample);
+        file.size -= 2;
+        assert_int_equal(judge(file, whole), DECODED);
+        file.size += 2;
+        for (int i = 0; i < 40000; i++)
+            buffer_append(&file, &(uint8_t){round % 2 ? 0 : roll(0, 255)}, 1, &error);
+        assert_int_equal(judge(file, whole), DECODED);
+        buffer_free(&file);
+    }
+}
+
+static void mutate(struct buffer *file)
+{
+    const size_t at = (size_t)roll(2, (int)file->size - 3);
+    const size_t length = min_size((size_t)roll(1, 300), file->size - at - 2);
+    switch (roll(0, 5)) {
+    case 0:
+        file->data[at] ^= 1 << roll(0, 7);
+        break;
+    case 1:
+        file->data[at] = (uint8_t)roll(0, 255);
+        break;
+    case 2:
+        file->data[at] = 0xFF;
+        file->data[at + 1] = (uint8_t)roll(0xCF, 0xD9);
+        break;
+    case 3:
+        memset(file->data + at, roll(0, 1) ? 0xFF : 0, length);
+        break;
+    case 4:
+        memmove(file->data + at, file->data + at + length, file->size - at - length);
+        file->size -= length;
+        break;
+    default:
+        file->size = at + 3;
+    }
+}
+
+static void damaged_files_are_rejected_or_give_libjpegs_pixels(void **state)
+{
+    (void)state;
+    const char *setting = getenv("TEST_MUTATIONS");
+    const long rounds = setting ? strtol(setting, NULL, 10) : 3000;
+    long verdicts[3] = {0};
+    for (long round = 0; round < rounds; round++) {
+        const struct sample sample = random_sample(round % 50 == 0 ? 400 : 64);
+        struct buffer file = make_jpeg(&sample);
+        for (int i = roll(1, 2); i > 0 && file.size > 8; i--)
+            mutate(&file);
+        verdicts[judge(file, whole)]++;
+        buffer_free(&file);
+    }
+    assert_true(verdicts[REJECTED] > rounds / 10 && verdicts[DECODED] > rounds / 50);
+}
+
+static void public_files_give_libjpegs_pixels(void **state)
+{
+    (void)state;
+    const char *corpus = getenv("TEST_CORPUS");
+    g_autofree char *pattern = g_strdup_printf(
+        "%s/{jpeg,jpegsuite/*,photos,icc,exif-orientation}/*.jp*g", corpus ? corpus : "");
+    glob_t paths;
+    if (!corpus || glob(pattern, GLOB_BRACE, NULL, &paths) != 0) {
+        print_message("TEST_CORPUS names no folder of public test images\n");
+        skip();
+    }
+
+    int decoded = 0;
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        struct buffer file = {0};
+        assert_true(g_file_get_contents(paths.gl_pathv[i], (char **)&file.data, &file.size, NULL));
+        const enum verdict verdict = judge(file, whole);
+        if (verdict == REJECTED)
+            fail_msg("%s was rejected", paths.gl_pathv[i]);
+        decoded += verdict == DECODED;
+        assert_int_equal(judge(file, (struct reduction){.shrink = 2 << i % 3}), verdict);
+        g_free(file.data);
+    }
+    globfree(&paths);
+    assert_true(decoded > 0);
+}
+
+static void the_encoder_writes_libjpegs_bytes(void **state)
+{
+    (void)state;
+    int overflows = 0;
+    for (int round = 0; round < 400; round++) {
+        const struct sample sample = random_sample(round % 10 == 0 ? 500 : round % 2 ? 70 : 18);
+        const struct image image = paint(&sample);
+        const struct encode_options options = {.format = FORMAT_JPEG,
+                                               .quality = sample.quality,
+                                               .subsampling = (enum subsampling)roll(0, 2)};
+        struct frame frame = {.shape = sample.shape};
+        const struct picture origin = {.frame_count = 1, .frames = &frame};
+        struct buffer ours = {0};
+        struct buffer theirs = {0};
+        struct jpeg_scan scan;
+        struct warnings warnings = {0};
+        struct error error;
+        const char *encoder;
+
+        assert_true(
+            codec_encode(&image, 1, &options, &origin, &theirs, &encoder, &warnings, &error));
+        assert_true(
+            jpeg_begin_file(sample.shape, &options, &origin.metadata, &ours, &scan, &error));
+        if (host_encode(&scan, image, &ours)) {
+            assert_int_equal(ours.size + 2, theirs.size);
+            assert_memory_equal(ours.data, theirs.data, ours.size);
+        } else {
+            overflows++;
+        }
+        buffer_free(&ours);
+        buffer_free(&theirs);
+        g_free(image.pixels);
+    }
+    assert_true(overflows < 4);
+}
+
+static int seed(void **state)
+{
+    (void)state;
+    g_rand_set_seed(dice, 1);
+    return 0;
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(sound_files_give_libjpegs_pixels, seed),
+        cmocka_unit_test_setup(whatever_follows_the_scan_is_ignored, seed),
+        cmocka_unit_test_setup(damaged_files_are_rejected_or_give_libjpegs_pixels, seed),
+        cmocka_unit_test_setup(public_files_give_libjpegs_pixels, seed),
+        cmocka_unit_test_setup(the_encoder_writes_libjpegs_bytes, seed),
+    };
+    dice = g_rand_new();
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    g_rand_free(dice);
+    return failures;
+}
