@@ -40,7 +40,8 @@ struct strip {
 
 /* The weights of a group for a slice, as each lane hands them to the tensor cores. */
 struct slice_weights {
-    uint4 high[WARP], low[WARP];
+    packet<4> high[WARP]; /* Signed. */
+    packet<4> low[WARP];
 };
 
 /* A lane's share of a square, for one channel. Indexed by the line's parity, then as mma has it. */
@@ -48,74 +49,87 @@ struct sums {
     int high[2][4], low[2][4];
 };
 
-DEVICE void multiply_add(int *sums, uint4 weights, uint2 inputs)
-{
+/* Adds a product to four sums. Compute 7.5 multiplies a quarter of the matrix at a time. */
 #if __CUDA_ARCH__ == 750
-    const uint32_t parts[4] = {weights.x, weights.y, weights.z, weights.w};
-    UNROLLED
-    for (int i = 0; i < 4; i++)
-        asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {%0, %1}, {%2}, {%3}, "
-                     "{%0, %1};"
-                     : "+r"(sums[i % 2 * 2]), "+r"(sums[i % 2 * 2 + 1])
-                     : "r"(parts[i]), "r"(i < 2 ? inputs.x : inputs.y));
+#define MULTIPLY_ADD(type, sums, weights, inputs)                                                  \
+    for (int i = 0; i < 4; i++)                                                                    \
+    asm volatile("mma.sync.aligned.m8n8k16.row.col.s32." type                                      \
+                 ".u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"                                         \
+                 : "+r"(sums[i % 2 * 2]), "+r"(sums[i % 2 * 2 + 1])                                \
+                 : "r"(weights.words[i]), "r"(i < 2 ? inputs.x : inputs.y))
 #else
-    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, "
-                 "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                 : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-                 : "r"(weights.x), "r"(weights.y), "r"(weights.z), "r"(weights.w), "r"(inputs.x),
-                   "r"(inputs.y));
+#define MULTIPLY_ADD(type, sums, weights, inputs)                                                  \
+    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32." type ".u8.s32 {%0, %1, %2, %3}, "        \
+                 "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                                   \
+                 : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])                      \
+                 : "r"(weights.words[0]), "r"(weights.words[1]), "r"(weights.words[2]),            \
+                   "r"(weights.words[3]), "r"(inputs.x), "r"(inputs.y))
 #endif
-}
 
 DEVICE int lane_pair(void)
 {
-    return (int)threadIdx.x / 4;
+    return (int)(threadIdx.x / 4);
 }
 
 DEVICE int lane_quarter(void)
 {
-    return (int)threadIdx.x % 4;
+    return (int)(threadIdx.x % 4);
 }
 
-DEVICE void sums_add(struct sums *sums, const struct slice_weights *weights, int parity,
-                     uint2 inputs)
+/* The sums begin with the half that weighted_round() adds, which is free here. */
+DEVICE struct sums sums_begin(void)
 {
-    multiply_add(sums->high[parity], weights->high[threadIdx.x], inputs);
-    multiply_add(sums->low[parity], weights->low[threadIdx.x], inputs);
+    const int half = WEIGHT_ONE / 2;
+    return {{}, {{half, half, half, half}, {half, half, half, half}}};
+}
+
+DEVICE void sums_add(struct sums *sums, const struct slice_weights *slice, int parity, uint2 inputs)
+{
+    const packet<4> high = slice->high[threadIdx.x], low = slice->low[threadIdx.x];
+    MULTIPLY_ADD("s8", sums->high[parity], high, inputs);
+    MULTIPLY_ADD("u8", sums->low[parity], low, inputs);
 }
 
 /* One of the lane's 2 outputs for one of its 4 lines. Packing will clamp it. */
 DEVICE int sums_result(const struct sums *sums, int output, int line)
 {
     const int i = 2 * output + line / 2;
-    return weighted_round(sums->high[line % 2][i] * 256 + sums->low[line % 2][i]);
+    return (sums->high[line % 2][i] * 256 + sums->low[line % 2][i]) >> WEIGHT_BITS;
 }
 
-DEVICE int tap_or_zero(const int16_t *weights, int count, int k)
+/* An octet of an output's weights from tap k on, two to a word. Beyond its taps they are 0. */
+DEVICE void load_taps(struct taps taps, int output, int k, uint32_t *twos)
 {
-    return (unsigned)k < (unsigned)count ? weights[k] : 0;
+    const uint32_t *from = (const uint32_t *)taps_weights(taps, output) + (k >> 1);
+    uint32_t aligned[5];
+    UNROLLED
+    for (int i = 0; i < 5; i++)
+        aligned[i] = (unsigned)((k & ~1) + 2 * i) < (unsigned)taps.count ? from[i] : 0;
+    UNROLLED
+    for (int i = 0; i < 4; i++)
+        twos[i] = __funnelshift_r(aligned[i], aligned[i + 1], 16 * (k & 1));
 }
 
-/* Adds the taps that reflect onto an input, so that no input beyond the ends has any weight. */
-DEVICE int folded_tap(struct taps taps, int start, int input, int length)
+/*
+ * The same for a blur near the end of a line. Reflecting the inputs is as good as adding the
+ * weights of the output's mirror images, except at the pixel that each mirror stands on.
+ */
+DEVICE void fold_taps(struct taps taps, int output, int input, int length, uint32_t *twos)
 {
-    if (input < 0 || input >= length)
-        return 0;
-    int weight = tap_or_zero(taps.weights, taps.count, input - start);
-    if (input > 0)
-        weight += tap_or_zero(taps.weights, taps.count, -input - start);
-    if (input < length - 1)
-        weight += tap_or_zero(taps.weights, taps.count, 2 * (length - 1) - input - start);
-    return weight;
-}
-
-/* Four weights as signed bytes, such that each is 256 * high + low. */
-DEVICE void split_weights(const int *weights, uint32_t *high, uint32_t *low)
-{
-    const uint32_t first = __byte_perm(weights[0] + 128, weights[1] + 128, 0x5140);
-    const uint32_t second = __byte_perm(weights[2] + 128, weights[3] + 128, 0x5140);
-    *high = __byte_perm(first, second, 0x7632);
-    *low = __byte_perm(first, second, 0x5410) ^ 0x80808080U;
+    UNROLLED
+    for (int i = 0; i < 4; i++)
+        twos[i] = 0;
+#pragma unroll 1
+    for (int side = -1; side <= 1; side++) {
+        const int center = side < 0 ? -output : side > 0 ? 2 * (length - 1) - output : output;
+        const int first = side < 0 ? 1 : 0, end = side > 0 ? length - 1 : length;
+        uint32_t more[4];
+        load_taps(taps, 0, input - taps_start(taps, center), more);
+        UNROLLED
+        for (int k = 0; k < OCTET; k++)
+            if (input + k >= first && input + k < end)
+                twos[k / 2] += more[k / 2] & 0xffffU << 16 * (k % 2);
+    }
 }
 
 /* A `fold_length` of 0 leaves reflecting to whoever reads the inputs. */
@@ -123,26 +137,32 @@ DEVICE void prepare_slice(struct slice_weights *slice, struct taps taps, int fir
                           int outputs, int first_input, int fold_length)
 {
     const int input = first_input + OCTET * lane_quarter();
-    uint32_t high[4], low[4];
+    int output[2], start[2];
     UNROLLED
     for (int i = 0; i < 2; i++) {
-        const int output = min_int(first_output + 2 * lane_pair() + i, outputs - 1);
-        const int start = taps_start(taps, output);
-        int weights[OCTET];
-        if (fold_length && (start < 0 || start + taps.count > fold_length)) {
-            UNROLLED
-            for (int k = 0; k < OCTET; k++)
-                weights[k] = folded_tap(taps, start, input + k, fold_length);
-        } else {
-            UNROLLED
-            for (int k = 0; k < OCTET; k++)
-                weights[k] = tap_or_zero(taps_weights(taps, output), taps.count, input - start + k);
-        }
-        split_weights(weights, &high[i], &low[i]);
-        split_weights(weights + 4, &high[2 + i], &low[2 + i]);
+        output[i] = min_int(first_output + 2 * lane_pair() + i, outputs - 1);
+        start[i] = taps_start(taps, output[i]);
     }
-    slice->high[threadIdx.x] = make_uint4(high[0], high[1], high[2], high[3]);
-    slice->low[threadIdx.x] = make_uint4(low[0], low[1], low[2], low[3]);
+
+    uint32_t twos[2][4];
+    const bool folds = fold_length && (start[0] < 0 || start[1] + taps.count > fold_length);
+    if (folds) {
+        fold_taps(taps, output[0], input, fold_length, twos[0]);
+        fold_taps(taps, output[1], input, fold_length, twos[1]);
+    } else {
+        load_taps(taps, output[0], input - start[0], twos[0]);
+        load_taps(taps, output[1], input - start[1], twos[1]);
+    }
+
+    packet<4> high, low;
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        const uint32_t *four = twos[i % 2] + i / 2 * 2;
+        high.words[i] = __byte_perm(four[0], four[1], 0x7531);
+        low.words[i] = __byte_perm(four[0], four[1], 0x6420);
+    }
+    slice->high[threadIdx.x] = high;
+    slice->low[threadIdx.x] = low;
 }
 
 /* Channel c of the four RGB pixels in three words. */
@@ -152,87 +172,101 @@ DEVICE uint32_t channel_of(uint32_t first, uint32_t second, uint32_t third, int 
     return __byte_perm(early, third, c == 0 ? 0x5210 : c == 1 ? 0x6210 : 0x7410);
 }
 
-/* An aligned octet of pixels, channel by channel. */
-template <int CHANNELS>
-DEVICE void load_octet(const uint8_t *row, int x, int width, uint2 *channels)
-{
-    const uint2 *from = (const uint2 *)(row + x * CHANNELS);
-    uint2 loaded[CHANNELS];
-    UNROLLED
-    for (int i = 0; i < CHANNELS; i++) {
-        const int last_byte = x * CHANNELS + 8 * i + 7;
-        loaded[i] = (unsigned)last_byte < width * CHANNELS + 7U ? from[i] : make_uint2(0, 0);
-    }
-    if constexpr (CHANNELS == 1) {
-        channels[0] = loaded[0];
-    } else {
+/* A lane's pixels in a slice of the source: an octet in each of two rows. */
+template <int CHANNELS> struct octets {
+    uint2 bytes[2][CHANNELS];
+
+    /* Skips what lies outside the rows, where no weight falls. */
+    __device__ void load(const uint8_t *const *rows, int at, int row_bytes)
+    {
         UNROLLED
-        for (int c = 0; c < CHANNELS; c++)
-            channels[c] = make_uint2(channel_of(loaded[0].x, loaded[0].y, loaded[1].x, c),
-                                     channel_of(loaded[1].y, loaded[2].x, loaded[2].y, c));
+        for (int i = 0; i < 2 * CHANNELS; i++)
+            if ((unsigned)(at + 8 * (i / 2) + 7) < (unsigned)row_bytes + 7)
+                bytes[i % 2][i / 2] = ((const uint2 *)(rows[i % 2] + at))[i / 2];
     }
-}
 
-/*
- * Between the passes, each channel and pair of columns has `octets` of these. One holds 4 rows of
- * the first column, the same 4 of the second, and then the next 4 rows likewise.
- */
-DEVICE uint4 *middle_octet(uint4 *middle, const struct strip *strip, int channel, int octet)
+    __device__ uint2 channel(int parity, int c) const
+    {
+        const uint2 *row = bytes[parity];
+        if constexpr (CHANNELS == 1)
+            return row[0];
+        else
+            return {channel_of(row[0].x, row[0].y, row[1].x, c),
+                    channel_of(row[1].y, row[2].x, row[2].y, c)};
+    }
+};
+
+/* With the first slice apart, its products take the sums' first values as constants. */
+template <typename Body> DEVICE void for_each_slice(int slices, Body body)
 {
-    return middle + (channel * PAIRS + lane_pair()) * strip->octets + octet;
+    body(0);
+#pragma unroll 1
+    for (int slice = 1; slice < slices; slice++)
+        body(slice);
 }
 
-/* The square of the source at left, top becomes two octets from `octet` on. */
+/* What lies between the passes is kept by channel and column, the even columns first. */
+DEVICE uint2 *middle_column(uint2 *middle, const struct strip *strip, int channel, int parity)
+{
+    return middle + (channel * GROUP + parity * PAIRS + lane_pair()) * strip->octets;
+}
+
+/* Filters the 16 rows of the source from left, top into the two octets at `middle`. */
 template <int CHANNELS>
 DEVICE void pass_across(struct image source, const struct strip *strip,
-                        const struct slice_weights *weights, int left, int top, uint4 *middle,
-                        int octet)
+                        const struct slice_weights *weights, int left, int top, uint2 *middle)
 {
     const uint8_t *rows[2];
     UNROLLED
     for (int parity = 0; parity < 2; parity++)
         rows[parity] = image_row(source, reflect(top + 2 * lane_pair() + parity, source.height));
+    int at = (left + OCTET * lane_quarter()) * CHANNELS;
+    octets<CHANNELS> next = {};
+    next.load(rows, at, row_bytes(source));
 
-    struct sums sums[CHANNELS] = {};
-#pragma unroll 1
-    for (int slice = 0; slice < strip->slices_across; slice++) {
-        const int x = left + SLICE * slice + OCTET * lane_quarter();
-        uint2 inputs[2][CHANNELS];
-        load_octet<CHANNELS>(rows[0], x, source.width, inputs[0]);
-        load_octet<CHANNELS>(rows[1], x, source.width, inputs[1]);
+    struct sums sums[CHANNELS];
+    UNROLLED
+    for (int c = 0; c < CHANNELS; c++)
+        sums[c] = sums_begin();
+    for_each_slice(strip->slices_across, [&](int slice) {
+        uint2 inputs[2 * CHANNELS];
         UNROLLED
         for (int i = 0; i < 2 * CHANNELS; i++)
-            sums_add(&sums[i / 2], &weights[slice], i % 2, inputs[i % 2][i / 2]);
-    }
+            inputs[i] = next.channel(i % 2, i / 2);
+        at += SLICE * CHANNELS;
+        if (slice + 1 < strip->slices_across)
+            next.load(rows, at, row_bytes(source));
+        UNROLLED
+        for (int i = 0; i < 2 * CHANNELS; i++)
+            sums_add(&sums[i / 2], &weights[slice], i % 2, inputs[i]);
+    });
 
     UNROLLED
-    for (int c = 0; c < CHANNELS; c++) {
-        int results[8];
+    for (int i = 0; i < 2 * CHANNELS; i++) {
+        int results[4];
         UNROLLED
-        for (int i = 0; i < 8; i++)
-            results[i] = sums_result(&sums[c], i / 4, i % 4);
-        ((uint2 *)middle_octet(middle, strip, c, octet))[lane_quarter()] =
-            make_uint2(pack_clamped(results), pack_clamped(results + 4));
+        for (int line = 0; line < 4; line++)
+            results[line] = sums_result(&sums[i / 2], i % 2, line);
+        ((uint32_t *)middle_column(middle, strip, i / 2, i % 2))[lane_quarter()] =
+            pack_clamped(results);
     }
 }
 
-/* The octets from `octet` on become the square of the target at left, top. */
+/* Filters the octets from `middle` on into the square of the target at left, top. */
 template <int CHANNELS>
 DEVICE void pass_down(struct image target, const struct strip *strip,
-                      const struct slice_weights *weights, int left, int top, uint4 *middle,
-                      int octet)
+                      const struct slice_weights *weights, int left, int top, uint2 *middle)
 {
-    struct sums sums[CHANNELS] = {};
-#pragma unroll 1
-    for (int slice = 0; slice < strip->slices_down; slice++) {
+    struct sums sums[CHANNELS];
+    UNROLLED
+    for (int c = 0; c < CHANNELS; c++)
+        sums[c] = sums_begin();
+    for_each_slice(strip->slices_down, [&](int slice) {
         UNROLLED
-        for (int c = 0; c < CHANNELS; c++) {
-            const uint4 inputs =
-                *middle_octet(middle, strip, c, octet + 4 * slice + lane_quarter());
-            sums_add(&sums[c], &weights[slice], 0, make_uint2(inputs.x, inputs.z));
-            sums_add(&sums[c], &weights[slice], 1, make_uint2(inputs.y, inputs.w));
-        }
-    }
+        for (int i = 0; i < 2 * CHANNELS; i++)
+            sums_add(&sums[i / 2], &weights[slice], i % 2,
+                     middle_column(middle, strip, i / 2, i % 2)[4 * slice + lane_quarter()]);
+    });
 
     UNROLLED
     for (int output = 0; output < 2; output++) {
@@ -262,9 +296,9 @@ KERNEL(THREADS)
 strip_kernel(CONSTANT struct passes passes, CONSTANT struct strip strip)
 {
     extern __shared__ uint4 shared[];
-    uint4 *middle = shared;
+    uint2 *middle = (uint2 *)shared;
     struct slice_weights *across =
-        (struct slice_weights *)(middle + CHANNELS * PAIRS * strip.octets);
+        (struct slice_weights *)(middle + CHANNELS * GROUP * strip.octets);
     struct slice_weights *down = across + strip.slices_across;
 
     const struct image source = passes.source, target = passes.target;
@@ -302,13 +336,13 @@ strip_kernel(CONSTANT struct passes passes, CONSTANT struct strip strip)
     __syncthreads();
 
     for (int row = GROUP * warp; row < source_rows; row += GROUP * WARPS)
-        pass_across<CHANNELS>(source, &strip, across, source_left, source_top + row, middle,
-                              row / OCTET);
+        pass_across<CHANNELS>(source, &strip, across, source_left, source_top + row,
+                              middle + row / OCTET);
     __syncthreads();
 
     for (int group = warp; group < groups; group += WARPS)
         pass_down<CHANNELS>(target, &strip, down + (uniform ? 0 : group * strip.slices_down), left,
-                            top + GROUP * group, middle, first_octet(group));
+                            top + GROUP * group, middle + first_octet(group));
 }
 
 /* The most that the start can advance over so many outputs. */
@@ -343,7 +377,7 @@ static struct strip plan_strip(const struct passes *passes)
     while (strip.groups < most_groups && rows_for(strip.groups + 1) <= most_rows)
         strip.groups++;
 
-    /* An odd multiple of 4 keeps neighbouring pairs of columns on different banks. */
+    /* An odd multiple of 4 keeps neighbouring columns on different banks. */
     strip.octets = 4 * (divide_up(rows_for(strip.groups), SLICE) | 1);
     return strip;
 }
@@ -370,7 +404,7 @@ bool launch_tensor_taps(const struct passes *passes, cudaStream_t stream)
         return false;
 
     const struct strip strip = plan_strip(passes);
-    const size_t bytes = sizeof(uint4) * target.channels * PAIRS * strip.octets +
+    const size_t bytes = sizeof(uint2) * target.channels * GROUP * strip.octets +
                          sizeof(struct slice_weights) * weight_slices(passes, &strip, strip.groups);
     const auto kernel = target.channels == 1 ? strip_kernel<1> : strip_kernel<3>;
     if (!allow_shared_bytes((const void *)kernel, bytes))
