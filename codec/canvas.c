@@ -14,26 +14,30 @@ static struct image area_under(struct image image, struct patch patch)
     return image;
 }
 
-static void blend_pixel(uint8_t *under, const uint8_t *over, int colors)
+static void blend_pixel(uint8_t *under, const uint8_t *over, int colors, bool under_has_alpha)
 {
-    const int over_weight = 255 * over[colors], under_weight = (255 - over[colors]) * under[colors];
+    const int over_weight = 255 * over[colors];
+    const int under_weight = (255 - over[colors]) * (under_has_alpha ? under[colors] : 255);
     const int total = over_weight + under_weight;
     for (int c = 0; c < colors; c++)
         under[c] = (uint8_t)((over[c] * over_weight + under[c] * under_weight + total / 2) / total);
-    under[colors] = (uint8_t)((total + 127) / 255);
+    if (under_has_alpha)
+        under[colors] = (uint8_t)((total + 127) / 255);
 }
 
 static void blend(struct image area, struct image patch)
 {
-    const int colors = area.channels - 1;
+    const int colors = patch.channels - 1;
     for (int y = 0; y < area.height; y++) {
         uint8_t *under = image_row(area, y);
         const uint8_t *over = image_row(patch, y);
-        for (int x = 0; x < area.width; x++, under += area.channels, over += area.channels) {
-            if (over[colors] == 255)
-                memcpy(under, over, (size_t)area.channels);
-            else if (over[colors] > 0)
-                blend_pixel(under, over, colors);
+        for (int x = 0; x < area.width; x++, under += area.channels, over += patch.channels) {
+            if (over[colors] == 255 && colors == 3) {
+                memcpy(under, over, 3);
+                under[area.channels - 1] = over[area.channels - 1];
+            } else if (over[colors] > 0) {
+                blend_pixel(under, over, colors, area.channels > colors);
+            }
         }
     }
 }
@@ -42,7 +46,7 @@ void canvas_show(struct image canvas, struct patch patch, struct image frame)
 {
     const struct image area = area_under(frame, patch);
     image_copy(frame, canvas);
-    if (patch.blends && channels_have_alpha(frame.channels))
+    if (patch.blends)
         blend(area, patch.image);
     else
         image_copy(area, patch.image);

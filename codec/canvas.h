@@ -11,7 +11,7 @@ enum disposal {
 };
 
 struct patch {
-    struct image image; /* With the canvas's channels. It may reach beyond the canvas. */
+    struct image image; /* The canvas's colours, and alpha. It may reach beyond the canvas. */
     int x, y;           /* Not negative. */
     bool blends;        /* Laid over the canvas by its alpha, not copied. */
     enum disposal disposal;

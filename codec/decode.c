@@ -1,16 +1,19 @@
 /* Reading, as far as it is the same for every format. */
+#include "codec/helpers.h"
 #include "codec/metadata.h"
 #include "codec/samples.h"
 #include "codec/sniff.h"
 
 static const struct reader *reader_for(enum format format)
 {
-    return format == FORMAT_JPEG ? &jpeg_reader : &png_reader;
+    return format == FORMAT_JPEG  ? &jpeg_reader
+           : format == FORMAT_PNG ? &png_reader
+                                  : &confined_reader;
 }
 
 static const char *const decoder_names[FORMAT_COUNT] = {
     [FORMAT_JPEG] = "libjpeg-turbo", [FORMAT_PNG] = "libpng",   [FORMAT_WEBP] = "libwebp",
-    [FORMAT_AVIF] = "libavif",       [FORMAT_TIFF] = "libtiff", [FORMAT_BMP] = "rasterd",
+    [FORMAT_AVIF] = "libavif",       [FORMAT_TIFF] = "libtiff", [FORMAT_BMP] = "stb_image",
     [FORMAT_TGA] = "stb_image",      [FORMAT_PNM] = "rasterd",  [FORMAT_GIF] = "giflib",
     [FORMAT_HEIC] = "libheif",
 };
@@ -194,12 +197,11 @@ bool codec_decode(const struct picture *picture, struct reduction reduction,
 
 bool codec_start(int helpers, struct error *error)
 {
-    (void)helpers;
-    (void)error;
-    return true;
+    return helpers_start(helpers, error);
 }
 
 void codec_stop(void)
 {
+    helpers_stop();
     profile_clear_cache();
 }

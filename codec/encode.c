@@ -1,7 +1,7 @@
 /* Writing, as far as it is the same for every format. */
 #include <limits.h>
-#include <string.h>
 
+#include "codec/pixels.h"
 #include "codec/writer.h"
 #include "config.h"
 
@@ -85,22 +85,22 @@ bool codec_encode(const struct image *frames, int frame_count, const struct enco
     return ok;
 }
 
+bool writing_check_animation(const struct writing *writing)
+{
+    const struct image *frames = writing->frames;
+    for (int i = 1; i < writing->frame_count; i++)
+        if (frames[i].width != frames[0].width || frames[i].height != frames[0].height)
+            return error_set(writing->error, ERROR_FORMAT_LIMIT,
+                             "the pages differ in size, which %s cannot hold; use tiff, "
+                             "frames=first, or resize with fit=contain",
+                             formats[writing->options->format].name);
+    return true;
+}
+
 bool writing_failed(const struct writing *writing, const char *cause)
 {
     return error_set(writing->error, ERROR_INTERNAL, "the %s encoder failed: %s",
                      formats[writing->options->format].name, cause);
-}
-
-static void widen_row(const uint8_t *from, int from_channels, uint8_t *to, int channels, int width)
-{
-    const int step = from_channels >= 3;
-    for (int x = 0; x < width; x++, from += from_channels, to += channels) {
-        to[0] = from[0];
-        to[1] = from[step];
-        to[2] = from[step + step];
-        if (channels == 4)
-            to[3] = channels_have_alpha(from_channels) ? from[from_channels - 1] : 255;
-    }
 }
 
 struct image writing_repack(const struct writing *writing, struct image image, int channels)
@@ -111,12 +111,7 @@ struct image writing_repack(const struct writing *writing, struct image image, i
         return image;
     packed.pixels =
         pool_alloc_raw(writing->pool, packed.stride * (size_t)image.height, writing->error);
-    for (int y = 0; packed.pixels && y < image.height; y++) {
-        if (channels == image.channels)
-            memcpy(image_row(packed, y), image_row(image, y), packed.stride);
-        else
-            widen_row(image_row(image, y), image.channels, image_row(packed, y), channels,
-                      image.width);
-    }
+    if (packed.pixels)
+        image_copy(packed, image);
     return packed;
 }

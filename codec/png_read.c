@@ -67,7 +67,8 @@ static struct bytes after_text(struct bytes content)
 /* The chunks that a header is made of. Only their places are noted until all have been seen. */
 struct survey {
     struct bytes icc, xmp;
-    bool transparent, animated, has_pixels;
+    uint32_t promised_frames;
+    bool transparent, has_pixels;
 };
 
 static void note_chunk(struct chunk chunk, struct survey *survey, struct header *header)
@@ -86,8 +87,8 @@ static void note_chunk(struct chunk chunk, struct survey *survey, struct header 
     } else if (chunk_is(chunk, "tRNS")) {
         survey->transparent = true;
     } else if (chunk_is(chunk, "acTL") && content.size == 8) {
-        survey->animated = true;
-        header->plays = (int)min_size(load_be32(content.data + 4), UINT16_MAX);
+        header->plays = (int)min_size(load_be32(content.data + 4), MAX_PLAYS);
+        survey->promised_frames = load_be32(content.data);
     }
 }
 
@@ -156,12 +157,16 @@ static bool probe(const struct reading *reading, struct header *header)
                 channels + (survey.transparent && !channels_have_alpha(channels)),
                 PAGE_LOSSLESS | (layout.depth == 16 ? PAGE_WIDE : 0));
     header->decoder_bytes = shape_pixels(page.frame.shape) * (size_t)channels + reading->file.size;
-    header->animated = survey.animated && has_frames;
+    header->animated = survey.promised_frames > 0 && has_frames;
     if (!(header->animated ? add_frames(reading, page, header)
                            : header_add_page(reading, header, page)))
         return false;
     if (!survey.has_pixels)
         return reading_damaged(reading, "it has no IDAT chunk");
+    if (reading->options->all_frames && header->animated &&
+        (uint32_t)header->stored_pages < survey.promised_frames &&
+        !reading_incomplete(reading, "frames are missing"))
+        return false;
     return unpack_tags(reading, &survey, header);
 }
 

@@ -55,7 +55,7 @@ static void remember(struct entry *entry)
 
 bool profile_acquire(const struct header *header, struct profile **profile, struct error *error)
 {
-    const bool has_icc = header->icc.size > 0;
+    const bool has_icc = header->icc.size > 0 && !cicp_is_hdr(header->cicp);
     *profile = NULL;
     if (!has_icc && header->cicp.primaries == 0 && header->cicp.transfer == 0)
         return true;

@@ -58,6 +58,20 @@ bool header_add_page(const struct reading *reading, struct header *header, struc
     return true;
 }
 
+bool header_keep_tag(const struct reading *reading, const void *data, size_t size,
+                     struct bytes *tag)
+{
+    if (!data || size == 0)
+        return true;
+    if (size > MAX_TAG_BYTES) {
+        warnings_add(reading->warnings, "metadata or a profile of more than %d bytes was ignored",
+                     MAX_TAG_BYTES);
+        return true;
+    }
+    *tag = (struct bytes){pool_copy(reading->pool, data, size, reading->error), size};
+    return tag->data != NULL;
+}
+
 struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flags)
 {
     const struct shape shape = {(int)min_size(width, INT_MAX), (int)min_size(height, INT_MAX),
@@ -112,16 +126,4 @@ bool reading_in_time(const struct reading *reading)
     return clock_ms() <= reading->options->deadline ||
            error_set(reading->error, ERROR_TIMEOUT,
                      "decoding did not end in time (request_timeout)");
-}
-
-void image_clear(struct image image)
-{
-    for (int y = 0; y < image.height; y++)
-        memset(image_row(image, y), 0, (size_t)image.width * (size_t)image.channels);
-}
-
-void image_copy(struct image to, struct image from)
-{
-    for (int y = 0; y < to.height; y++)
-        memcpy(image_row(to, y), image_row(from, y), (size_t)to.width * (size_t)to.channels);
 }

@@ -6,9 +6,11 @@
 
 #include "codec/binary.h"
 #include "codec/codec.h"
+#include "codec/pixels.h"
 
 enum {
     MAX_PAGES = 10000,
+    MAX_PLAYS = 65535,
     MAX_DELAY_MS = 655350,   /* The longest that GIF holds. */
     MAX_SIDE = 1 << 24,      /* Keeps a row's bytes well inside an int. */
     MAX_TAG_BYTES = 16 << 20 /* Of a profile, EXIF or XMP. */
@@ -19,7 +21,8 @@ enum page_flags {
     PAGE_WIDE = 1,    /* Samples are uint16_t. */
     PAGE_ROUNDED = 2, /* The reader has itself rounded deeper samples to 8 bits. */
     PAGE_CMYK = 4,    /* Four inks, 0 for none, stand in place of red, green and blue. */
-    PAGE_LOSSLESS = 8
+    PAGE_PREMULTIPLIED = 8,
+    PAGE_LOSSLESS = 16
 };
 
 struct page {
@@ -80,9 +83,15 @@ static inline bool cicp_is_hdr(struct cicp cicp)
 }
 
 extern const struct reader jpeg_reader, png_reader;
+/* Every other format: it has one of the readers in helper/ run in a confined process. */
+extern const struct reader confined_reader;
 
 /* Counts a stored page and, if the options ask for it, checks its size and lists it. */
 bool header_add_page(const struct reading *reading, struct header *header, struct page page);
+
+/* Copies a tag out of a library's memory, or the file, if it is there and of a sane size. */
+bool header_keep_tag(const struct reading *reading, const void *data, size_t size,
+                     struct bytes *tag);
 
 /* A page of one frame. Sides beyond an int are kept too large, not wrapped. */
 struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flags);
@@ -99,6 +108,3 @@ bool reading_unsupported(const struct reading *reading, const char *feature);
 bool reading_incomplete(const struct reading *reading, const char *cause);
 /* Fails once the deadline has passed. */
 bool reading_in_time(const struct reading *reading);
-
-void image_clear(struct image image);
-void image_copy(struct image to, struct image from);

@@ -142,6 +142,25 @@ static void round_row(const uint16_t *restrict from, uint8_t *restrict to, int c
         to[i] = round_sample(from[i]);
 }
 
+static void unpremultiply(struct image image, bool wide)
+{
+    const int channels = wide ? image.channels / 2 : image.channels;
+    for (int y = 0; y < image.height; y++) {
+        uint8_t *row = image_row(image, y);
+        for (int at = 0; at < image.width * channels; at += channels) {
+            const uint32_t alpha = sample_at(row, at + channels - 1, wide);
+            for (int i = at; alpha > 0 && i < at + channels - 1; i++) {
+                const uint32_t straight =
+                    min_size((sample_at(row, i, wide) * 65535U + alpha / 2) / alpha, 65535);
+                if (wide)
+                    ((uint16_t *)row)[i] = (uint16_t)straight;
+                else
+                    row[i] = round_sample(straight);
+            }
+        }
+    }
+}
+
 void samples_convert(struct page page, struct profile *profile, struct image stored,
                      struct image result, struct warnings *warnings)
 {
@@ -157,6 +176,8 @@ void samples_convert(struct page page, struct profile *profile, struct image sto
             how.profile = NULL;
         }
     }
+    if (how.alpha && page.flags & PAGE_PREMULTIPLIED)
+        unpremultiply(stored, how.wide);
     for (int y = 0; y < result.height; y++) {
         const uint8_t *from = image_row(stored, y);
         uint8_t *to = image_row(result, y);

@@ -26,8 +26,11 @@ bool write_tga(const struct writing *writing);
 bool write_pnm(const struct writing *writing);
 bool write_gif(const struct writing *writing);
 
+/* Fails unless all frames have one size. */
+bool writing_check_animation(const struct writing *writing);
+
 /* Returns false, having named the format and the library's reason. */
 bool writing_failed(const struct writing *writing, const char *cause);
 
-/* `image` with `channels`, no fewer than its own, and no gaps between rows. NULL pixels: failed. */
+/* `image` with `channels` and no gaps between rows. Its pixels are NULL on failure. */
 struct image writing_repack(const struct writing *writing, struct image image, int channels);

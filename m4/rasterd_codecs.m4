@@ -1,6 +1,37 @@
-# RASTERD_CODECS: finds the image libraries, and sets CODEC_CFLAGS, CODEC_LIBS and $codec_summary.
+# RASTERD_FORMAT(NAME, MODULES, DAEMON-LIBS): an optional format. Sets HAVE_NAME, to 0 or 1 for C and
+# as an Automake conditional. The helper links all of MODULES, and the daemon what its writer needs.
+AC_DEFUN([RASTERD_FORMAT], [
+  AC_ARG_WITH(m4_tolower([$1]),
+    [AS_HELP_STRING([--without-]m4_tolower([$1]), [build without the $1 format])])
+  have_format=0
+  AS_IF([test "x$with_]m4_tolower([$1])[" != xno],
+    [PKG_CHECK_MODULES([$1], [$2], [have_format=1], [:])])
+  AS_IF([test $have_format = 1], [
+    CODEC_CFLAGS="$CODEC_CFLAGS $$1_CFLAGS"
+    CODEC_LIBS="$CODEC_LIBS $3"
+    HELPER_LIBS="$HELPER_LIBS $$1_LIBS"
+    codec_summary="$codec_summary $1"
+  ], [
+    AS_IF([test "x$with_]m4_tolower([$1])[" = xyes], [AC_MSG_ERROR([$1 needs $2])])
+    codecs_lacking="$codecs_lacking $1"
+  ])
+  AC_DEFINE_UNQUOTED([HAVE_$1], [$have_format], [1 if the build has the $1 format, else 0.])
+  AM_CONDITIONAL([HAVE_$1], [test $have_format = 1])
+])
+
+# RASTERD_CODECS: finds the image libraries. Sets CODEC_CFLAGS, CODEC_LIBS for the daemon,
+# HELPER_LIBS for rasterd-decoder, and $codec_summary.
 AC_DEFUN([RASTERD_CODECS], [
   PKG_CHECK_MODULES([CODEC], [libjpeg libpng libdeflate lcms2])
-  m4_foreach_w([name], [WEBP AVIF TIFF GIF HEIC], [AC_DEFINE([HAVE_]name, [0], [Has the format.])])
-  codec_summary="JPEG, PNG"
+  PKG_CHECK_MODULES([HELPER], [libseccomp])
+  AC_CHECK_HEADER([stb/stb_image.h], [], [AC_MSG_ERROR([stb_image is missing (libstb-dev)])])
+  CODEC_CFLAGS="$CODEC_CFLAGS $HELPER_CFLAGS"
+  codec_summary="JPEG PNG BMP TGA PNM"
+  codecs_lacking=
+  RASTERD_FORMAT([WEBP], [libwebp libwebpdemux libwebpmux], [$WEBP_LIBS])
+  RASTERD_FORMAT([AVIF], [libavif >= 0.11], [$AVIF_LIBS])
+  RASTERD_FORMAT([TIFF], [libtiff-4 >= 4.5], [$TIFF_LIBS])
+  RASTERD_FORMAT([GIF], [libgif >= 5.2], [$GIF_LIBS])
+  RASTERD_FORMAT([HEIC], [libheif >= 1.15], [])
+  codec_summary="$codec_summary${codecs_lacking:+; lacking:$codecs_lacking}"
 ])

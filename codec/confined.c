@@ -1,0 +1,241 @@
+/* The reader that hands a file to a helper process, and checks whatever comes back. */
+#include <fcntl.h>
+#include <math.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "codec/helpers.h"
+#include "image/clock.h"
+
+/* What a helper may use for one order: several times what the hungriest decoder needs. */
+#define BASE_MS      10000.0
+#define MS_PER_PIXEL 0.001
+enum {
+    BASE_BYTES = 1 << 30,
+    BYTES_PER_PIXEL = 40,
+    SMALLEST_AREA = 1 << 20
+};
+
+struct call {
+    const struct reading *reading;
+    struct helper *helper;
+    struct order order;
+    size_t used; /* Of the area. */
+    double deadline;
+};
+
+/* Returns its descriptor, or -1. Were it to shrink, touching it would kill the daemon. */
+static int make_area(struct area *area, size_t least)
+{
+    size_t size = SMALLEST_AREA;
+    while (size < least)
+        size = size < KEPT_AREA_BYTES ? 2 * size : least;
+    const int descriptor = memfd_create("rasterd-area", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (descriptor < 0)
+        return -1;
+    if (ftruncate(descriptor, (off_t)size) == 0 &&
+        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
+        area_map(area, descriptor, size))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+/* Set from outside, because the helper may not make the call itself. */
+static bool limit_memory(const struct call *call, uint64_t pixels)
+{
+    struct rlimit limit;
+    if (prlimit(call->helper->pid, RLIMIT_AS, NULL, &limit) != 0)
+        return false;
+    limit.rlim_cur =
+        min_size(BASE_BYTES + 3 * call->used + BYTES_PER_PIXEL * pixels, limit.rlim_max);
+    return SANITIZED || prlimit(call->helper->pid, RLIMIT_AS, &limit, NULL) == 0;
+}
+
+static bool send_order(struct call *call, int area_descriptor)
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof(int))];
+    } control = {.room = {0}};
+    struct iovec content = {&call->order, sizeof call->order};
+    struct msghdr message = {.msg_iov = &content, .msg_iovlen = 1};
+    if (area_descriptor >= 0) {
+        call->order.new_area_size = call->helper->area.size;
+        control.header.cmsg_len = CMSG_LEN(sizeof(int));
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), &area_descriptor, sizeof(int));
+        message.msg_control = &control;
+        message.msg_controllen = sizeof control;
+    }
+    return sendmsg(call->helper->socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) ==
+           sizeof call->order;
+}
+
+/* Ends a helper that has crashed, hung or lied, and returns false. */
+static bool dismiss(const struct call *call)
+{
+    const struct reading *reading = call->reading;
+    const bool late = clock_ms() >= call->deadline;
+    helper_kill(call->helper);
+    if (late)
+        return error_set(reading->error, ERROR_TOO_EXPENSIVE,
+                         "the %s decoder did not finish in time and was stopped; the file may be "
+                         "damaged",
+                         formats[reading->format].name);
+    return reading_damaged(reading, "it made the decoder crash or use too much memory");
+}
+
+static bool receive(const struct call *call, void *data, size_t size)
+{
+    return helper_receive(call->helper, data, size, call->deadline) || dismiss(call);
+}
+
+static bool receive_report(const struct call *call, struct report *report)
+{
+    if (!receive(call, report, sizeof *report))
+        return false;
+    const struct warnings *warnings = &report->warnings;
+    for (int i = 0; i < min_int(warnings->count, MAX_WARNINGS); i++)
+        warnings_add(call->reading->warnings, "%.*s", (int)sizeof warnings->text[i],
+                     warnings->text[i]);
+
+    const struct error *error = &report->error;
+    switch (error->code) {
+    case ERROR_NONE:
+        return true;
+    case ERROR_TOO_LARGE:
+    case ERROR_UNSUPPORTED_FORMAT:
+    case ERROR_DAMAGED_IMAGE:
+        return error_set(call->reading->error, error->code, "%.*s", (int)sizeof error->detail,
+                         error->detail);
+    default:
+        return dismiss(call);
+    }
+}
+
+/* Has the helper probe the file or, given its header, decode it. */
+static bool place_order(struct call *call, const struct header *header, struct report *report)
+{
+    const struct reading *reading = call->reading;
+    struct area *area = &call->helper->area;
+    const uint64_t pixels = header ? header->pixels : 0;
+    call->order = (struct order){reading->format, *reading->options, reading->file.size,
+                                 header ? header->page_count : 0, 0};
+    call->used = area_lay_out(*area, &call->order, header, NULL);
+
+    /* Stop a little before the request's own deadline, so that the client learns the cause. */
+    const double now = clock_ms();
+    call->deadline = now + fmin(BASE_MS + MS_PER_PIXEL * (double)pixels,
+                                0.9 * (reading->options->deadline - now));
+
+    int descriptor = -1;
+    if (call->used > area->size && (descriptor = make_area(area, call->used)) < 0) {
+        helper_kill(call->helper);
+        return error_no_memory(reading->error);
+    }
+    memcpy(area->data, reading->file.data, reading->file.size);
+    const bool sent = limit_memory(call, pixels) && send_order(call, descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+    return sent ? receive_report(call, report) : dismiss(call);
+}
+
+static bool begin_call(const struct reading *reading, struct call *call)
+{
+    *call = (struct call){.reading = reading};
+    return reading_in_time(reading) && (call->helper = helper_borrow(reading->error));
+}
+
+/* The next client must find nothing of this one's in the area. */
+static void end_call(const struct call *call)
+{
+    struct area *area = &call->helper->area;
+    if (area->size > KEPT_AREA_BYTES)
+        area_unmap(area);
+    else if (area->data)
+        memset(area->data, 0, call->used);
+    helper_give_back(call->helper);
+}
+
+static bool receive_tag(const struct call *call, size_t size, struct bytes *tag)
+{
+    if (size == 0)
+        return true;
+    uint8_t *data = size <= MAX_TAG_BYTES
+                        ? pool_alloc_raw(call->reading->pool, size, call->reading->error)
+                        : NULL;
+    *tag = (struct bytes){data, size};
+    return data ? receive(call, data, size) : dismiss(call);
+}
+
+static bool is_possible(struct page page)
+{
+    const struct frame frame = page.frame;
+    return frame.shape.channels >= (page.flags & PAGE_CMYK ? 3 : 1) && frame.shape.channels <= 4 &&
+           frame.orientation >= 0 && frame.orientation <= 8 && frame.delay_ms >= 0 &&
+           frame.delay_ms <= MAX_DELAY_MS;
+}
+
+/* Builds the header anew from the claims, so that it meets every check that any header meets. */
+static bool receive_header(const struct call *call, const struct header *claim,
+                           struct header *header)
+{
+    if (claim->page_count < 1 || claim->page_count > MAX_PAGES ||
+        claim->stored_pages < claim->page_count || claim->plays < 0 || claim->plays > MAX_PLAYS)
+        return dismiss(call);
+    for (int i = 0; i < claim->page_count; i++) {
+        struct page page;
+        if (!receive(call, &page, sizeof page))
+            return false;
+        if (!is_possible(page) || !header_add_page(call->reading, header, page))
+            return dismiss(call);
+    }
+    header->stored_pages = claim->stored_pages;
+    header->plays = claim->plays;
+    header->cicp = claim->cicp;
+    /* The area, and about as much again inside the decoder. */
+    const struct order whole = {.file_size = call->order.file_size,
+                                .page_count = header->page_count};
+    header->decoder_bytes = 2 * area_lay_out(call->helper->area, &whole, header, NULL);
+    return receive_tag(call, claim->icc.size, &header->icc) &&
+           receive_tag(call, claim->exif.size, &header->exif) &&
+           receive_tag(call, claim->xmp.size, &header->xmp);
+}
+
+static bool probe(const struct reading *reading, struct header *header)
+{
+    struct call call;
+    if (!begin_call(reading, &call))
+        return false;
+    struct report report = {0};
+    const bool ok =
+        place_order(&call, NULL, &report) && receive_header(&call, &report.header, header);
+    end_call(&call);
+    return ok;
+}
+
+static bool decode(const struct reading *reading, const struct header *header,
+                   struct reduction reduction, const struct image *pages)
+{
+    (void)reduction;
+    struct image *shared =
+        pool_alloc(reading->pool, sizeof *shared * (size_t)header->page_count, reading->error);
+    struct call call;
+    if (!shared || !begin_call(reading, &call))
+        return false;
+    struct report report;
+    const bool ok = place_order(&call, header, &report);
+    if (ok) {
+        area_lay_out(call.helper->area, &call.order, header, shared);
+        for (int i = 0; i < header->page_count; i++)
+            image_copy(pages[i], shared[i]);
+    }
+    end_call(&call);
+    return ok;
+}
+
+const struct reader confined_reader = {probe, decode};

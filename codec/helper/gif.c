@@ -1,0 +1,231 @@
+#include <gif_lib.h>
+
+#include "codec/canvas.h"
+#include "codec/helper/helper.h"
+
+/* Walks a GIF's images, and gathers what the extensions between them say. */
+struct walk {
+    const struct reading *reading;
+    GifFileType *gif;
+    struct bytes rest;
+    GraphicsControlBlock control; /* Of the current image. */
+    bool has_control;
+    bool loops, broken;
+    int plays;
+    struct buffer icc;
+};
+
+static int on_read(GifFileType *gif, GifByteType *to, int size)
+{
+    struct walk *walk = gif->UserData;
+    const size_t count = min_size((size_t)size, walk->rest.size);
+    if (count > 0)
+        memcpy(to, walk->rest.data, count);
+    walk->rest = bytes_from(walk->rest, count);
+    return (int)count;
+}
+
+static const char *describe_error(int code)
+{
+    return code == D_GIF_ERR_READ_FAILED ? "it ends early" : GifErrorString(code) ?: "bad data";
+}
+
+static bool walk_begin(const struct reading *reading, struct walk *walk)
+{
+    int code = 0;
+    *walk = (struct walk){.reading = reading, .rest = reading->file, .plays = 1};
+    walk->gif = DGifOpen(walk, on_read, &code);
+    return walk->gif || reading_damaged(reading, describe_error(code));
+}
+
+static void walk_end(struct walk *walk)
+{
+    DGifCloseFile(walk->gif, NULL);
+    buffer_free(&walk->icc);
+}
+
+/* giflib gives an extension as blocks, each of which starts with its size. */
+static bool read_extension(struct walk *walk)
+{
+    int code;
+    GifByteType *block;
+    if (!DGifGetExtension(walk->gif, &code, &block))
+        return false;
+    const struct bytes first = {block ? block + 1 : NULL, block ? block[0] : 0};
+    if (code == GRAPHICS_EXT_FUNC_CODE && first.size >= 4)
+        walk->has_control = DGifExtensionToGCB(4, first.data, &walk->control);
+    const bool is_loop =
+        code == APPLICATION_EXT_FUNC_CODE && bytes_match(first, 0, LITERAL("NETSCAPE2.0"));
+    const bool is_icc =
+        code == APPLICATION_EXT_FUNC_CODE && bytes_match(first, 0, LITERAL("ICCRGBG1012"));
+
+    while (block) {
+        if (!DGifGetExtensionNext(walk->gif, &block))
+            return false;
+        if (block && is_loop && block[0] >= 3 && block[1] == 1) {
+            const int repeats = (int)load_le16(block + 2);
+            walk->loops = true;
+            walk->plays = repeats == 0 ? 0 : min_int(repeats + 1, MAX_PLAYS);
+        }
+        if (block && is_icc &&
+            !buffer_append(&walk->icc, block + 1, block[0], walk->reading->error))
+            return false;
+    }
+    return true;
+}
+
+/* False at the end. As in browsers, anything that starts no record ends the file. */
+static bool next_image(struct walk *walk)
+{
+    walk->has_control = false;
+    walk->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
+    GifRecordType type;
+    while (DGifGetRecordType(walk->gif, &type) && type != TERMINATE_RECORD_TYPE) {
+        const bool is_image = type == IMAGE_DESC_RECORD_TYPE;
+        walk->broken = is_image ? !DGifGetImageHeader(walk->gif) : !read_extension(walk);
+        if (is_image || walk->broken)
+            return !walk->broken;
+    }
+    return false;
+}
+
+static void skip_pixels(struct walk *walk)
+{
+    GifByteType *block;
+    while (!(walk->broken = !DGifGetCodeNext(walk->gif, &block)) && block)
+        continue;
+}
+
+/* What has to be known of the whole file before any frame can be described. */
+struct survey {
+    struct shape shape;
+    int images;
+    bool each_image_is_a_frame;
+};
+
+static bool take_survey(const struct reading *reading, struct survey *survey)
+{
+    struct walk walk;
+    if (!walk_begin(reading, &walk))
+        return false;
+    struct shape shape = {walk.gif->SWidth, walk.gif->SHeight, 3};
+    bool timed = false, cleared = false;
+    for (survey->images = 0; !walk.broken && next_image(&walk); survey->images++) {
+        const GifImageDesc *image = &walk.gif->Image;
+        const int disposal = walk.control.DisposalMode;
+        if (survey->images == 0) { /* Browsers grow the screen to hold the first image. */
+            shape.width = max_int(shape.width, image->Left + image->Width);
+            shape.height = max_int(shape.height, image->Top + image->Height);
+            cleared = true;
+        }
+        const bool covers = image->Left == 0 && image->Top == 0 && image->Width >= shape.width &&
+                            image->Height >= shape.height &&
+                            walk.control.TransparentColor == NO_TRANSPARENT_COLOR;
+        if (cleared && !covers)
+            shape.channels = 4;
+        cleared = disposal == DISPOSE_BACKGROUND || (cleared && disposal == DISPOSE_PREVIOUS);
+        timed |= walk.has_control;
+        skip_pixels(&walk);
+    }
+    survey->shape = shape;
+    survey->each_image_is_a_frame = walk.loops && !timed;
+    walk_end(&walk);
+    return true;
+}
+
+/* An image without timing of its own is only a part of the next frame. */
+static bool ends_frame(const struct walk *walk, const struct survey *survey, int image_index)
+{
+    return walk->has_control || survey->each_image_is_a_frame || image_index == survey->images - 1;
+}
+
+static bool probe(const struct reading *reading, struct header *header)
+{
+    struct survey survey;
+    struct walk walk;
+    if (!take_survey(reading, &survey) || !walk_begin(reading, &walk))
+        return false;
+    bool ok = true;
+    for (int i = 0; ok && !walk.broken && next_image(&walk); i++) {
+        const struct page page = {{survey.shape, 1, 10 * walk.control.DelayTime}, PAGE_LOSSLESS};
+        ok = !ends_frame(&walk, &survey, i) || header_add_page(reading, header, page);
+        skip_pixels(&walk);
+    }
+    header->plays = walk.plays;
+    if (ok && walk.broken && reading->options->all_frames && header->stored_pages > 1)
+        ok = reading_incomplete(reading, describe_error(walk.gif->Error));
+    ok = ok && header_keep_tag(reading, walk.icc.data, walk.icc.size, &header->icc);
+    walk_end(&walk);
+    return ok;
+}
+
+/* Fills `patch`, which is cut to the canvas and starts transparent. False where the data ends. */
+static bool read_pixels(struct walk *walk, struct image patch)
+{
+    static const int passes[][2] = {{0, 8}, {4, 8}, {2, 4}, {1, 2}, {0, 1}}; /* First row, step. */
+    static GifPixelType indices[UINT16_MAX];
+    const GifImageDesc *image = &walk->gif->Image;
+    const ColorMapObject *map = image->ColorMap ? image->ColorMap : walk->gif->SColorMap;
+    uint8_t colors[256][4] = {0};
+    for (int i = 0; i < 256; i++) {
+        if (map && i < map->ColorCount)
+            memcpy(colors[i], &map->Colors[i], 3);
+        colors[i][3] = i == walk->control.TransparentColor ? 0 : 255;
+    }
+    if (image->Width == 0 || image->Height == 0) {
+        skip_pixels(walk);
+        return !walk->broken;
+    }
+
+    for (int pass = image->Interlace ? 0 : 4; pass < (image->Interlace ? 4 : 5); pass++) {
+        for (int y = passes[pass][0]; y < image->Height; y += passes[pass][1]) {
+            if (!DGifGetLine(walk->gif, indices, image->Width))
+                return false;
+            for (int x = 0; y < patch.height && x < patch.width; x++)
+                memcpy(image_row(patch, y) + 4 * x, colors[indices[x]], 4);
+        }
+    }
+    return true;
+}
+
+static struct patch place_patch(const struct walk *walk, struct image scratch)
+{
+    const GifImageDesc *image = &walk->gif->Image;
+    const int mode = walk->control.DisposalMode;
+    scratch.width = min_int(scratch.width, image->Width);
+    scratch.height = min_int(scratch.height, image->Height);
+    image_clear(scratch);
+    return (struct patch){scratch, image->Left, image->Top, true,
+                          mode == DISPOSE_BACKGROUND ? DISPOSE_CLEAR
+                          : mode == DISPOSE_PREVIOUS ? DISPOSE_RESTORE
+                                                     : DISPOSE_KEEP};
+}
+
+static bool decode(const struct reading *reading, const struct header *header,
+                   struct reduction reduction, const struct image *pages)
+{
+    (void)reduction;
+    const struct image canvas = canvas_make(reading, image_shape(pages[0]));
+    const struct image scratch =
+        canvas_make(reading, (struct shape){canvas.width, canvas.height, 4});
+    struct survey survey;
+    struct walk walk;
+    if (!canvas.pixels || !scratch.pixels || !take_survey(reading, &survey) ||
+        !walk_begin(reading, &walk))
+        return false;
+
+    bool whole = true;
+    int shown = 0;
+    for (int i = 0; whole && shown < header->page_count && next_image(&walk); i++) {
+        const struct patch patch = place_patch(&walk, scratch);
+        whole = read_pixels(&walk, patch.image);
+        canvas_show(canvas, patch, pages[shown]);
+        shown += !whole || ends_frame(&walk, &survey, i);
+    }
+    const bool ok = (whole && shown == header->page_count) ||
+                    reading_incomplete(reading, describe_error(walk.gif->Error));
+    walk_end(&walk);
+    return ok;
+}
+
+const struct reader gif_reader = {probe, decode};

@@ -1,0 +1,116 @@
+/* PBM, PGM and PPM, as text or binary. stb_image reads neither text, bitmaps nor 16 bits rightly.
+ */
+#include <glib.h>
+
+#include "codec/helper/helper.h"
+
+struct pnm {
+    const uint8_t *next, *end;
+    bool text, bitmap;
+    int channels;
+    uint32_t width, height, maximum;
+};
+
+static void skip_comment(struct pnm *pnm)
+{
+    if (pnm->next < pnm->end && *pnm->next == '#')
+        while (pnm->next < pnm->end && *pnm->next != '\n' && *pnm->next != '\r')
+            pnm->next++;
+}
+
+static bool read_number(struct pnm *pnm, int most_digits, uint32_t *number)
+{
+    for (skip_comment(pnm); pnm->next < pnm->end && g_ascii_isspace(*pnm->next); skip_comment(pnm))
+        pnm->next++;
+    uint64_t value = 0;
+    int digits = 0;
+    for (; digits < most_digits && pnm->next < pnm->end && g_ascii_isdigit(*pnm->next); digits++)
+        value = min_size(10 * value + (*pnm->next++ - '0'), UINT32_MAX);
+    *number = (uint32_t)value;
+    return digits > 0;
+}
+
+static size_t binary_row_size(const struct pnm *pnm)
+{
+    if (pnm->bitmap)
+        return align_up(pnm->width, 8) / 8;
+    return (size_t)pnm->width * (size_t)pnm->channels * (pnm->maximum > 255 ? 2 : 1);
+}
+
+static bool parse(struct bytes file, struct pnm *pnm)
+{
+    const int kind = file.data[1] - '1';
+    *pnm = (struct pnm){file.data + 2, file.data + file.size, kind < 3,
+                        kind % 3 == 0, kind % 3 == 2 ? 3 : 1, .maximum = 1};
+    if (!read_number(pnm, INT_MAX, &pnm->width) || !read_number(pnm, INT_MAX, &pnm->height) ||
+        (!pnm->bitmap && !read_number(pnm, INT_MAX, &pnm->maximum)))
+        return false;
+    skip_comment(pnm);
+    /* One byte of white space follows, or CR and LF where the file's size says so. */
+    const size_t left = (size_t)(pnm->end - pnm->next);
+    const bool crlf = left == 2 + binary_row_size(pnm) * pnm->height && left >= 2 &&
+                      memcmp(pnm->next, "\r\n", 2) == 0;
+    pnm->next += min_size(left, 1 + crlf);
+    return pnm->maximum >= 1 && pnm->maximum <= UINT16_MAX;
+}
+
+static bool probe(const struct reading *reading, struct header *header)
+{
+    struct pnm pnm;
+    if (!parse(reading->file, &pnm))
+        return reading_damaged(reading, "its header is cut off or invalid");
+    const unsigned flags = PAGE_LOSSLESS | (pnm.maximum > 255 ? PAGE_WIDE : 0);
+    return header_add_page(reading, header, page_of(pnm.width, pnm.height, pnm.channels, flags));
+}
+
+static uint32_t binary_sample(const struct pnm *pnm, const uint8_t *row, int index)
+{
+    if (pnm->bitmap)
+        return row[index / 8] >> (7 - index % 8) & 1;
+    return pnm->maximum > 255 ? load_be16(row + 2 * index) : row[index];
+}
+
+static bool read_row(struct pnm *pnm, uint8_t *row)
+{
+    const uint8_t *binary = pnm->next;
+    const int count = (int)pnm->width * pnm->channels;
+    if (!pnm->text) {
+        if ((size_t)(pnm->end - binary) < binary_row_size(pnm))
+            return false;
+        pnm->next += binary_row_size(pnm);
+        if (pnm->maximum == 255) {
+            memcpy(row, binary, (size_t)count);
+            return true;
+        }
+    }
+    const uint32_t maximum = pnm->maximum, white = maximum > 255 ? 65535 : 255;
+    for (int i = 0; i < count; i++) {
+        uint32_t sample;
+        if (!pnm->text)
+            sample = binary_sample(pnm, binary, i);
+        else if (!read_number(pnm, pnm->bitmap ? 1 : INT_MAX, &sample))
+            return false;
+        sample =
+            pnm->bitmap ? white * !sample : (MIN(sample, maximum) * white + maximum / 2) / maximum;
+        if (maximum > 255)
+            ((uint16_t *)row)[i] = (uint16_t)sample;
+        else
+            row[i] = (uint8_t)sample;
+    }
+    return true;
+}
+
+static bool decode(const struct reading *reading, const struct header *header,
+                   struct reduction reduction, const struct image *pages)
+{
+    (void)header;
+    (void)reduction;
+    struct pnm pnm;
+    parse(reading->file, &pnm);
+    for (int y = 0; y < pages[0].height; y++)
+        if (!read_row(&pnm, image_row(pages[0], y)))
+            return reading_incomplete(reading, "samples are missing");
+    return true;
+}
+
+const struct reader pnm_reader = {probe, decode};

@@ -1,0 +1,224 @@
+#include "codec/palette.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum {
+    HASH_BITS = 11,
+    MAX_SAMPLES = 1 << 15,
+    CELL_BITS = 6, /* Of each channel, in the table of nearest colours. */
+    MAX_ERROR = 24 /* Larger errors would smear across edges. */
+};
+
+struct color {
+    uint8_t rgb[3];
+};
+
+static bool is_clear(struct image image, int x, int y)
+{
+    return channels_have_alpha(image.channels) &&
+           image_row(image, y)[(x + 1) * image.channels - 1] < 128;
+}
+
+static struct color color_at(struct image image, int x, int y)
+{
+    const uint8_t *pixel = image_row(image, y) + x * image.channels;
+    const int step = image.channels >= 3;
+    return (struct color){{pixel[0], pixel[step], pixel[2 * step]}};
+}
+
+static void begin_palette(struct image image, struct palette *palette)
+{
+    *palette = (struct palette){.transparent = -1};
+    for (int y = 0; channels_have_alpha(image.channels) && y < image.height; y++) {
+        for (int x = 0; x < image.width; x++) {
+            if (is_clear(image, x, y)) {
+                palette->transparent = palette->count++;
+                return;
+            }
+        }
+    }
+}
+
+/* False once there are too many colours. */
+static bool index_exactly(struct image image, struct palette *palette, uint8_t *indices)
+{
+    uint32_t keys[1 << HASH_BITS] = {0};
+    uint8_t found[1 << HASH_BITS];
+    for (int y = 0; y < image.height; y++) {
+        for (int x = 0; x < image.width; x++) {
+            if (is_clear(image, x, y)) {
+                *indices++ = (uint8_t)palette->transparent;
+                continue;
+            }
+            const struct color color = color_at(image, x, y);
+            const uint32_t key = 1U << 24 | color.rgb[0] << 16 | color.rgb[1] << 8 | color.rgb[2];
+            uint32_t slot = key * 2654435761U >> (32 - HASH_BITS);
+            while (keys[slot] && keys[slot] != key)
+                slot = (slot + 1) % COUNT_OF(keys);
+            if (!keys[slot]) {
+                if (palette->count == 256)
+                    return false;
+                keys[slot] = key;
+                found[slot] = (uint8_t)palette->count;
+                memcpy(palette->colors[palette->count++], color.rgb, 3);
+            }
+            *indices++ = found[slot];
+        }
+    }
+    return true;
+}
+
+/* Some of the sampled colours, which one entry of the palette stands for. */
+struct box {
+    struct color *colors;
+    int count;
+    double mean[3];
+    int axis;      /* The channel that varies most, */
+    double spread; /* and its squared error. */
+};
+
+static struct box measure_box(struct color *colors, int count)
+{
+    struct box box = {.colors = colors, .count = count};
+    for (int c = 0; c < 3 && count > 0; c++) {
+        int64_t sum = 0, squares = 0;
+        for (int i = 0; i < count; i++) {
+            sum += colors[i].rgb[c];
+            squares += colors[i].rgb[c] * colors[i].rgb[c];
+        }
+        box.mean[c] = (double)sum / count;
+        const double spread = (double)(squares * count - sum * sum) / count;
+        if (spread > box.spread) {
+            box.spread = spread;
+            box.axis = c;
+        }
+    }
+    return box;
+}
+
+/* Keeps the colours below the mean, and returns a box of the others. */
+static struct box split_box(struct box *box)
+{
+    int low = 0;
+    for (int i = 0; i < box->count; i++) {
+        const struct color color = box->colors[i];
+        if (color.rgb[box->axis] < box->mean[box->axis]) {
+            box->colors[i] = box->colors[low];
+            box->colors[low++] = color;
+        }
+    }
+    const struct box high = measure_box(box->colors + low, box->count - low);
+    *box = measure_box(box->colors, low);
+    return high;
+}
+
+/* Takes evenly spaced visible pixels. An odd step keeps clear of the usual patterns. */
+static int sample_colors(struct image image, struct color *samples)
+{
+    const size_t step = (shape_pixels(image_shape(image)) / MAX_SAMPLES + 1) | 1;
+    int count = 0;
+    size_t wait = 0;
+    for (int y = 0; y < image.height; y++)
+        for (int x = 0; x < image.width; x++)
+            if (!is_clear(image, x, y) && wait-- == 0) {
+                samples[count++] = color_at(image, x, y);
+                wait = step - 1;
+            }
+    return count;
+}
+
+/* Splits the box with the largest error until the palette is full. */
+static void choose_colors(struct color *samples, int sample_count, struct palette *palette)
+{
+    struct box boxes[256] = {measure_box(samples, sample_count)};
+    int count = 1;
+    while (palette->count + count < 256) {
+        struct box *worst = boxes;
+        for (struct box *box = boxes; box < boxes + count; box++)
+            worst = box->spread > worst->spread ? box : worst;
+        if (worst->spread == 0)
+            break;
+        boxes[count++] = split_box(worst);
+    }
+    for (int i = 0; i < count; i++, palette->count++)
+        for (int c = 0; c < 3; c++)
+            palette->colors[palette->count][c] = (uint8_t)(boxes[i].mean[c] + 0.5);
+}
+
+/* The palette by channel, which vectorises, and the answers so far. */
+struct finder {
+    int16_t channels[3][256];
+    uint16_t nearest[1 << 3 * CELL_BITS]; /* The index plus 1, or 0. */
+};
+
+static int find_nearest(struct finder *finder, const struct palette *palette, const int rgb[3])
+{
+    const int shift = 8 - CELL_BITS;
+    uint16_t *known =
+        &finder->nearest[(rgb[0] >> shift << CELL_BITS | rgb[1] >> shift) << CELL_BITS |
+                         rgb[2] >> shift];
+    if (!*known) {
+        int best = INT_MAX;
+        for (int i = palette->transparent + 1; i < palette->count; i++) {
+            int distance = 0;
+            for (int c = 0; c < 3; c++) {
+                const int16_t gap = (int16_t)(finder->channels[c][i] - rgb[c]);
+                distance += gap * gap;
+            }
+            best = min_int(best, distance << 8 | i);
+        }
+        *known = (uint16_t)((best & 255) + 1);
+    }
+    return *known - 1;
+}
+
+/* Sierra's lightest error diffusion: half to the right, a quarter below, a quarter below left. */
+static void dither(struct image image, const struct palette *palette, struct finder *finder,
+                   int (*below)[3], uint8_t *indices)
+{
+    for (int y = 0; y < image.height; y++) {
+        int carried[3] = {0};
+        for (int x = 0; x < image.width; x++) {
+            const struct color color = color_at(image, x, y);
+            const bool clear = is_clear(image, x, y);
+            int wanted[3];
+            for (int c = 0; c < 3; c++)
+                wanted[c] = clamp_byte(color.rgb[c] + (2 * carried[c] + below[x + 1][c]) / 4);
+            const int index = clear ? palette->transparent : find_nearest(finder, palette, wanted);
+            for (int c = 0; c < 3; c++) {
+                carried[c] =
+                    clear ? 0
+                          : clamp_int(wanted[c] - palette->colors[index][c], -MAX_ERROR, MAX_ERROR);
+                below[x][c] += carried[c];
+                below[x + 1][c] = carried[c];
+            }
+            *indices++ = (uint8_t)index;
+        }
+        memset(below[0], 0, sizeof below[0]);
+    }
+}
+
+bool palette_reduce(struct image image, struct palette *palette, uint8_t *indices,
+                    struct error *error)
+{
+    begin_palette(image, palette);
+    if (index_exactly(image, palette, indices))
+        return true;
+
+    struct pool scratch = {0};
+    struct color *samples = pool_alloc_raw(&scratch, sizeof *samples * MAX_SAMPLES, error);
+    struct finder *finder = pool_alloc(&scratch, sizeof *finder, error);
+    int(*errors)[3] = pool_alloc(&scratch, sizeof *errors * ((size_t)image.width + 1), error);
+    const bool ok = samples && finder && errors;
+    if (ok) {
+        palette->count = palette->transparent + 1;
+        choose_colors(samples, sample_colors(image, samples), palette);
+        for (int i = 0; i < palette->count; i++)
+            for (int c = 0; c < 3; c++)
+                finder->channels[c][i] = palette->colors[i][c];
+        dither(image, palette, finder, errors, indices);
+    }
+    pool_free(&scratch);
+    return ok;
+}
