@@ -1,11 +1,11 @@
 # What a JPEG kernel's threads do is plain C, which the tests run where there is no CUDA.
 librasterd_a_SOURCES += \
 	gpu/gpu.h \
+	gpu/intrinsics.h \
 	gpu/jpeg/dct.h \
 	gpu/jpeg/decoding.c gpu/jpeg/decoding.h \
 	gpu/jpeg/encoding.c gpu/jpeg/encoding.h \
 	gpu/jpeg/grid.c gpu/jpeg/grid.h \
-	gpu/jpeg/intrinsics.h \
 	gpu/jpeg/piece.h \
 	gpu/jpeg/reconstruct.h \
 	gpu/jpeg/strip.h \

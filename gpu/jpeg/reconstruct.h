@@ -1,12 +1,14 @@
 /* From coefficients to pixels: the inverse transform, chroma enlargement and colour conversion. */
 #pragma once
 
+#include "gpu/intrinsics.h"
 #include "gpu/jpeg/dct.h"
 #include "gpu/jpeg/decoding.h"
 
 enum {
     /* No picture needs more. Beyond it, libjpeg-turbo's 16-bit vector code wraps around. */
     DCT_RANGE = 1 << 14,
+    SAMPLE_FRACTION_BITS = DCT_BITS + DCT_GUARD_BITS + 3,
     RUN_PIXELS = 8,
 };
 
@@ -19,7 +21,7 @@ PORTABLE bool within_dct_range(const int values[64])
     return bits < 2 * DCT_RANGE;
 }
 
-/* Leaves the samples, centred on 0, with a fraction of DCT_BITS + DCT_GUARD_BITS + 3 bits. */
+/* Leaves the samples, centred on 0, with SAMPLE_FRACTION_BITS of fraction. */
 PORTABLE bool transform_block(const struct decoding *decoding, const struct plane *plane, int index,
                               int values[64])
 {
@@ -47,14 +49,14 @@ PORTABLE bool transform_block(const struct decoding *decoding, const struct plan
 }
 
 /* A reduced sample is the mean of those that it covers, as in libjpeg-turbo. */
-PORTABLE uint32_t block_sample(const int values[64], int x, int y, int span_bits)
+PORTABLE int block_sample(const int values[64], int x, int y, int span_bits)
 {
     const int span = 1 << span_bits;
-    int mean = 0;
+    int mean = 128 << SAMPLE_FRACTION_BITS;
     UNROLLED
     for (int i = 0; i < span * span; i++)
         mean += values[(y * span + i / span) * 8 + x * span + i % span] >> 2 * span_bits;
-    return clamp_byte(descale(mean, DCT_BITS + DCT_GUARD_BITS + 3) + 128);
+    return descale(mean, SAMPLE_FRACTION_BITS);
 }
 
 /* The end of a row is padded, so only the rows need a check. */
@@ -64,10 +66,11 @@ PORTABLE void store_block(const int values[64], struct image image, int left, in
     const int size = 8 >> span_bits;
     UNROLLED
     for (int y = 0; y < size; y++) {
-        uint64_t samples = 0;
+        int row[8] = {0};
         UNROLLED
         for (int x = 0; x < size; x++)
-            samples |= (uint64_t)block_sample(values, x, y, span_bits) << 8 * x;
+            row[x] = block_sample(values, x, y, span_bits);
+        const uint64_t samples = pack_eight_clamped(row);
         if (top + y >= image.height)
             return;
         uint8_t *out = image_row(image, top + y) + left;
@@ -124,54 +127,68 @@ PORTABLE void reconstruct_block(const struct decoding *decoding, int component, 
         store_block(values, plane->image, x * size, y * size, 2);
 }
 
-PORTABLE int byte_of(uint64_t bytes, int index)
+/* Chroma with a sample for every column. `near` and `far` are the run's place in two rows. */
+PORTABLE void blend_chroma_rows(const uint8_t *near, const uint8_t *far, int y,
+                                int chroma[RUN_PIXELS])
 {
-    return (int)(bytes >> 8 * index & 0xFF);
+    const uint64_t nears = *(const uint64_t *)near;
+    const uint64_t fars = *(const uint64_t *)far;
+    UNROLLED
+    for (int i = 0; i < RUN_PIXELS; i++) {
+        const uint32_t samples =
+            pick_bytes((uint32_t)(nears >> i / 4 * 32), (uint32_t)(fars >> i / 4 * 32),
+                       i & 2 ? 0x7362 : 0x5140);
+        chroma[i] = dot_bytes(samples, i % 2 ? 0x01030000 : 0x0103, 1 + (y & 1) - 4 * 128) >> 2;
+    }
+}
+
+/* Chroma with a sample for every two columns. The run's are `first` and the next three. */
+PORTABLE void widen_chroma(const struct decoding *decoding, const uint8_t *near, const uint8_t *far,
+                           int first, int last, int chroma[RUN_PIXELS])
+{
+    /* Beyond either end of the row, its edge sample repeats. */
+    const uint32_t in_row = (uint32_t)(0x3210221011100000 >> 16 * min_int(last - first, 3));
+    const uint32_t nears = pick_bytes(*(const uint32_t *)(near + first), 0, in_row);
+    const uint32_t fars = pick_bytes(*(const uint32_t *)(far + first), 0, in_row);
+    const int left = max_int(first - 1, 0);
+    const int right = min_int(first + 4, last);
+
+    /* Each square holds two neighbours from the near row, then those from the far row. */
+    uint32_t squares[5];
+    UNROLLED
+    for (int i = 0; i < 3; i++)
+        squares[i + 1] = pick_bytes(nears, fars, 0x5410 + 0x1111 * i);
+    squares[0] = pick_bytes(near[left] + 256U * far[left], squares[1], 0x6140);
+    squares[4] = pick_bytes(near[right] + 256U * far[right], squares[3], 0x1705);
+
+    const bool tall = decoding->chroma_down == 2;
+    const uint32_t weights[2] = {decoding->interpolate ? 0x03010903U : 0x1000U,
+                                 decoding->interpolate ? 0x01030309U : 0x0010U};
+    const int rounding[2] = {tall ? 8 : 4, tall ? 7 : 8};
+    UNROLLED
+    for (int i = 0; i < RUN_PIXELS; i++)
+        chroma[i] =
+            dot_bytes(squares[(i + 1) / 2], weights[i % 2], rounding[i % 2] - 16 * 128) >> 4;
 }
 
 /*
  * One chroma component for the run of pixels at `x`, `y`, centred on 0. Interpolation weighs the
  * nearer sample 3 to 1 in each direction, with libjpeg-turbo's alternating rounding.
  */
-PORTABLE void enlarge_chroma(const struct decoding *decoding, struct image plane, int x, int y,
+PORTABLE void enlarge_chroma(const struct decoding *decoding, const uint8_t *samples, int x, int y,
                              int chroma[RUN_PIXELS])
 {
+    const struct image plane = decoding->planes[1].image; /* Cr's has the same shape. */
     const bool tall = decoding->chroma_down == 2;
-    const bool blend_rows = tall && decoding->interpolate;
     const int row = y >> tall;
-    const int other_row = blend_rows ? clamp_int(row + (y & 1) * 2 - 1, 0, plane.height - 1) : row;
-    const uint8_t *near = image_row(plane, row);
-    const uint8_t *far = image_row(plane, other_row);
-
-    if (decoding->chroma_across == 1) {
-        const uint64_t nears = *(const uint64_t *)(near + x);
-        const uint64_t fars = *(const uint64_t *)(far + x);
-        UNROLLED
-        for (int i = 0; i < RUN_PIXELS; i++)
-            chroma[i] = (3 * byte_of(nears, i) + byte_of(fars, i) + 1 + (y & 1) - 512) >> 2;
-        return;
-    }
-
-    const int first = x / 2;
-    const int left = max_int(first - 1, 0);
-    const int right = min_int(first + 4, plane.width - 1);
-    const uint32_t nears = *(const uint32_t *)(near + first);
-    const uint32_t fars = *(const uint32_t *)(far + first);
-    int columns[6];
-    columns[0] = 3 * near[left] + far[left];
-    columns[5] = 3 * near[right] + far[right];
-    UNROLLED
-    for (int i = 0; i < 4; i++)
-        columns[i + 1] = first + i < right ? 3 * byte_of(nears, i) + byte_of(fars, i) : columns[5];
-
-    const int near_weight = decoding->interpolate ? 3 : 4;
-    UNROLLED
-    for (int i = 0; i < RUN_PIXELS; i++) {
-        const int rounding = i % 2 ? (tall ? 7 : 8) : (tall ? 8 : 4);
-        chroma[i] = (near_weight * columns[i / 2 + 1] +
-                     (4 - near_weight) * columns[i / 2 + i % 2 * 2] + rounding - 2048) >>
-                    4;
-    }
+    const int step = tall && decoding->interpolate ? (y & 1) * 2 - 1 : 0;
+    const uint8_t *near = samples + plane.stride * (size_t)row;
+    const uint8_t *far =
+        samples + plane.stride * (size_t)clamp_int(row + step, 0, plane.height - 1);
+    if (decoding->chroma_across == 1)
+        blend_chroma_rows(near + x, far + x, y, chroma);
+    else
+        widen_chroma(decoding, near, far, x >> 1, plane.width - 1, chroma);
 }
 
 /* Makes the RGB pixels of one run, by JFIF's formulas in 16 bits. `x` is a multiple of the run. */
@@ -180,25 +197,23 @@ PORTABLE void reconstruct_run(const struct decoding *decoding, int x, int y)
     const uint64_t lumas = *(const uint64_t *)(image_row(decoding->planes[0].image, y) + x);
     int blues[RUN_PIXELS];
     int reds[RUN_PIXELS];
-    enlarge_chroma(decoding, decoding->planes[1].image, x, y, blues);
-    enlarge_chroma(decoding, decoding->planes[2].image, x, y, reds);
+    enlarge_chroma(decoding, decoding->planes[1].image.pixels, x, y, blues);
+    enlarge_chroma(decoding, decoding->planes[2].image.pixels, x, y, reds);
 
-    uint64_t packed[3] = {0, 0, 0};
+    int rgb[RUN_PIXELS * 3];
     UNROLLED
     for (int i = 0; i < RUN_PIXELS; i++) {
-        const int luma = byte_of(lumas, i) * 65536 + 32768;
-        const int rgb[3] = {luma + 91881 * reds[i], luma - 22554 * blues[i] - 46802 * reds[i],
-                            luma + 116130 * blues[i]};
-        UNROLLED
-        for (int c = 0; c < 3; c++)
-            packed[(3 * i + c) / 8] |= (uint64_t)clamp_byte(rgb[c] >> 16) << (3 * i + c) % 8 * 8;
+        /* Luma times 65536, and a half for rounding. */
+        const int luma =
+            (int)pick_bytes((uint32_t)(lumas >> i / 4 * 32), 0x8000, 0x4054 + i % 4 * 0x100);
+        rgb[3 * i] = (luma + 91881 * reds[i]) >> 16;
+        rgb[3 * i + 1] = (luma - 22554 * blues[i] - 46802 * reds[i]) >> 16;
+        rgb[3 * i + 2] = (luma + 116130 * blues[i]) >> 16;
     }
 
-    uint64_t *out = (uint64_t *)image_row(decoding->image, y);
+    uint8_t *out = image_row(decoding->image, y) + 3 * x;
     UNROLLED
-    for (int i = 0; i < 3; i++) {
-        const size_t word = (size_t)x / 8 * 3 + (size_t)i;
-        if (word < decoding->image.stride / 8)
-            out[word] = packed[i];
-    }
+    for (int i = 0; i < 3 * RUN_PIXELS; i += 8)
+        if (3 * x + i < 3 * decoding->image.width)
+            *(uint64_t *)(out + i) = pack_eight_clamped(&rgb[i]);
 }

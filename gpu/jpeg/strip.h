@@ -6,9 +6,9 @@
 
 #include <stdlib.h>
 
+#include "gpu/intrinsics.h"
 #include "gpu/jpeg/dct.h"
 #include "gpu/jpeg/encoding.h"
-#include "gpu/jpeg/intrinsics.h"
 
 enum {
     STREAM_WORDS = STRIP_BLOCKS * MAX_CODED_BLOCK_BYTES / 4,

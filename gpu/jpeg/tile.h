@@ -1,8 +1,8 @@
 /* A tile: the run of entropy-coded data that one thread block decodes, in shared memory. */
 #pragma once
 
+#include "gpu/intrinsics.h"
 #include "gpu/jpeg/decoding.h"
-#include "gpu/jpeg/intrinsics.h"
 
 /*
  * A token is what one Huffman code means: how many bits it takes with those that follow it, how

@@ -1,23 +1,12 @@
 /* A thread's piece of a row as 32-bit words, moved with the widest accesses that fit. */
 #pragma once
 
+#include "gpu/intrinsics.h"
 #include "gpu/kernels/launch.cuh"
 
 DEVICE int byte_of(const uint32_t *words, int index)
 {
     return (int)__byte_perm(words[index / 4], 0, 0x4440 + index % 4);
-}
-
-/* Four values as a word, each clamped to a byte, in two instructions. */
-DEVICE uint32_t pack_clamped(const int *values)
-{
-    uint32_t word = 0;
-    UNROLLED
-    for (int i = 2; i >= 0; i -= 2)
-        asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
-            : "=r"(word)
-            : "r"(values[i + 1]), "r"(values[i]), "r"(word));
-    return word;
 }
 
 /* Words that move in one access: as many as divide COUNT, up to four. */

@@ -53,6 +53,56 @@ PORTABLE uint32_t funnel(uint32_t high, uint32_t low, uint32_t shift)
 #endif
 }
 
+/* Each of the selector's four low digits names one of the eight bytes. */
+PORTABLE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t selector)
+{
+#ifdef __CUDA_ARCH__
+    return __byte_perm(low, high, selector);
+#else
+    uint32_t picked = 0;
+    for (int i = 0; i < 4; i++) {
+        const uint32_t which = selector >> 4 * i & 7;
+        picked |= ((which < 4 ? low : high) >> which % 4 * 8 & 0xFF) << 8 * i;
+    }
+    return picked;
+#endif
+}
+
+/* Adds the products of four unsigned bytes to `sum`. */
+PORTABLE int dot_bytes(uint32_t a, uint32_t b, int sum)
+{
+#ifdef __CUDA_ARCH__
+    return (int)__dp4a(a, b, (uint32_t)sum);
+#else
+    for (int i = 0; i < 32; i += 8)
+        sum += (int)((a >> i & 0xFF) * (b >> i & 0xFF));
+    return sum;
+#endif
+}
+
+/* Four values as a word, each clamped to a byte. */
+PORTABLE uint32_t pack_clamped(const int *values)
+{
+    uint32_t word = 0;
+    UNROLLED
+    for (int i = 2; i >= 0; i -= 2) {
+#ifdef __CUDA_ARCH__
+        asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
+            : "=r"(word)
+            : "r"(values[i + 1]), "r"(values[i]), "r"(word));
+#else
+        word = word << 16 | (uint32_t)clamp_byte(values[i + 1]) << 8 | clamp_byte(values[i]);
+#endif
+    }
+    return word;
+}
+
+/* Eight values, likewise. */
+PORTABLE uint64_t pack_eight_clamped(const int *values)
+{
+    return pack_clamped(values) | (uint64_t)pack_clamped(values + 4) << 32;
+}
+
 /* Bit streams live in words whose top bit comes first, on a little-endian machine. */
 PORTABLE uint8_t *stream_byte(uint32_t *words, int index)
 {
