@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -21,6 +22,10 @@ BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
 CORPUS = Path(os.environ.get("TEST_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no public test images in {CORPUS}")
+
+
+def needs_program(name):
+    return pytest.mark.skipif(not shutil.which(name), reason=f"{name} is not installed")
 
 
 @dataclass
@@ -76,13 +81,24 @@ def form(**fields):
 class Daemon:
     """A running rasterd. Leaving the `with` block checks that it stops cleanly."""
 
-    def __init__(self, device, *options, env=None):
+    def __init__(self, device, *options, env=None, port=None, listener=None):
+        """A `listener` is a socket to hand over as systemd does."""
         self.device = device
-        self.port = free_port()
+        self.port = listener.getsockname()[1] if listener else port or free_port()
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         command = [*os.environ.get("TEST_WRAPPER", "").split(), BUILD / "rasterd"]
         command += ["--listen", f"127.0.0.1:{self.port}", "--device", device, *map(str, options)]
-        self.process = subprocess.Popen(command, stderr=self._log, env=os.environ | (env or {}))
+        if listener:
+            command = [
+                "sh",
+                "-c",
+                'LISTEN_PID=$$ LISTEN_FDS=1 exec "$@" 3<&0 </dev/null',
+                "-",
+                *command,
+            ]
+        self.process = subprocess.Popen(
+            command, stdin=listener, stderr=self._log, env=os.environ | (env or {})
+        )
 
     @property
     def log(self):
