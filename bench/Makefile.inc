@@ -24,6 +24,8 @@ bench_nvjpeg_SOURCES = bench/gpu/nvjpeg.c $(stream_sources)
 bench_nvjpeg_LDADD = $(LDADD) $(NVJPEG_LIBS)
 endif
 
+include bench/kernels/Makefile.inc
+
 EXTRA_DIST += $(wildcard $(srcdir)/bench/*.py)
 
 EXTRA_PROGRAMS += $(benchmark_programs)

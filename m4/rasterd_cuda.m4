@@ -42,25 +42,30 @@ AC_DEFUN([RASTERD_CUDA], [
     cuda_summary="$NVCC, for compute capabilities$cuda_archs"
   ])
 
-  RASTERD_NVJPEG
+  RASTERD_CUDA_PEER([nvjpeg], [NVJPEG], [nvjpeg])
+  RASTERD_CUDA_PEER([npp], [NPP], [nppial nppicc nppidei nppif nppig nppim nppist nppitc nppc])
   AC_SUBST([CUDA_CFLAGS])
   AC_SUBST([CUDA_LIBS])
   AC_SUBST([CUDA_TARGETS])
   AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
 ])
 
-# RASTERD_NVJPEG: finds the benchmark's peer, and sets NVJPEG_LIBS and the conditional HAVE_NVJPEG.
-AC_DEFUN([RASTERD_NVJPEG], [
-  AC_ARG_WITH([nvjpeg],
-    [AS_HELP_STRING([--with-nvjpeg=DIR], [nvJPEG, for the benchmark (default: the CUDA Toolkit's)])],
-    [], [with_nvjpeg=$cuda_root])
-  AS_IF([test -n "$NVCC" && test -f "$with_nvjpeg/include/nvjpeg.h"], [
-    # NVIDIA's wheel has no link without the version.
-    for file in "$with_nvjpeg"/lib*/libnvjpeg.so*; do
-      NVJPEG_LIBS="$file -Wl,-rpath,${file%/*}"
+# RASTERD_CUDA_PEER(name, NAME, libraries): finds one of the benchmark's peers by name.h, and sets
+# NAME_LIBS and the conditional HAVE_NAME.
+AC_DEFUN([RASTERD_CUDA_PEER], [
+  AC_ARG_WITH([$1],
+    [AS_HELP_STRING([--with-$1=DIR], [$1, for the benchmark (default: the CUDA Toolkit's)])],
+    [], [with_$1=$cuda_root])
+  AS_IF([test -n "$NVCC" && test -f "$with_$1/include/$1.h"], [
+    for library in $3; do
+      # NVIDIA's wheels have no link without the version.
+      for file in "$with_$1"/lib*/lib$library.so*; do
+        found="$file -Wl,-rpath,${file%/*}"
+      done
+      $2_LIBS="$$2_LIBS $found"
     done
-    CUDA_CFLAGS="$CUDA_CFLAGS -isystem $with_nvjpeg/include"
+    CUDA_CFLAGS="$CUDA_CFLAGS -isystem $with_$1/include"
   ])
-  AC_SUBST([NVJPEG_LIBS])
-  AM_CONDITIONAL([HAVE_NVJPEG], [test -n "$NVJPEG_LIBS"])
+  AC_SUBST([$2_LIBS])
+  AM_CONDITIONAL([HAVE_$2], [test -n "$$2_LIBS"])
 ])

@@ -12,7 +12,6 @@
 #include "bench/gpu/stream.h"
 #include "bench/gpu/trial.h"
 #include "bench/must.h"
-#include "codec/codec.h"
 #include "cpu/cpu.h"
 
 enum {
@@ -58,20 +57,6 @@ static struct image placed(struct image image, enum memory memory)
     const struct image pinned = host_image(image_shape(image), PINNED);
     memcpy(pinned.pixels, image.pixels, shape_bytes(image_shape(image)));
     return pinned;
-}
-
-static struct image load(const char *path)
-{
-    const struct decode_options options = {
-        .accepted_formats = ~0U, .max_pixels = UINT32_MAX, .deadline = INFINITY};
-    struct picture picture;
-    struct warnings warnings = {0};
-    struct error error;
-    must(codec_probe(must_read(path, &pool), &options, &pool, &picture, &warnings, &error), &error);
-    const struct image image = host_image(picture.frames[0].shape, PAGEABLE);
-    const struct reduction whole = {.shrink = 1};
-    must(codec_decode(&picture, whole, &image, &warnings, &error), &error);
-    return image;
 }
 
 static struct image band_of(struct image image, int band, int count)
@@ -164,13 +149,14 @@ int main(int argc, char **argv)
 
     struct experiment blend = {.name = "blend",
                                .ops = "blend:opacity=0.6",
-                               .image = load(argv[1]),
-                               .overlay = load(argv[2])};
+                               .image = must_decode(argv[1], &pool),
+                               .overlay = must_decode(argv[2], &pool)};
     try_cpu(&blend);
     try_gpu(&blend, PAGEABLE, 1);
     try_gpu(&blend, PINNED, 1);
 
-    struct experiment bands = {.name = "bands", .ops = "copy", .image = load(argv[3])};
+    struct experiment bands = {
+        .name = "bands", .ops = "copy", .image = must_decode(argv[3], &pool)};
     bands.first_result = bands.image;
     for (int count = 1; count <= MAX_BANDS; count *= 2)
         try_gpu(&bands, PINNED, count);

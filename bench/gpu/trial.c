@@ -1,8 +1,11 @@
 #include "bench/gpu/trial.h"
 
+#include <math.h>
+
 #include "api/chain.h"
 #include "bench/gpu/stream.h"
 #include "bench/must.h"
+#include "codec/codec.h"
 #include "image/clock.h"
 
 static void *lane_allocate(struct trial *trial, size_t size)
@@ -71,6 +74,21 @@ void trial_wait(struct trial *trial)
 {
     struct error error;
     must(trial->lane->backend->wait(trial->lane, &error), &error);
+}
+
+struct image must_decode(const char *path, struct pool *pool)
+{
+    const struct decode_options options = {
+        .accepted_formats = ~0U, .max_pixels = UINT32_MAX, .deadline = INFINITY};
+    struct picture picture;
+    struct warnings warnings = {0};
+    struct error error;
+    must(codec_probe(must_read(path, pool), &options, pool, &picture, &warnings, &error), &error);
+    const struct shape shape = picture.frames[0].shape;
+    const struct image image = image_at(must_allocate(pool, shape_bytes(shape)), shape);
+    const struct reduction whole = {.shrink = 1};
+    must(codec_decode(&picture, whole, &image, &warnings, &error), &error);
+    return image;
 }
 
 static int compare_times(const void *a, const void *b)

@@ -24,5 +24,8 @@ void trial_run(struct trial *trial);
 void trial_read(struct trial *trial, struct image to);
 void trial_wait(struct trial *trial);
 
+/* The first frame of an image file, in host memory. */
+struct image must_decode(const char *path, struct pool *pool);
+
 /* The median time of `work`, which is called once to warm up and then for about `budget_ms`. */
 double median_ms(void (*work)(void *context), void *context, double budget_ms);
