@@ -7,6 +7,7 @@
 #include "api/names.h"
 #include "api/options.h"
 #include "daemon/log.h"
+#include "ops/font.h"
 
 #define AT(member) offsetof(struct settings, member)
 #define KIB        1024.0
@@ -69,8 +70,8 @@ const struct setting setting_table[] = {
      .help = "After that, how long the requests in flight have to finish."},
     {"input_formats", SETTING_FORMATS, AT(engine.input_formats), "all",
      .help = "The formats that are accepted, separated by commas."},
-    {"font", SETTING_TEXT, AT(engine.font), "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf",
-     .argument = "FILE", .help = "The typeface of the text and fps operations."},
+    {"font", SETTING_TEXT, AT(engine.font), DEFAULT_FONT, .argument = "FILE",
+     .help = "The typeface of the text and fps operations."},
     {"log_level", SETTING_WORD, AT(log_level), "info", .words = log_level_words,
      .help = "info logs each request; debug adds probes and scrapes."},
     {0},

@@ -3,6 +3,14 @@ check_PROGRAMS += tests/unit/test_jpeg_kernels
 tests_unit_test_jpeg_kernels_SOURCES = tests/unit/test_jpeg_kernels.c \
 	tests/unit/jpeg_on_host.c tests/unit/jpeg_on_host.h
 tests_unit_test_jpeg_kernels_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/test_engine_parts
+tests_unit_test_engine_parts_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
+# Beside rasterd-decoder, which the engine starts.
+check_PROGRAMS += test_gpu_faults
+test_gpu_faults_SOURCES = tests/unit/test_gpu_faults.c
+test_gpu_faults_LDADD = $(LDADD) $(CMOCKA_LIBS)
 endif
 
 TESTS += $(check_PROGRAMS)

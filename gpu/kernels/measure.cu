@@ -9,7 +9,7 @@ enum {
     MOST_BLOCKS = 1024
 };
 
-static_assert((int)LEVELS == RUN_THREADS, "a thread for each level");
+static_assert((int)(int)LEVELS == RUN_THREADS, "a thread for each level");
 
 struct histogram {
     uint32_t counts[LEVELS];

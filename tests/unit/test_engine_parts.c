@@ -1,0 +1,119 @@
+/* The arena, the queue and the rate counter. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <glib.h>
+
+#include "engine/arena.h"
+#include "engine/queue.h"
+#include "engine/rate.h"
+
+enum {
+    GRAINS = 101,
+    PARTS = 80
+};
+
+/* The lowest run of free grains that is long enough, found the slow way; or -1. */
+static int lowest_fit(const bool *used, int length)
+{
+    for (int end = 0, run = 0; end < GRAINS; end++) {
+        run = used[end] ? 0 : run + 1;
+        if (run == length)
+            return end + 1 - length;
+    }
+    return -1;
+}
+
+static void the_arena_gives_the_lowest_part_that_fits(void **state)
+{
+    (void)state;
+    g_autofree uint8_t *base = g_malloc((size_t)GRAINS * ARENA_GRAIN);
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    struct arena arena;
+    struct error error;
+    assert_true(arena_init(&arena, base, (size_t)GRAINS * ARENA_GRAIN, &error));
+
+    bool used[GRAINS] = {0};
+    uint8_t *parts[PARTS] = {0};
+    for (int round = 0; round < 20000; round++) {
+        const int i = g_rand_int_range(dice, 0, PARTS);
+        const size_t size = i % 8 ? 1 : (size_t)i * ARENA_GRAIN / 5 + 1;
+        const int length = divide_up((int)size, ARENA_GRAIN);
+        const bool taking = !parts[i];
+        const int first = taking ? lowest_fit(used, length) : (int)(parts[i] - base) / ARENA_GRAIN;
+        if (taking) {
+            parts[i] = arena_take(&arena, size);
+            assert_ptr_equal(parts[i], first < 0 ? NULL : base + first * ARENA_GRAIN);
+        } else {
+            arena_give(&arena, parts[i], size);
+            parts[i] = NULL;
+        }
+        for (int grain = 0; first >= 0 && grain < length; grain++)
+            used[first + grain] = taking;
+    }
+    arena_destroy(&arena);
+}
+
+static void the_queue_is_bounded_and_keeps_order(void **state)
+{
+    (void)state;
+    static struct job jobs[3];
+    struct queue queue;
+    queue_init(&queue, 2);
+    assert_true(queue_push(&queue, &jobs[0]));
+    assert_true(queue_push(&queue, &jobs[1]));
+    assert_false(queue_push(&queue, &jobs[2]));
+    assert_ptr_equal(queue_pop(&queue), &jobs[0]);
+    assert_true(queue_push(&queue, &jobs[2]));
+
+    queue_close(&queue);
+    assert_ptr_equal(queue_pop(&queue), &jobs[1]);
+    assert_ptr_equal(queue_pop(&queue), &jobs[2]);
+    assert_null(queue_pop(&queue));
+    queue_destroy(&queue);
+}
+
+static void small_jobs_pass_heavy_ones_that_wait(void **state)
+{
+    (void)state;
+    static struct job running, waiting, small, later;
+    struct queue queue;
+    queue_init(&queue, 10);
+    queue.heavy_places = 1;
+    assert_true(queue_admit_heavy(&queue, &running));
+    assert_false(queue_admit_heavy(&queue, &waiting));
+    queue_push(&queue, &small);
+    queue_push(&queue, &later);
+    assert_ptr_equal(queue_pop(&queue), &small);
+
+    queue_leave_heavy(&queue);
+    assert_ptr_equal(queue_pop(&queue), &waiting);
+    assert_false(queue_admit_heavy(&queue, &running));
+    assert_ptr_equal(queue_pop(&queue), &later);
+    queue_destroy(&queue);
+}
+
+static void the_rate_follows_the_last_seconds(void **state)
+{
+    (void)state;
+    struct rate rate = RATE_INITIALIZER;
+    for (int ms = 100000; ms < 105050; ms += 4)
+        rate_count(&rate, ms);
+    assert_float_equal(rate_per_second(&rate, 105050), 250, 1);
+    assert_float_equal(rate_per_second(&rate, 106050), 121, 2);
+    assert_float_equal(rate_per_second(&rate, 200000), 0, 0);
+    assert_int_equal(rate_total(&rate), 1263);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_arena_gives_the_lowest_part_that_fits),
+        cmocka_unit_test(the_queue_is_bounded_and_keeps_order),
+        cmocka_unit_test(small_jobs_pass_heavy_ones_that_wait),
+        cmocka_unit_test(the_rate_follows_the_last_seconds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
