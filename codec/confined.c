@@ -194,6 +194,7 @@ static bool receive_header(const struct call *call, const struct header *claim,
         if (!is_possible(page) || !header_add_page(call->reading, header, page))
             return dismiss(call);
     }
+    header_name_decoder(header, claim->decoder);
     header->stored_pages = claim->stored_pages;
     header->plays = claim->plays;
     header->cicp = claim->cicp;

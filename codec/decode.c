@@ -11,13 +11,6 @@ static const struct reader *reader_for(enum format format)
                                   : &confined_reader;
 }
 
-static const char *const decoder_names[FORMAT_COUNT] = {
-    [FORMAT_JPEG] = "libjpeg-turbo", [FORMAT_PNG] = "libpng",   [FORMAT_WEBP] = "libwebp",
-    [FORMAT_AVIF] = "libavif",       [FORMAT_TIFF] = "libtiff", [FORMAT_BMP] = "stb_image",
-    [FORMAT_TGA] = "stb_image",      [FORMAT_PNM] = "rasterd",  [FORMAT_GIF] = "giflib",
-    [FORMAT_HEIC] = "libheif",
-};
-
 static bool check_accepted(const struct reading *reading)
 {
     const char *name = formats[reading->format].name;
@@ -125,7 +118,7 @@ static bool probe(struct reading *reading, struct picture *picture)
         .file = reading->file,
         .options = *reading->options,
         .format = reading->format,
-        .decoder = decoder_names[reading->format],
+        .decoder = header->decoder,
         .stored_frames = header->stored_pages,
         .frame_count = header->page_count,
         .plays = header->plays,

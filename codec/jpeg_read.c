@@ -213,6 +213,7 @@ static bool describe(struct decoder *decoder, struct header *header)
 
 static bool probe(const struct reading *reading, struct header *header)
 {
+    header_name_decoder(header, "libjpeg-turbo");
     struct decoder decoder = {.reading = reading};
     const bool ok = describe(&decoder, header);
     jpeg_destroy_decompress(&decoder.jpeg);

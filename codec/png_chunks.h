@@ -13,6 +13,15 @@ enum {
     PNG_OPENING_BYTES = 8 + PNG_CHUNK_OVERHEAD + PNG_IHDR_BYTES /* The signature and IHDR. */
 };
 
+/* The byte that starts each row of pixels. */
+enum png_filter {
+    PNG_FILTER_NONE,
+    PNG_FILTER_SUB,
+    PNG_FILTER_UP,
+    PNG_FILTER_AVERAGE,
+    PNG_FILTER_PAETH
+};
+
 struct chunk {
     const uint8_t *type;
     struct bytes content; /* As much as the file has of it. */

@@ -1,6 +1,7 @@
 /*
  * 8-bit PNG without a palette or interlacing. libpng inflates with zlib and undoes the filters a
- * byte at a time; here libdeflate inflates in one call, and a filter takes a pixel at a time.
+ * byte at a time. Here libdeflate inflates in one call, and one vector holds a pixel from each of
+ * four rows. A pixel needs the one above it, so each row runs one pixel behind the last.
  */
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -8,94 +9,118 @@
 #include "codec/png_chunks.h"
 #include "codec/png_pixels.h"
 
-enum filter {
-    FILTER_NONE,
-    FILTER_SUB,
-    FILTER_UP,
-    FILTER_AVERAGE,
-    FILTER_PAETH
-};
-
 enum {
-    LANES = 8 /* A pixel is loaded as this many bytes, of which the first 1 to 4 count. */
+    BAND = 4,               /* Rows at a time. */
+    MARGIN = (BAND + 1) * 4 /* Bytes that the staggered rows touch beyond either end. */
 };
 
-typedef uint8_t pixel_bytes __attribute__((vector_size(LANES)));
-typedef int16_t pixel __attribute__((vector_size(2 * LANES)));
+/* The same 16 bytes. A pixel takes four, of which its channels count and the rest is noise. */
+typedef uint8_t samples __attribute__((vector_size(16)));
+typedef uint32_t pixels __attribute__((vector_size(16)));
 
-static inline pixel load_pixel(const uint8_t *at)
+/* Compilers turn each of these two loops into one instruction. */
+static inline samples larger(samples a, samples b)
 {
-    pixel_bytes bytes;
-    memcpy(&bytes, at, LANES);
-    return __builtin_convertvector(bytes, pixel);
+    for (size_t i = 0; i < sizeof a; i++)
+        a[i] = a[i] > b[i] ? a[i] : b[i];
+    return a;
 }
 
-static inline pixel choose(pixel mask, pixel yes, pixel no)
+static inline samples smaller(samples a, samples b)
 {
-    return no ^ ((yes ^ no) & mask);
+    for (size_t i = 0; i < sizeof a; i++)
+        a[i] = a[i] < b[i] ? a[i] : b[i];
+    return a;
 }
 
-/* Compilers turn this loop into one instruction. */
-static inline pixel larger(pixel a, pixel b)
+static inline samples choose(samples mask, samples yes, samples no)
 {
-    pixel result;
-    for (int i = 0; i < LANES; i++)
-        result[i] = a[i] > b[i] ? a[i] : b[i];
-    return result;
+    return (yes & mask) | (no & ~mask);
 }
 
-/* Of the three neighbours, the one nearest to left + above - corner. */
-static inline pixel paeth(pixel left, pixel above, pixel corner)
+/*
+ * The neighbour nearest to left + above - corner. That is the corner only while it lies in the
+ * middle third between the other two; otherwise it is the one farther from the corner.
+ */
+static inline samples paeth(samples left, samples above, samples corner)
 {
-    const pixel down = above - corner, across = left - corner;
-    const pixel to_left = larger(down, -down), to_above = larger(across, corner - left);
-    const pixel to_corner = larger(across + down, (corner - down) - left);
-    const pixel other = choose(to_above > to_corner, corner, above);
-    return choose((to_left > to_above) | (to_left > to_corner), other, left);
+    const samples low = smaller(left, above), high = larger(left, above);
+    const samples to_high = larger(high, corner) - corner, to_low = corner - smaller(low, corner);
+    return choose((samples)(to_high <= to_low >> 1), low,
+                  choose((samples)(to_low <= to_high >> 1), high, corner));
 }
 
-/* All three rows have LANES bytes to spare. Inlined so that each filter gets a loop of its own. */
-static inline __attribute__((always_inline)) void
-unfilter_pixels(enum filter filter, const uint8_t *coded, const uint8_t *previous, uint8_t *row,
-                size_t size, size_t step)
+static inline uint32_t load_pixel(const uint8_t *at)
 {
-    pixel left = {0}, corner = {0};
-    for (size_t at = 0; at < size; at += step) {
-        const pixel above = load_pixel(previous + at);
-        const pixel guess = filter == FILTER_SUB       ? left
-                            : filter == FILTER_AVERAGE ? (left + above) >> 1
-                                                       : paeth(left, above, corner);
-        left = (load_pixel(coded + at) + guess) & 255;
+    uint32_t pixel;
+    memcpy(&pixel, at, sizeof pixel);
+    return pixel;
+}
+
+/* Moves each pixel down a row, and puts `first` at the top. */
+static inline pixels shift_down(pixels vector, uint32_t first)
+{
+    return __builtin_shufflevector(vector, (pixels){0}, 4, 0, 1, 2) | (pixels){first};
+}
+
+/*
+ * `coded` is four rows, each a filter type and `size` bytes. `rows[0]` is the row above them, and
+ * the other four get the result. Paeth's predictor becomes None, Sub or Up if neighbours are
+ * masked.
+ */
+static bool unfilter_band(const uint8_t *coded, uint8_t *const rows[BAND + 1], ptrdiff_t size,
+                          ptrdiff_t step)
+{
+    const uint8_t *from[BAND];
+    uint8_t *to[BAND];
+    pixels filter;
+    for (int i = 0; i < BAND; i++, coded += 1 + size) {
+        if (coded[0] > PNG_FILTER_PAETH)
+            return false;
+        filter[i] = coded[0];
+        from[i] = coded + 1 - i * step;
+        to[i] = rows[i + 1] - i * step;
+    }
+    const samples uses_corner = (samples)(filter == PNG_FILTER_PAETH);
+    const samples uses_left = uses_corner | (samples)(filter == PNG_FILTER_SUB);
+    const samples uses_above = uses_corner | (samples)(filter == PNG_FILTER_UP);
+    const samples uses_mean = (samples)(filter == PNG_FILTER_AVERAGE);
+
+    const uint8_t *top = rows[0];
+    samples left = {0}, corner = {0};
+    pixels started = {0};
+    for (ptrdiff_t at = 0; at < size + (BAND - 1) * step; at += step) {
+        const pixels deltas = {load_pixel(from[0] + at), load_pixel(from[1] + at),
+                               load_pixel(from[2] + at), load_pixel(from[3] + at)};
+        const samples above = (samples)shift_down((pixels)left, load_pixel(top + at));
+        const samples mean = (left & above) + ((left ^ above) >> 1);
+        started = shift_down(started, UINT32_MAX);
+        left = (samples)(deltas & started) + (mean & uses_mean) +
+               paeth(left & uses_left, above & uses_above, corner & uses_corner);
         corner = above;
-        const pixel_bytes bytes = __builtin_convertvector(left, pixel_bytes);
-        memcpy(row + at, &bytes, LANES);
+        for (int i = 0; i < BAND; i++)
+            memcpy(to[i] + at, &(uint32_t){((pixels)left)[i]}, sizeof(uint32_t));
     }
+    return true;
 }
 
-static bool unfilter_row(int filter, const uint8_t *restrict coded,
-                         const uint8_t *restrict previous, uint8_t *restrict row, size_t size,
-                         size_t step)
+/* `scratch` is five zeroed rows with margins. */
+static bool unfilter(const uint8_t *coded, uint8_t *scratch, struct image image)
 {
-    switch (filter) {
-    case FILTER_NONE:
-        memcpy(row, coded, size);
-        return true;
-    case FILTER_UP:
-        for (size_t i = 0; i < size; i++)
-            row[i] = (uint8_t)(coded[i] + previous[i]);
-        return true;
-    case FILTER_SUB:
-        unfilter_pixels(FILTER_SUB, coded, previous, row, size, step);
-        return true;
-    case FILTER_AVERAGE:
-        unfilter_pixels(FILTER_AVERAGE, coded, previous, row, size, step);
-        return true;
-    case FILTER_PAETH:
-        unfilter_pixels(FILTER_PAETH, coded, previous, row, size, step);
-        return true;
-    default:
-        return false;
+    const ptrdiff_t size = (ptrdiff_t)image.width * image.channels;
+    uint8_t *rows[BAND + 1];
+    for (int i = 0; i <= BAND; i++)
+        rows[i] = scratch + MARGIN + i * (size + 2 * MARGIN);
+    for (int y = 0; y < image.height; y += BAND, coded += BAND * (1 + size)) {
+        if (!unfilter_band(coded, rows, size, image.channels))
+            return false;
+        for (int i = 0; i < min_int(BAND, image.height - y); i++)
+            memcpy(image_row(image, y + i), rows[i + 1], (size_t)size);
+        uint8_t *last = rows[BAND];
+        rows[BAND] = rows[0];
+        rows[0] = last;
     }
+    return true;
 }
 
 /* Joins the IDAT chunks in `joined`, which is as large as the file, and inflates them. */
@@ -117,28 +142,28 @@ static bool inflate_rows(struct bytes file, uint8_t *joined, uint8_t *rows, size
     return ok;
 }
 
+bool png_is_common(struct png_layout layout, int channels)
+{
+    return layout.depth == 8 && !layout.interlaced && layout.color_type != PNG_PALETTE &&
+           layout.samples == channels;
+}
+
 bool png_decode_common(struct bytes file, struct image image)
 {
-    const struct png_layout layout = png_layout_of(file);
-    if (layout.depth != 8 || layout.interlaced || layout.color_type == PNG_PALETTE ||
-        layout.samples != image.channels)
+    if (!png_is_common(png_layout_of(file), image.channels))
         return false;
 
-    const size_t row_size = (size_t)image.width * (size_t)image.channels, padded = row_size + LANES;
-    const size_t coded_size = (1 + row_size) * (size_t)image.height;
-    uint8_t *coded = malloc(coded_size + 2 * padded + file.size);
+    /* The coded rows, zeros that fill their last band, the scratch rows, and the joined chunks. */
+    const size_t size = (size_t)image.width * (size_t)image.channels;
+    const size_t coded_size = (1 + size) * (size_t)image.height;
+    const size_t filler_size = (1 + size) * (BAND - 1) + MARGIN;
+    const size_t zeroed_size = filler_size + (size + 2 * MARGIN) * (BAND + 1);
+    uint8_t *coded = malloc(coded_size + zeroed_size + file.size);
     if (!coded)
         return false;
-    uint8_t *rows[2] = {coded + coded_size, coded + coded_size + padded};
-    memset(rows[0], 0, 2 * padded);
-
-    bool ok = inflate_rows(file, rows[1] + padded, coded, coded_size);
-    for (int y = 0; ok && y < image.height; y++) {
-        const uint8_t *line = coded + (1 + row_size) * (size_t)y;
-        ok = unfilter_row(line[0], line + 1, rows[(y + 1) % 2], rows[y % 2], row_size,
-                          (size_t)image.channels);
-        memcpy(image_row(image, y), rows[y % 2], row_size);
-    }
+    uint8_t *zeros = memset(coded + coded_size, 0, zeroed_size);
+    const bool ok = inflate_rows(file, zeros + zeroed_size, coded, coded_size) &&
+                    unfilter(coded, zeros + filler_size, image);
     free(coded);
     return ok;
 }

@@ -161,6 +161,9 @@ static bool probe(const struct reading *reading, struct header *header)
     if (!(header->animated ? add_frames(reading, page, header)
                            : header_add_page(reading, header, page)))
         return false;
+    header_name_decoder(header, png_is_common(layout, header->pages[0].frame.shape.channels)
+                                    ? "libdeflate"
+                                    : "libpng");
     if (!survey.has_pixels)
         return reading_damaged(reading, "it has no IDAT chunk");
     if (reading->options->all_frames && header->animated &&
@@ -172,8 +175,7 @@ static bool probe(const struct reading *reading, struct header *header)
 
 static bool decode_still(const struct reading *reading, struct page page, struct image image)
 {
-    return (!(page.flags & PAGE_WIDE) && png_decode_common(reading->file, image)) ||
-           png_decode_any(reading, page, image);
+    return png_decode_common(reading->file, image) || png_decode_any(reading, page, image);
 }
 
 struct animation {

@@ -1,7 +1,9 @@
 #include "codec/reader.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "image/clock.h"
@@ -27,6 +29,13 @@ static bool check_size(const struct reading *reading, struct shape shape, uint64
                          "the image is %dx%d, and the limit for a side is %d", shape.width,
                          shape.height, MAX_SIDE);
     return true;
+}
+
+void header_name_decoder(struct header *header, const char *name)
+{
+    snprintf(header->decoder, sizeof header->decoder, "%.*s", (int)sizeof header->decoder - 1,
+             name);
+    g_strcanon(header->decoder, G_CSET_a_2_z "-_", '?');
 }
 
 bool header_add_page(const struct reading *reading, struct header *header, struct page page)

@@ -46,6 +46,7 @@ enum {
 #define BROKEN_ICC LITERAL("?")
 
 struct header {
+    char decoder[16];
     int stored_pages;
     int page_count; /* Those to decode. */
     struct page *pages;
@@ -85,6 +86,8 @@ static inline bool cicp_is_hdr(struct cicp cicp)
 extern const struct reader jpeg_reader, png_reader;
 /* Every other format: it has one of the readers in helper/ run in a confined process. */
 extern const struct reader confined_reader;
+
+void header_name_decoder(struct header *header, const char *name);
 
 /* Counts a stored page and, if the options ask for it, checks its size and lists it. */
 bool header_add_page(const struct reading *reading, struct header *header, struct page page);

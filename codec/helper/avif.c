@@ -1,32 +1,48 @@
 #include <avif/avif.h>
+#include <math.h>
 
 #include "codec/helper/helper.h"
+#include "config.h"
 
-static bool explain(const struct reading *reading, const avifDecoder *decoder, avifResult result)
+enum {
+    BOXES_BYTES = 1 << 16 /* The boxes that describe an image come first, and are short. */
+};
+
+static bool explain(const struct reading *reading, avifResult result)
 {
-    if (result == AVIF_RESULT_OK)
-        return true;
-    if (strstr(decoder->diag.error, "too large"))
-        return error_set(reading->error, ERROR_TOO_LARGE,
-                         "the image is beyond the avif decoder's limit of %u pixels (see also "
-                         "max_pixels): %s",
-                         decoder->imageSizeLimit, decoder->diag.error);
-    return reading_damaged(reading, avifResultToString(result));
+    return result == AVIF_RESULT_OK || reading_damaged(reading, avifResultToString(result));
 }
 
-static avifDecoder *open_file(const struct reading *reading)
+/* Returns a decoder either way. */
+static avifDecoder *open_file(struct bytes file, avifResult *result)
 {
     avifDecoder *decoder = avifDecoderCreate();
     decoder->strictFlags = AVIF_STRICT_DISABLED;
     decoder->imageDimensionLimit = 0;
-    avifResult result = avifDecoderSetIOMemory(decoder, reading->file.data, reading->file.size);
-    if (result == AVIF_RESULT_OK)
-        result = avifDecoderParse(decoder);
-    if (explain(reading, decoder, result))
-        return decoder;
-    avifDecoderDestroy(decoder);
-    return NULL;
+    *result = avifDecoderSetIOMemory(decoder, file.data, file.size);
+    if (*result == AVIF_RESULT_OK)
+        *result = avifDecoderParse(decoder);
+    return decoder;
 }
+
+/*
+ * libavif is the faster, and alone reads sequences. But it refuses some stills that libheif reads,
+ * and before 1.0 it overlooks the alpha of a grid whose tiles each have their own.
+ */
+static bool needs_libheif(struct bytes file, const avifDecoder *decoder, avifResult result)
+{
+    static const char alpha[] = "urn:mpeg:mpegB:cicp:systems:auxiliary:alpha";
+    if (result != AVIF_RESULT_OK)
+        return result == AVIF_RESULT_BMFF_PARSE_FAILED;
+    return decoder->imageCount == 1 && !decoder->alphaPresent &&
+           memmem(file.data, min_size(file.size, BOXES_BYTES), alpha, sizeof alpha);
+}
+
+#if HAVE_HEIC
+static const struct reader *const libheif = &heic_reader;
+#else
+static const struct reader *const libheif = NULL;
+#endif
 
 /* The turn and then the mirroring, as an EXIF orientation. EXIF's own does not count in AVIF. */
 static int orientation_of(const avifImage *image)
@@ -37,15 +53,22 @@ static int orientation_of(const avifImage *image)
     return orientations[image->transformFlags & AVIF_TRANSFORM_IMIR ? 1 + (axis & 1) : 0][turns];
 }
 
-/* Cropping follows the conversion to RGB, so the rules for subsampled planes do not apply. */
+static double fraction(uint32_t numerator, uint32_t denominator)
+{
+    return denominator ? (double)(int32_t)numerator / denominator : -1;
+}
+
+/* The "clean aperture" is given from the centre. libavif refuses one that starts in mid-pixel. */
 static avifCropRect visible_area(const avifImage *image)
 {
-    avifCropRect crop;
-    avifDiagnostics ignored;
-    if (image->transformFlags & AVIF_TRANSFORM_CLAP &&
-        avifCropRectConvertCleanApertureBox(&crop, &image->clap, image->width, image->height,
-                                            AVIF_PIXEL_FORMAT_YUV444, &ignored))
-        return crop;
+    const avifCleanApertureBox *box = &image->clap;
+    const double width = round(fraction(box->widthN, box->widthD));
+    const double height = round(fraction(box->heightN, box->heightD));
+    const double x = floor(fraction(box->horizOffN, box->horizOffD) + (image->width - width) / 2);
+    const double y = floor(fraction(box->vertOffN, box->vertOffD) + (image->height - height) / 2);
+    if (image->transformFlags & AVIF_TRANSFORM_CLAP && width >= 1 && height >= 1 && x >= 0 &&
+        y >= 0 && x + width <= image->width && y + height <= image->height)
+        return (avifCropRect){(uint32_t)x, (uint32_t)y, (uint32_t)width, (uint32_t)height};
     return (avifCropRect){0, 0, image->width, image->height};
 }
 
@@ -83,10 +106,19 @@ static bool describe(const struct reading *reading, const avifDecoder *decoder,
 
 static bool probe(const struct reading *reading, struct header *header)
 {
-    avifDecoder *decoder = open_file(reading);
-    if (!decoder)
-        return false;
-    const bool ok = describe(reading, decoder, header);
+    header_name_decoder(header, "libavif");
+    avifResult result;
+    avifDecoder *decoder = open_file(reading->file, &result);
+    bool ok;
+    if (strstr(decoder->diag.error, "too large"))
+        ok = error_set(reading->error, ERROR_TOO_LARGE,
+                       "the image is larger than max_pixels or avif's %u pixels allow: %s",
+                       decoder->imageSizeLimit, decoder->diag.error);
+    else if (!needs_libheif(reading->file, decoder, result))
+        ok = explain(reading, result) && describe(reading, decoder, header);
+    else
+        ok = libheif ? libheif->probe(reading, header)
+                     : reading_unsupported(reading, "boxes that only libheif reads");
     avifDecoderDestroy(decoder);
     return ok;
 }
@@ -114,19 +146,19 @@ static bool convert(const struct reading *reading, const avifDecoder *decoder, s
         image_copy(to, from);
     }
     avifRGBImageFreePixels(&rgb);
-    return explain(reading, decoder, result);
+    return explain(reading, result);
 }
 
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
-    (void)reduction;
-    avifDecoder *decoder = open_file(reading);
-    if (!decoder)
-        return false;
-    bool ok = true;
+    if (libheif && strcmp(header->decoder, "libavif") != 0)
+        return libheif->decode(reading, header, reduction, pages);
+    avifResult result;
+    avifDecoder *decoder = open_file(reading->file, &result);
+    bool ok = explain(reading, result);
     for (int i = 0; ok && i < header->page_count; i++)
-        ok = explain(reading, decoder, avifDecoderNextImage(decoder)) &&
+        ok = explain(reading, avifDecoderNextImage(decoder)) &&
              convert(reading, decoder, header->pages[i], pages[i]);
     avifDecoderDestroy(decoder);
     return ok;

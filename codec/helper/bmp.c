@@ -122,6 +122,7 @@ static bool probe(const struct reading *reading, struct header *header)
     if (!is_supported(&bmp))
         return reading_unsupported(reading, "this compression or bit depth");
 
+    header_name_decoder(header, bmp.depth > 8 ? "stb_image" : "rasterd");
     uint8_t colors[256][3];
     const int channels = bmp.depth > 8 ? 3 + bmp.has_alpha : read_palette(&bmp, colors) ? 1 : 3;
     if (!header_add_page(reading, header, page_of(bmp.width, bmp.height, channels, PAGE_LOSSLESS)))

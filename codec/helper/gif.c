@@ -141,6 +141,7 @@ static bool ends_frame(const struct walk *walk, const struct survey *survey, int
 
 static bool probe(const struct reading *reading, struct header *header)
 {
+    header_name_decoder(header, "giflib");
     struct survey survey;
     struct walk walk;
     if (!take_survey(reading, &survey) || !walk_begin(reading, &walk))

@@ -56,6 +56,7 @@ static bool parse(struct bytes file, struct pnm *pnm)
 
 static bool probe(const struct reading *reading, struct header *header)
 {
+    header_name_decoder(header, "rasterd");
     struct pnm pnm;
     if (!parse(reading->file, &pnm))
         return reading_damaged(reading, "its header is cut off or invalid");

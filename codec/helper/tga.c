@@ -25,6 +25,7 @@ enum {
 
 static bool probe(const struct reading *reading, struct header *header)
 {
+    header_name_decoder(header, "stb_image");
     const uint8_t *tga = reading->file.data;
     const int type = tga[AT_TYPE] & ~TYPE_RUN_LENGTH;
     const int depth = tga[type == TYPE_PALETTE ? AT_PALETTE_DEPTH : AT_DEPTH];

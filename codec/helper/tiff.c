@@ -136,6 +136,7 @@ static bool describe(const struct reading *reading, TIFF *tiff, struct header *h
 
 static bool probe(const struct reading *reading, struct header *header)
 {
+    header_name_decoder(header, "libtiff");
     struct tiff_file file = {.content = reading->file};
     TIFF *tiff = tiff_open(&file);
     if (!tiff)

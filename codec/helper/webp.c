@@ -54,6 +54,7 @@ static bool describe(const struct reading *reading, const WebPDemuxer *demuxer,
 
 static bool probe(const struct reading *reading, struct header *header)
 {
+    header_name_decoder(header, "libwebp");
     WebPDemuxState state;
     WebPDemuxer *demuxer = open_file(reading, &state);
     bool ok = demuxer && describe(reading, demuxer, header);
