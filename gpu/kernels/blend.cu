@@ -18,7 +18,7 @@ KERNEL(RUN_THREADS) blend_kernel(CONSTANT struct step step, int lead)
     int x, y;
     if (!run_place(step.target, lead, RUN, &x, &y))
         return;
-    struct pixel base[RUN], over[RUN];
+    uint32_t base[RUN], over[RUN];
     load_run(step.source, x, y, base);
 
     const uint32_t covered = covered_places(blend, x, y, RUN);
@@ -28,11 +28,13 @@ KERNEL(RUN_THREADS) blend_kernel(CONSTANT struct step step, int lead)
         UNROLLED
         for (int i = 0; i < RUN; i++)
             if (covered >> i & 1)
-                base[i] = blend_pixel(blend->mode, blend->strength, has_alpha, base[i], over[i]);
+                base[i] = pixel_pack(blend_pixel(blend->mode, blend->strength, has_alpha,
+                                                 pixel_unpack(base[i]), pixel_unpack(over[i])));
     }
     store_run(step.target, x, y, base);
 }
 
+/* For the modes in which a weight of 0 leaves the source as it is. */
 template <enum blend_mode MODE>
 KERNEL(RUN_THREADS)
 blend_bytes_kernel(CONSTANT struct step step, int lead)
@@ -49,14 +51,10 @@ blend_bytes_kernel(CONSTANT struct step step, int lead)
         load_words<BYTE_RUN / 4>(blend->overlay, x - blend->left, y - blend->top, over);
         int samples[BYTE_RUN];
         UNROLLED
-        for (int i = 0; i < BYTE_RUN; i++) {
-            samples[i] = byte_of(base, i);
-            if (covered >> i & 1)
-                samples[i] = blend_sample(MODE, samples[i], byte_of(over, i), blend->strength);
-        }
-        UNROLLED
-        for (int i = 0; i < BYTE_RUN / 4; i++)
-            base[i] = pack_clamped(samples + 4 * i);
+        for (int i = 0; i < BYTE_RUN; i++)
+            samples[i] = blend_sample(MODE, byte_of(base, i), byte_of(over, i),
+                                      covered >> i & 1 ? blend->strength : 0);
+        pack_words<BYTE_RUN / 4>(samples, base);
     }
     store_words<BYTE_RUN / 4>(step.target, x, y, base);
 }

@@ -53,7 +53,7 @@ template <int APERTURE> DEVICE struct gradient gradient_at(struct tile tile, int
     return {canny_gradient(APERTURE, dx), canny_gradient(APERTURE, dy)};
 }
 
-KERNEL(STACK_THREADS) sobel_kernel(struct image source, struct image target)
+KERNEL(TILE_THREADS) sobel_kernel(struct image source, struct image target)
 {
     const int left = tile_left(STACK_TILE_BYTES);
     const int top = tile_top(STACK_TILE_ROWS);
@@ -103,7 +103,7 @@ DEVICE uint32_t *class_word(struct hysteresis state, int x, int y)
 /* A thread's four pixels in one row. The magnitudes have one more on each side. */
 struct slopes {
     int magnitudes[6];
-    enum canny_axis axes[4];
+    struct gradient gradients[4];
 };
 
 template <int APERTURE>
@@ -114,9 +114,10 @@ DEVICE struct slopes slopes_of_row(struct tile tile, int row, struct image sourc
     UNROLLED
     for (int i = 0; i < 4; i++) {
         const struct gradient gradient = gradient_at<APERTURE>(tile, i, row);
-        const bool inside = x + i >= 0 && x + i < source.width && y >= 0 && y < source.height;
-        slopes.magnitudes[1 + i] = inside ? canny_magnitude(l2, gradient.dx, gradient.dy) : 0;
-        slopes.axes[i] = canny_axis_of(gradient.dx, gradient.dy);
+        const bool inside =
+            (unsigned)(x + i) < (unsigned)source.width && (unsigned)y < (unsigned)source.height;
+        slopes.magnitudes[1 + i] = canny_magnitude(l2, gradient.dx, gradient.dy) & -(int)inside;
+        slopes.gradients[i] = gradient;
     }
     slopes.magnitudes[0] = __shfl_up_sync(ALL_LANES, slopes.magnitudes[4], 1);
     slopes.magnitudes[5] = __shfl_down_sync(ALL_LANES, slopes.magnitudes[1], 1);
@@ -129,7 +130,7 @@ DEVICE enum canny_class class_of(struct canny canny, const struct slopes *rows, 
     const int *above = rows[0].magnitudes + 1 + i;
     const int *own = rows[1].magnitudes + 1 + i;
     const int *below = rows[2].magnitudes + 1 + i;
-    const enum canny_axis axis = rows[1].axes[i];
+    const enum canny_axis axis = canny_axis_of(rows[1].gradients[i].dx, rows[1].gradients[i].dy);
     int first = own[-1], second = own[1];
     if (axis == CANNY_DOWN)
         first = above[0], second = below[0];
@@ -140,8 +141,28 @@ DEVICE enum canny_class class_of(struct canny canny, const struct slopes *rows, 
     return canny_classify(canny, axis, own[0], first, second);
 }
 
+/* Makes each weak pixel a set of its own. */
+DEVICE uint32_t classify_word(struct canny canny, const struct slopes *rows,
+                              struct hysteresis state, int x, int y)
+{
+    const int *own = rows[1].magnitudes;
+    if (max_int(max_int(own[1], own[2]), max_int(own[3], own[4])) <= canny.low)
+        return CANNY_NONE;
+
+    const uint32_t number = pixel_number(state, x, y);
+    uint32_t *parents = parent_of(state, number);
+    int classes[4];
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        classes[i] = class_of(canny, rows, i);
+        if (classes[i] == CANNY_WEAK)
+            parents[i] = number + i;
+    }
+    return pack_clamped(classes);
+}
+
 template <int APERTURE>
-KERNEL(STACK_THREADS)
+KERNEL(TILE_THREADS)
 classify_kernel(struct image source, struct canny canny, struct hysteresis state)
 {
     const int left = tile_left(CLASSIFY_WIDTH) - 4;
@@ -158,18 +179,8 @@ classify_kernel(struct image source, struct canny canny, struct hysteresis state
         rows[1] = rows[2];
         rows[2] = slopes_of_row<APERTURE>(tile, row, source, canny.l2, x, first_y + row);
         const int y = first_y + row - 1;
-        if (row < 1 || !stores || y >= source.height)
-            continue;
-
-        int classes[4];
-        UNROLLED
-        for (int i = 0; i < 4; i++) {
-            const uint32_t number = pixel_number(state, x + i, y);
-            classes[i] = x + i < source.width ? class_of(canny, rows, i) : CANNY_NONE;
-            if (classes[i] == CANNY_WEAK)
-                *parent_of(state, number) = number;
-        }
-        *class_word(state, x, y) = pack_clamped(classes);
+        if (row > 0 && stores && y < source.height)
+            *class_word(state, x, y) = classify_word(canny, rows, state, x, y);
     }
 }
 

@@ -5,8 +5,8 @@
 
 #include "ops/step.h"
 
-#define DEVICE          static __device__ __forceinline__
-#define KERNEL(threads) static __global__ void __launch_bounds__(threads)
+#define DEVICE      static __device__ __forceinline__
+#define KERNEL(...) static __global__ void __launch_bounds__(__VA_ARGS__)
 
 /* A parameter that stays in constant memory even if it is indexed or its address is taken. */
 #define CONSTANT const __grid_constant__

@@ -13,10 +13,10 @@ KERNEL(RUN_THREADS) fill_kernel(CONSTANT struct step step, int lead)
     int x, y;
     if (!run_place(step.target, lead, RUN, &x, &y))
         return;
-    struct pixel run[RUN];
+    uint32_t run[RUN];
     UNROLLED
     for (int i = 0; i < RUN; i++)
-        run[i] = pixel_of(step.fill);
+        run[i] = pixel_pack(pixel_of(step.fill));
     store_run(step.target, x, y, run);
 }
 
@@ -30,29 +30,23 @@ DEVICE int source_row(const struct step *step, int y)
     return step->map.turn.mirror_y ? step->source.height - 1 - y : y;
 }
 
-DEVICE void load_mirrored(const struct step *step, int x, int y, struct pixel *run)
+/* The run that mirroring brings to x, y, still in the source's order. */
+DEVICE void load_mirrored(const struct step *step, int x, int y, uint32_t *run)
 {
-    const bool mirror = step->map.turn.mirror_x;
-    load_run(step->source, mirror ? step->source.width - RUN - x : x, source_row(step, y), run);
-    if (!mirror)
-        return;
-    UNROLLED
-    for (int i = 0; i < RUN / 2; i++) {
-        const struct pixel left = run[i];
-        run[i] = run[RUN - 1 - i];
-        run[RUN - 1 - i] = left;
-    }
+    const struct image source = step->source;
+    load_run(source, step->map.turn.mirror_x ? source.width - RUN - x : x, source_row(step, y),
+             run);
 }
 
 template <enum stage_kind KIND>
-DEVICE void apply_stage(const struct map_stage *stage, struct pixel *run)
+DEVICE void apply_stage(const struct map_stage *stage, uint32_t *run)
 {
     UNROLLED
     for (int i = 0; i < RUN; i++)
-        run[i] = stage_apply(KIND, stage, run[i]);
+        run[i] = pixel_pack(stage_apply(KIND, stage, pixel_unpack(run[i])));
 }
 
-DEVICE void apply_stages(const struct map *map, struct pixel *run)
+DEVICE void apply_stages(const struct map *map, uint32_t *run)
 {
 #pragma unroll 1
     for (int s = 0; s < map->stage_count; s++) {
@@ -80,32 +74,35 @@ DEVICE void apply_stages(const struct map *map, struct pixel *run)
     }
 }
 
-KERNEL(RUN_THREADS) map_kernel(CONSTANT struct step step, int lead)
+template <bool MIRROR_X> KERNEL(RUN_THREADS, 4) map_kernel(CONSTANT struct step step, int lead)
 {
     int x, y;
     if (!run_place(step.target, lead, RUN, &x, &y))
         return;
-    struct pixel run[RUN];
-    load_mirrored(&step, x, y, run);
+    uint32_t loaded[RUN], run[RUN];
+    load_mirrored(&step, x, y, loaded);
+    UNROLLED
+    for (int i = 0; i < RUN; i++)
+        run[i] = loaded[MIRROR_X ? RUN - 1 - i : i];
     apply_stages(&step.map, run);
     store_run<true>(step.target, x, y, run);
 }
 
 /* Both images are walked by rows, and the tile between them by columns. */
-KERNEL(TURN_THREADS) transpose_kernel(CONSTANT struct step step, int lead)
+KERNEL(TURN_THREADS, 2) transpose_kernel(CONSTANT struct step step, int lead)
 {
     __shared__ uint32_t tile[TURN_TILE][TURN_TILE + 1];
     const int left = tile_left(TURN_TILE) - lead;
     const int top = tile_top(TURN_TILE);
     const int along = (int)threadIdx.x * RUN;
     const int line = (int)threadIdx.y;
-    struct pixel run[RUN];
+    uint32_t run[RUN];
 
     if (left + line >= 0 && left + line < step.source.height) {
         load_mirrored(&step, top + along, left + line, run);
         UNROLLED
         for (int i = 0; i < RUN; i++)
-            tile[line][along + i] = pixel_pack(run[i]);
+            tile[line][along + (step.map.turn.mirror_x ? RUN - 1 - i : i)] = run[i];
     }
     __syncthreads();
 
@@ -113,29 +110,40 @@ KERNEL(TURN_THREADS) transpose_kernel(CONSTANT struct step step, int lead)
         return;
     UNROLLED
     for (int i = 0; i < RUN; i++)
-        run[i] = pixel_unpack(tile[along + i][line]);
+        run[i] = tile[along + i][line];
     apply_stages(&step.map, run);
     store_run<true>(step.target, left + along, top + line, run);
+}
+
+/* The whole block calls this. Each thread takes one level through all the stages' tables. */
+DEVICE void look_up_bytes(const struct map *map, uint32_t *words)
+{
+    __shared__ uint8_t table[RUN_THREADS];
+    int level = thread_in_block();
+#pragma unroll 1
+    for (int s = 0; s < map->stage_count; s++)
+        level = map->stages[s].table[level];
+    table[thread_in_block()] = (uint8_t)level;
+    __syncthreads();
+
+    int samples[BYTE_RUN];
+    UNROLLED
+    for (int i = 0; i < BYTE_RUN; i++)
+        samples[i] = table[byte_of(words, i)];
+    pack_words<BYTE_RUN / 4>(samples, words);
 }
 
 KERNEL(RUN_THREADS) map_bytes_kernel(CONSTANT struct step step, int lead)
 {
     int x, y;
-    if (!run_place(step.target, lead, BYTE_RUN, &x, &y))
-        return;
-    uint32_t words[BYTE_RUN / 4];
-    load_words<BYTE_RUN / 4>(step.source, x, source_row(&step, y), words);
-
-    for (int s = 0; s < step.map.stage_count; s++) {
-        int samples[BYTE_RUN];
-        UNROLLED
-        for (int i = 0; i < BYTE_RUN; i++)
-            samples[i] = step.map.stages[s].table[byte_of(words, i)];
-        UNROLLED
-        for (int i = 0; i < BYTE_RUN / 4; i++)
-            words[i] = pack_clamped(samples + 4 * i);
-    }
-    store_words_within<BYTE_RUN / 4>(step.target, x, y, words);
+    const bool inside = run_place(step.target, lead, BYTE_RUN, &x, &y);
+    uint32_t words[BYTE_RUN / 4] = {};
+    if (inside)
+        load_words<BYTE_RUN / 4>(step.source, x, source_row(&step, y), words);
+    if (step.map.stage_count > 0)
+        look_up_bytes(&step.map, words);
+    if (inside)
+        store_words_within<BYTE_RUN / 4>(step.target, x, y, words);
 }
 
 /* True of copies, and of tables on an image without alpha. */
@@ -161,6 +169,7 @@ void launch_map(const struct step *step, cudaStream_t stream)
         bytes.target = as_samples(step->target);
         launch_runs(map_bytes_kernel, &bytes, BYTE_RUN, stream);
     } else {
-        launch_runs(map_kernel, step, RUN, stream);
+        launch_runs(step->map.turn.mirror_x ? map_kernel<true> : map_kernel<false>, step, RUN,
+                    stream);
     }
 }

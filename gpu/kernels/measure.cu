@@ -9,8 +9,6 @@ enum {
     MOST_BLOCKS = 1024
 };
 
-static_assert((int)(int)LEVELS == RUN_THREADS, "a thread for each level");
-
 struct histogram {
     uint32_t counts[LEVELS];
     uint32_t blocks_done;
@@ -31,7 +29,7 @@ template <typename Visit> DEVICE void visit_runs(struct image source, Visit visi
         return;
     for (int y = tile_top(RUN_ROWS) + (int)threadIdx.y; y < source.height;
          y += (int)gridDim.y * RUN_ROWS) {
-        struct pixel run[RUN];
+        uint32_t run[RUN];
         load_run(source, x, y, run);
         visit(x, y, run);
     }
@@ -82,11 +80,13 @@ levels_kernel(struct image source, struct levels levels, struct histogram *histo
     counts[level] = 0;
     __syncthreads();
 
-    visit_runs(source, [&](int x, int, const struct pixel *run) {
+    visit_runs(source, [&](int x, int, const uint32_t *run) {
         UNROLLED
-        for (int i = 0; i < RUN; i++)
-            if (x + i < source.width && run[i].alpha != 0)
-                atomicAdd(&counts[pixel_luma(run[i])], 1);
+        for (int i = 0; i < RUN; i++) {
+            const struct pixel pixel = pixel_unpack(run[i]);
+            if (x + i < source.width && pixel.alpha != 0)
+                atomicAdd(&counts[pixel_luma(pixel)], 1);
+        }
     });
     __syncthreads();
 
@@ -127,11 +127,11 @@ KERNEL(RUN_THREADS) bounds_kernel(struct image source, struct bounds bounds)
 
     const struct pixel border = pixel_load(source.pixels, source.channels);
     struct reach reach = {};
-    visit_runs(source, [&](int x, int y, const struct pixel *run) {
+    visit_runs(source, [&](int x, int y, const uint32_t *run) {
         int content = 0;
         UNROLLED
         for (int i = 0; i < RUN; i++)
-            content |= bounds_is_content(run[i], border, bounds.threshold) << i;
+            content |= bounds_is_content(pixel_unpack(run[i]), border, bounds.threshold) << i;
         content &= (1 << min_int(source.width - x, RUN)) - 1;
         if (!content)
             return;

@@ -77,7 +77,7 @@ template <enum step_kind KIND, int SIDE> DEVICE uint32_t rank_of(uint32_t *value
 
 /* A square that fits in registers. */
 template <enum step_kind KIND, int RADIUS>
-KERNEL(STACK_THREADS)
+KERNEL(TILE_THREADS)
 square_kernel(struct image source, struct image target)
 {
     const int side = 2 * RADIUS + 1;
@@ -111,7 +111,7 @@ PORTABLE int line_margin(int radius_across, int channels)
 
 /* The extreme along a line: one of the radii is 0. */
 template <enum step_kind KIND>
-KERNEL(STACK_THREADS)
+KERNEL(TILE_THREADS)
 line_kernel(struct image source, struct image target, int across, int down)
 {
     extern __shared__ uint4 shared[];

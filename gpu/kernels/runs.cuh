@@ -1,6 +1,6 @@
 /*
- * Kernels in which a thread takes a run of neighbours in a row: pixels with any channels or, where
- * all samples are treated alike, bytes.
+ * Kernels in which a thread takes a run of neighbours in a row: packed pixels, whatever their
+ * channels, or, where all samples are treated alike, bytes.
  */
 #pragma once
 
@@ -13,6 +13,8 @@ enum {
     RUN_ROWS = 8,  /* A block has a warp for each. */
     RUN_THREADS = RUN_ROWS * WARP
 };
+
+static_assert(RUN_THREADS == 256, "tables and histograms take a thread for each level");
 
 /*
  * How many pixels to the left of the target its runs begin. That aligns the stores in a rectangle
@@ -43,37 +45,58 @@ DEVICE bool run_place(struct image target, int lead, int length, int *x, int *y)
     return *x < target.width && *y < target.height;
 }
 
-template <int CHANNELS> DEVICE void load_run_as(struct image image, int x, int y, struct pixel *run)
+/* A pixel as one word, with red in its lowest byte and alpha in its highest. */
+DEVICE uint32_t pixel_pack(struct pixel pixel)
+{
+    const int samples[4] = {pixel.red, pixel.green, pixel.blue, pixel.alpha};
+    return pack_clamped(samples);
+}
+
+DEVICE struct pixel pixel_unpack(uint32_t word)
+{
+    return {byte_of(&word, 0), byte_of(&word, 1), byte_of(&word, 2), byte_of(&word, 3)};
+}
+
+/* Pixel i of a row's words, packed. */
+template <int CHANNELS> DEVICE uint32_t pixel_of_words(const uint32_t *words, int i)
+{
+    const int at = i * CHANNELS;
+    const int order = CHANNELS < 3 ? 0x1000 : 0x3210;
+    const uint32_t pixel =
+        __byte_perm(words[at / 4], words[(at + CHANNELS - 1) / 4], order + 0x1111 * (at % 4));
+    return channels_have_alpha(CHANNELS) ? pixel : pixel | 0xff000000;
+}
+
+/* Word i of a row of packed pixels. */
+template <int CHANNELS> DEVICE uint32_t word_of_pixels(const uint32_t *pixels, int i)
+{
+    const uint32_t *first = pixels + 4 * i / CHANNELS;
+    if (CHANNELS == 1)
+        return __byte_perm(__byte_perm(first[0], first[1], 0x40),
+                           __byte_perm(first[2], first[3], 0x40), 0x5410);
+    if (CHANNELS == 2)
+        return __byte_perm(first[0], first[1], 0x7430);
+    if (CHANNELS == 3)
+        return __byte_perm(first[0], first[1], i % 3 == 0 ? 0x4210 : i % 3 == 1 ? 0x5421 : 0x6542);
+    return first[0];
+}
+
+template <int CHANNELS> DEVICE void load_run_as(struct image image, int x, int y, uint32_t *run)
 {
     uint32_t words[RUN * CHANNELS / 4];
     load_words<RUN * CHANNELS / 4>(image, x * CHANNELS, y, words);
     UNROLLED
-    for (int i = 0; i < RUN; i++) {
-        const int at = i * CHANNELS;
-        run[i].red = byte_of(words, at);
-        run[i].green = byte_of(words, CHANNELS < 3 ? at : at + 1);
-        run[i].blue = byte_of(words, CHANNELS < 3 ? at : at + 2);
-        run[i].alpha = channels_have_alpha(CHANNELS) ? byte_of(words, at + CHANNELS - 1) : 255;
-    }
+    for (int i = 0; i < RUN; i++)
+        run[i] = pixel_of_words<CHANNELS>(words, i);
 }
 
 template <int CHANNELS, bool WITHIN = false>
-DEVICE void store_run_as(struct image image, int x, int y, const struct pixel *run)
+DEVICE void store_run_as(struct image image, int x, int y, const uint32_t *run)
 {
-    int samples[RUN * CHANNELS];
-    UNROLLED
-    for (int i = 0; i < RUN; i++) {
-        const int ordered[4] = {run[i].red, CHANNELS == 2 ? run[i].alpha : run[i].green,
-                                run[i].blue, run[i].alpha};
-        UNROLLED
-        for (int c = 0; c < CHANNELS; c++)
-            samples[i * CHANNELS + c] = ordered[c];
-    }
-
     uint32_t words[RUN * CHANNELS / 4];
     UNROLLED
     for (int i = 0; i < RUN * CHANNELS / 4; i++)
-        words[i] = pack_clamped(samples + 4 * i);
+        words[i] = word_of_pixels<CHANNELS>(run, i);
     if (WITHIN)
         store_words_within<RUN * CHANNELS / 4>(image, x * CHANNELS, y, words);
     else
@@ -81,7 +104,7 @@ DEVICE void store_run_as(struct image image, int x, int y, const struct pixel *r
 }
 
 /* Branching once a run costs little, and saves a kernel for each pair of channel counts. */
-DEVICE void load_run(struct image image, int x, int y, struct pixel *run)
+DEVICE void load_run(struct image image, int x, int y, uint32_t *run)
 {
     if (image.channels == 3)
         load_run_as<3>(image, x, y, run);
@@ -94,7 +117,7 @@ DEVICE void load_run(struct image image, int x, int y, struct pixel *run)
 }
 
 template <bool WITHIN = false>
-DEVICE void store_run(struct image image, int x, int y, const struct pixel *run)
+DEVICE void store_run(struct image image, int x, int y, const uint32_t *run)
 {
     if (image.channels == 3)
         store_run_as<3, WITHIN>(image, x, y, run);
@@ -104,16 +127,4 @@ DEVICE void store_run(struct image image, int x, int y, const struct pixel *run)
         store_run_as<4, WITHIN>(image, x, y, run);
     else
         store_run_as<2, WITHIN>(image, x, y, run);
-}
-
-/* A pixel as one word, for shared memory. */
-DEVICE uint32_t pixel_pack(struct pixel pixel)
-{
-    const int samples[4] = {pixel.red, pixel.green, pixel.blue, pixel.alpha};
-    return pack_clamped(samples);
-}
-
-DEVICE struct pixel pixel_unpack(uint32_t word)
-{
-    return {byte_of(&word, 0), byte_of(&word, 1), byte_of(&word, 2), byte_of(&word, 3)};
 }

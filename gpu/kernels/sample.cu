@@ -45,13 +45,8 @@ sample_kernel(CONSTANT struct step step)
     __syncwarp();
 
     const int first = (int)threadIdx.x * RUN;
-    if (left + first >= step.target.width || y >= step.target.height)
-        return;
-    struct pixel run[RUN];
-    UNROLLED
-    for (int i = 0; i < RUN; i++)
-        run[i] = pixel_unpack(row[first + i]);
-    store_run(step.target, left + first, y, run);
+    if (y < step.target.height)
+        store_run(step.target, left + first, y, row + first);
 }
 
 typedef void sampler(struct step step);

@@ -172,37 +172,23 @@ DEVICE uint32_t channel_of(uint32_t first, uint32_t second, uint32_t third, int 
     return __byte_perm(early, third, c == 0 ? 0x5210 : c == 1 ? 0x6210 : 0x7410);
 }
 
-/* A lane's pixels in a slice of the source: an octet in each of two rows. */
-template <int CHANNELS> struct octets {
-    uint2 bytes[2][CHANNELS];
-
-    /* Skips what lies outside the rows, where no weight falls. */
-    __device__ void load(const uint8_t *const *rows, int at, int row_bytes)
-    {
-        UNROLLED
-        for (int i = 0; i < 2 * CHANNELS; i++)
-            if ((unsigned)(at + 8 * (i / 2) + 7) < (unsigned)row_bytes + 7)
-                bytes[i % 2][i / 2] = ((const uint2 *)(rows[i % 2] + at))[i / 2];
-    }
-
-    __device__ uint2 channel(int parity, int c) const
-    {
-        const uint2 *row = bytes[parity];
-        if constexpr (CHANNELS == 1)
-            return row[0];
-        else
-            return {channel_of(row[0].x, row[0].y, row[1].x, c),
-                    channel_of(row[1].y, row[2].x, row[2].y, c)};
-    }
-};
-
-/* With the first slice apart, its products take the sums' first values as constants. */
-template <typename Body> DEVICE void for_each_slice(int slices, Body body)
+/* The aligned octet of pixels at `from`, which is byte `at` of a row that matters up to `end`. */
+template <int CHANNELS> DEVICE void load_octet(const uint8_t *from, int at, int end, uint2 *octet)
 {
-    body(0);
-#pragma unroll 1
-    for (int slice = 1; slice < slices; slice++)
-        body(slice);
+    UNROLLED
+    for (int i = 0; i < CHANNELS; i++) {
+        const int last_byte = at + 8 * i + 7;
+        octet[i] = (unsigned)last_byte < (unsigned)end + 7 ? ((const uint2 *)from)[i] : uint2{};
+    }
+}
+
+template <int CHANNELS> DEVICE uint2 octet_channel(const uint2 *octet, int c)
+{
+    if constexpr (CHANNELS == 1)
+        return octet[0];
+    else
+        return {channel_of(octet[0].x, octet[0].y, octet[1].x, c),
+                channel_of(octet[1].y, octet[2].x, octet[2].y, c)};
 }
 
 /* What lies between the passes is kept by channel and column, the even columns first. */
@@ -216,30 +202,40 @@ template <int CHANNELS>
 DEVICE void pass_across(struct image source, const struct strip *strip,
                         const struct slice_weights *weights, int left, int top, uint2 *middle)
 {
+    const int first = (left + OCTET * lane_quarter()) * CHANNELS;
+    const int end = min_int(left + SLICE * strip->slices_across, source.width) * CHANNELS;
     const uint8_t *rows[2];
     UNROLLED
     for (int parity = 0; parity < 2; parity++)
-        rows[parity] = image_row(source, reflect(top + 2 * lane_pair() + parity, source.height));
-    int at = (left + OCTET * lane_quarter()) * CHANNELS;
-    octets<CHANNELS> next = {};
-    next.load(rows, at, row_bytes(source));
+        rows[parity] =
+            image_row(source, reflect(top + 2 * lane_pair() + parity, source.height)) + first;
 
     struct sums sums[CHANNELS];
     UNROLLED
     for (int c = 0; c < CHANNELS; c++)
         sums[c] = sums_begin();
-    for_each_slice(strip->slices_across, [&](int slice) {
-        uint2 inputs[2 * CHANNELS];
+    const auto add_two_slices = [&](int slice) {
+        uint2 octets[2][2][CHANNELS];
         UNROLLED
-        for (int i = 0; i < 2 * CHANNELS; i++)
-            inputs[i] = next.channel(i % 2, i / 2);
-        at += SLICE * CHANNELS;
-        if (slice + 1 < strip->slices_across)
-            next.load(rows, at, row_bytes(source));
+        for (int i = 0; i < 4; i++) {
+            const int offset = (slice + i / 2) * SLICE * CHANNELS;
+            load_octet<CHANNELS>(rows[i % 2] + offset, first + offset, end, octets[i / 2][i % 2]);
+        }
         UNROLLED
-        for (int i = 0; i < 2 * CHANNELS; i++)
-            sums_add(&sums[i / 2], &weights[slice], i % 2, inputs[i]);
-    });
+        for (int k = 0; k < 2; k++) {
+            if (k > 0 && slice + k == strip->slices_across)
+                break;
+            UNROLLED
+            for (int i = 0; i < 2 * CHANNELS; i++)
+                sums_add(&sums[i / 2], &weights[slice + k], i % 2,
+                         octet_channel<CHANNELS>(octets[k][i % 2], i / 2));
+        }
+    };
+    /* With the first call apart, the sums' first values cost nothing. */
+    add_two_slices(0);
+#pragma unroll 1
+    for (int slice = 2; slice < strip->slices_across; slice += 2)
+        add_two_slices(slice);
 
     UNROLLED
     for (int i = 0; i < 2 * CHANNELS; i++) {
@@ -261,12 +257,16 @@ DEVICE void pass_down(struct image target, const struct strip *strip,
     UNROLLED
     for (int c = 0; c < CHANNELS; c++)
         sums[c] = sums_begin();
-    for_each_slice(strip->slices_down, [&](int slice) {
+    const auto add_slice = [&](int slice) {
         UNROLLED
         for (int i = 0; i < 2 * CHANNELS; i++)
             sums_add(&sums[i / 2], &weights[slice], i % 2,
                      middle_column(middle, strip, i / 2, i % 2)[4 * slice + lane_quarter()]);
-    });
+    };
+    add_slice(0);
+#pragma unroll 1
+    for (int slice = 1; slice < strip->slices_down; slice++)
+        add_slice(slice);
 
     UNROLLED
     for (int output = 0; output < 2; output++) {
@@ -275,9 +275,7 @@ DEVICE void pass_down(struct image target, const struct strip *strip,
         UNROLLED
         for (int i = 0; i < 4 * CHANNELS; i++)
             results[i] = sums_result(&sums[i % CHANNELS], output, i / CHANNELS);
-        UNROLLED
-        for (int i = 0; i < CHANNELS; i++)
-            words[i] = pack_clamped(results + 4 * i);
+        pack_words<CHANNELS>(results, words);
         const int y = top + 2 * lane_pair() + output;
         if (y < target.height)
             store_words<CHANNELS>(target, (left + 4 * lane_quarter()) * CHANNELS, y, words);
@@ -292,7 +290,7 @@ PORTABLE int weight_slices(const struct passes *passes, const struct strip *stri
 }
 
 template <int CHANNELS>
-KERNEL(THREADS)
+KERNEL(THREADS, 2)
 strip_kernel(CONSTANT struct passes passes, CONSTANT struct strip strip)
 {
     extern __shared__ uint4 shared[];

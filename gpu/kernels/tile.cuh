@@ -15,15 +15,24 @@ struct tile {
     int rows;
 };
 
+enum {
+    TILE_THREADS = 128, /* In every block that has a tile. */
+    LOADS_AT_ONCE = 3
+};
+
 /* For kernels in which a thread makes one word in each of several rows. */
 enum {
     STACK = 8, /* Those rows. */
-    STACK_WARPS = 4,
-    STACK_THREADS = STACK_WARPS * WARP,
+    STACK_WARPS = TILE_THREADS / WARP,
     STACK_TILE_BYTES = 4 * WARP,
     STACK_TILE_ROWS = STACK_WARPS * STACK,
     MARGIN = 16 /* Bytes on each side of such a tile, for a small window. */
 };
+
+DEVICE uint32_t *tile_row(struct tile tile, int row)
+{
+    return tile.words + row * (tile.pitch / 4);
+}
 
 DEVICE int border_index(enum border border, int index, int length)
 {
@@ -34,8 +43,7 @@ DEVICE int border_index(enum border border, int index, int length)
 DEVICE void tile_mend_sides(struct tile tile, struct image source, int first_byte, int top,
                             int radius, enum border border)
 {
-    const int threads = (int)(blockDim.x * blockDim.y);
-    for (int i = thread_in_block(); i < tile.rows * 2 * radius; i += threads) {
+    for (int i = thread_in_block(); i < tile.rows * 2 * radius; i += TILE_THREADS) {
         const int row = i / (2 * radius);
         const int beyond = i % (2 * radius) - radius;
         const int x = beyond < 0 ? beyond : source.width + beyond;
@@ -50,28 +58,54 @@ DEVICE void tile_mend_sides(struct tile tile, struct image source, int first_byt
     }
 }
 
+/* Fills every `step`-th row of a 16-byte column of the tile. */
+DEVICE void tile_load_column(struct tile tile, struct image source, int at, int top, int column,
+                             int first_row, int step, enum border border)
+{
+    const auto place = [&](int row) { return (packet<4> *)tile_row(tile, row) + column; };
+    const auto y_of = [&](int row) { return border_index(border, top + row, source.height); };
+
+    if (!moves_as_packets<4>(source, source.pixels, at)) {
+#pragma unroll 1
+        for (int row = first_row; row < tile.rows; row += step) {
+            packet<4> loaded;
+            load_words<4>(source, at, y_of(row), loaded.words);
+            *place(row) = loaded;
+        }
+        return;
+    }
+
+#pragma unroll 1
+    for (int row = first_row; row < tile.rows; row += LOADS_AT_ONCE * step) {
+        packet<4> loaded[LOADS_AT_ONCE];
+        UNROLLED
+        for (int i = 0; i < LOADS_AT_ONCE; i++) {
+            const int y = y_of(min_int(row + i * step, tile.rows - 1));
+            loaded[i] = *(const packet<4> *)(image_row(source, y) + at);
+        }
+        UNROLLED
+        for (int i = 0; i < LOADS_AT_ONCE; i++)
+            if (row + i * step < tile.rows)
+                *place(row + i * step) = loaded[i];
+    }
+}
+
 /* The whole block calls this. It ends with a barrier. */
 DEVICE void tile_load(struct tile tile, struct image source, int first_byte, int top, int radius,
                       enum border border)
 {
-    const unsigned per_row = tile.pitch / sizeof(uint4);
-    for (unsigned i = thread_in_block(); i < per_row * tile.rows; i += blockDim.x * blockDim.y) {
-        const int y = border_index(border, top + (int)(i / per_row), source.height);
-        uint32_t words[4];
-        load_words<4>(source, first_byte + (int)(i % per_row * sizeof(uint4)), y, words);
-        ((uint4 *)tile.words)[i] = make_uint4(words[0], words[1], words[2], words[3]);
-    }
+    const unsigned columns = tile.pitch / sizeof(packet<4>);
+    const int step = (int)(TILE_THREADS / columns);
+    const int row = (int)(thread_in_block() / columns), column = (int)(thread_in_block() % columns);
+    const int at = first_byte + column * (int)sizeof(packet<4>);
+    if (row < step && at > -(int)sizeof(packet<4>) && at < row_bytes(source))
+        tile_load_column(tile, source, at, top, column, row, step, border);
     __syncthreads();
 
     if (first_byte < 0 || first_byte + tile.pitch > row_bytes(source)) {
         tile_mend_sides(tile, source, first_byte, top, radius, border);
         __syncthreads();
     }
-}
-
-DEVICE const uint32_t *tile_row(struct tile tile, int row)
-{
-    return tile.words + row * (tile.pitch / 4);
 }
 
 /* The four bytes from `at` on, which may be negative. Reads the word after them too. */
@@ -101,10 +135,12 @@ DEVICE void stack_store(struct image target, int left, int top, const uint32_t *
 {
     const int at = left + 4 * (int)threadIdx.x;
     const int y = top + (int)threadIdx.y * STACK;
+    const int rows = at < row_bytes(target) ? target.height - y : 0;
+    uint8_t *to = image_row(target, y) + at;
     UNROLLED
-    for (int i = 0; i < STACK; i++)
-        if (y + i < target.height)
-            store_words<1>(target, at, y + i, &words[i]);
+    for (int i = 0; i < STACK; i++, to += target.stride)
+        if (i < rows)
+            *(uint32_t *)to = words[i];
 }
 
 static inline dim3 stack_grid(struct image target)

@@ -12,8 +12,7 @@
 enum {
     TILE_RUNS = 8,
     TILE_WIDTH = TILE_RUNS * RUN,
-    TILE_HEIGHT = 16,
-    THREADS = TILE_RUNS * TILE_HEIGHT,
+    TILE_HEIGHT = TILE_THREADS / TILE_RUNS,
     QUAD = 4,
     BAND = 25,
     MAX_DIFFERENCES = 3 * 255 + 1
@@ -113,7 +112,7 @@ template <enum step_kind KIND, int CHANNELS>
 DEVICE void store_sums(const struct step *step, int x, int y, const struct window_sum *sums,
                        const struct neighbor *centers)
 {
-    struct pixel run[RUN];
+    uint32_t run[RUN];
     UNROLLED
     for (int i = 0; i < RUN; i++) {
         uint8_t result[CHANNELS];
@@ -121,13 +120,13 @@ DEVICE void store_sums(const struct step *step, int x, int y, const struct windo
             convolve_finish(&sums[i], step->convolve.offset, centers[i].samples, CHANNELS, result);
         else
             bilateral_finish(&sums[i], centers[i].samples, CHANNELS, result);
-        run[i] = pixel_load(result, CHANNELS);
+        run[i] = pixel_pack(pixel_load(result, CHANNELS));
     }
     store_run_as<CHANNELS>(step->target, x, y, run);
 }
 
 template <enum step_kind KIND, int CHANNELS>
-KERNEL(THREADS)
+KERNEL(TILE_THREADS)
 window_kernel(CONSTANT struct step step, CONSTANT struct window window)
 {
     extern __shared__ float4 weights[];
@@ -138,7 +137,7 @@ window_kernel(CONSTANT struct step step, CONSTANT struct window window)
     const int y = top + (int)threadIdx.y;
 
     if (KIND == STEP_BILATERAL)
-        for (int i = thread_in_block(); i <= 255 * color_channels(CHANNELS); i += THREADS)
+        for (int i = thread_in_block(); i <= 255 * color_channels(CHANNELS); i += TILE_THREADS)
             by_difference[i] = step.bilateral.by_difference[i];
 
     uint32_t own[RUN * CHANNELS / 4];

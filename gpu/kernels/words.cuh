@@ -9,6 +9,13 @@ DEVICE int byte_of(const uint32_t *words, int index)
     return (int)__byte_perm(words[index / 4], 0, 0x4440 + index % 4);
 }
 
+template <int COUNT> DEVICE void pack_words(const int *samples, uint32_t *words)
+{
+    UNROLLED
+    for (int i = 0; i < COUNT; i++)
+        words[i] = pack_clamped(samples + 4 * i);
+}
+
 /* Words that move in one access: as many as divide COUNT, up to four. */
 template <int COUNT> struct alignas(COUNT % 4 == 0 ? 16 : COUNT % 2 == 0 ? 8 : 4) packet {
     enum {

@@ -22,10 +22,16 @@ PORTABLE int sobel_slope(int aperture, int k)
     return sobel_smoothing(aperture, k) * (2 * k - (aperture - 1)) / (aperture - 1);
 }
 
-/* The square root is exact in IEEE arithmetic, so it is the same everywhere. */
+/* No root of a whole number this small is within 0.0004 of a half, so a quick one rounds alike. */
 PORTABLE uint8_t sobel_length(int dx, int dy)
 {
-    return (uint8_t)(int)(sqrtf((float)min_int(dx * dx + dy * dy, 255 * 255)) + 0.5F);
+    const float square = (float)min_int(dx * dx + dy * dy, 255 * 255);
+#ifdef __CUDA_ARCH__
+    const float root = square * rsqrtf(fmaxf(square, 1.0F));
+#else
+    const float root = sqrtf(square);
+#endif
+    return (uint8_t)(int)(root + 0.5F);
 }
 
 /* Like OpenCV, fits the widest aperture into 16 bits: a sixteenth, with ties to even. */
@@ -53,11 +59,9 @@ PORTABLE enum canny_axis canny_axis_of(int dx, int dy)
     const int tan_22_5 = 13573; /* In 15 bits. The tangent of 67.5 degrees is 2 more. */
     const int x = abs_int(dx);
     const int y = abs_int(dy) << 15;
-    if (y < x * tan_22_5)
-        return CANNY_ACROSS;
-    if (y > x * (tan_22_5 + (2 << 15)))
-        return CANNY_DOWN;
-    return (dx ^ dy) < 0 ? CANNY_RISING : CANNY_FALLING;
+    const enum canny_axis diagonal = (dx ^ dy) < 0 ? CANNY_RISING : CANNY_FALLING;
+    const enum canny_axis steep = y > x * (tan_22_5 + (2 << 15)) ? CANNY_DOWN : diagonal;
+    return y < x * tan_22_5 ? CANNY_ACROSS : steep;
 }
 
 /* The target is 255 at strong pixels, and at weak ones 8-connected to them through weak ones. */
