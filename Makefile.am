@@ -17,6 +17,7 @@ ARFLAGS = cr
 # All of the daemon but main(), so that tests link what users run.
 noinst_LIBRARIES = librasterd.a
 librasterd_a_SOURCES =
+nodist_librasterd_a_SOURCES =
 LDADD = librasterd.a $(SERVER_LIBS) $(TEXT_LIBS) $(CODEC_LIBS) $(GLIB_LIBS) $(CUDA_LIBS) -lm
 
 bin_PROGRAMS =

@@ -124,6 +124,8 @@ static bool answer_get(struct exchange *exchange, struct error *error)
         exchange->reply = reply_bytes(
             route->media_type, (struct bytes){(const uint8_t *)route->file, strlen(route->file)});
     reply_add_header(&exchange->reply, "Cache-Control", "no-cache");
+    reply_add_header(&exchange->reply, "Content-Security-Policy",
+                     "default-src 'self'; img-src blob: data:; frame-ancestors 'none'");
     return true;
 }
 
@@ -247,7 +249,7 @@ void exchange_record(const struct exchange *exchange, const struct reply *sent, 
     const struct operation *operation = exchange->reader.operation;
     char operation_path[64];
     if (operation)
-        snprintf(operation_path, sizeof operation_path, "/v1/%s", operation->name);
+        snprintf(operation_path, sizeof operation_path, OPERATION_PREFIX "%s", operation->name);
 
     const struct request_record record = {
         .id = exchange->id,

@@ -2,38 +2,43 @@
 
 #include <string.h>
 
+#include "api/assets.h"
 #include "api/catalog.h"
 #include "api/chain.h"
 #include "api/imaginary.h"
 #include "api/names.h"
+#include "api/openapi.h"
 #include "api/status.h"
 
 static const char JSON[] = "application/json";
 static const char HEALTHY[] = "{\"status\":\"ok\"}\n";
-static const char OPERATION_PREFIX[] = "/v1/";
 
 static const struct route operation_route = {.read = request_read_operation};
 
 const struct route routes[] = {
     {"/v1/pipeline", "Runs a chain of operations, or makes several outputs from one upload.",
-     .read = request_read_pipeline},
-    {"/v1/info", "Describes an image without decoding its pixels.", .read = request_read_operation,
-     .kind = JOB_INFO},
-    {"/v1/benchmark", "Runs a pipeline on the CPU and on the GPU, and compares the two.",
-     .read = request_read_pipeline, .kind = JOB_BENCHMARK},
+     .read = request_read_pipeline, .own_fields = {"ops", "spec"}},
+    {"/v1/info", "Describes an image without decoding its pixels.", JSON, "Info",
+     .read = request_read_operation, .kind = JOB_INFO},
+    {"/v1/benchmark", "Runs a pipeline on the CPU and on the GPU, and compares the two.", JSON,
+     "Benchmark", .read = request_read_pipeline, .own_fields = {"ops", "spec"},
+     .kind = JOB_BENCHMARK},
     {"/pipeline", "Makes Nextcloud's previews, as imaginary does.", .read = imaginary_read,
-     .imaginary = true},
-    {"/v1/operations", "Lists the operations and their parameters.", .media_type = JSON,
+     .own_fields = {"operations", "key"}, .imaginary = true},
+    {"/v1/operations", "Lists the operations and their parameters.", JSON, "Catalog",
      .print = catalog_print},
-    {"/v1/stats", "Reports the device, the workers, the queue, memory and the image rate.",
-     .media_type = JSON, .print = status_print_stats},
-    {"/healthz", "Says that the daemon is alive.", .media_type = JSON, .file = HEALTHY,
-     .open = true, .routine = true},
-    {"/readyz", "Says that the daemon is ready for work.", .media_type = JSON, .file = HEALTHY,
-     .open = true, .routine = true, .needs_readiness = true},
-    {"/metrics", "Reports metrics for Prometheus.",
-     .media_type = "text/plain; version=0.0.4; charset=utf-8", .print = status_print_metrics,
+    {"/v1/stats", "Reports the device, the workers, the queue, memory and the image rate.", JSON,
+     "Stats", .print = status_print_stats},
+    {"/healthz", "Says that the daemon is alive.", JSON, .file = HEALTHY, .open = true,
      .routine = true},
+    {"/readyz", "Says that the daemon is ready for work.", JSON, .file = HEALTHY, .open = true,
+     .routine = true, .needs_readiness = true},
+    {"/metrics", "Reports metrics for Prometheus.", "text/plain; version=0.0.4; charset=utf-8",
+     .print = status_print_metrics, .routine = true},
+    {"/openapi.json", "Describes this interface.", JSON, .print = openapi_print},
+    {"/", .media_type = "text/html; charset=utf-8", .file = page_html, .open = true},
+    {"/page.css", .media_type = "text/css; charset=utf-8", .file = page_css, .open = true},
+    {"/page.js", .media_type = "text/javascript; charset=utf-8", .file = page_js, .open = true},
     {0},
 };
 
@@ -42,7 +47,7 @@ static void suggest_route(const char *path, struct error *error)
     const char *slash = strrchr(path, '/');
     struct suggestion suggestion = {.typed = slash ? slash + 1 : path};
     const char *nearest = NULL;
-    for (const struct route *route = routes; route->path; route++) {
+    for (const struct route *route = routes; route->summary; route++) {
         const char *name = strrchr(route->path, '/') + 1;
         suggestion_offer(&suggestion, name);
         if (suggestion.nearest == name)

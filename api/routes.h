@@ -1,25 +1,29 @@
-/* The table of routes. It drives dispatch, OpenAPI and the reference. */
+/* The table of routes. It drives dispatch and the OpenAPI description. */
 #pragma once
 
 #include "api/request.h"
 #include "api/service.h"
 
+#define OPERATION_PREFIX "/v1/"
+
 struct route {
     const char *path;
-    const char *summary;
-    bool open;    /* Needs no token. */
-    bool routine; /* A probe or a scrape, which is not counted and is logged only for debugging. */
-    bool imaginary; /* Takes its token and gives its replies as imaginary does. */
+    const char *summary;    /* NULL for the files of the page, which come last. */
+    const char *media_type; /* Of the reply; NULL if the request decides it. */
+    const char *schema;     /* Its name in the OpenAPI description, or NULL. */
+    bool open;              /* Needs no token. */
+    bool routine;           /* A probe or a scrape: not counted, and logged only for debugging. */
 
     /* A GET route has a fixed file, or prints its answer at once. */
-    const char *media_type;
     const char *file;
     GString *(*print)(const struct service *service);
     bool needs_readiness; /* Fails once the daemon is stopping. */
 
     /* A POST route reads its fields into a job. */
     bool (*read)(struct request_reader *reader, struct error *error);
+    const char *own_fields[3]; /* Beside the options. Ends with NULL. */
     enum job_kind kind;
+    bool imaginary; /* Takes its token and gives its replies as imaginary does. */
 };
 
 /* Ends with one that has no path. Each operation's route is not among them. */

@@ -45,9 +45,9 @@ void help_print(FILE *out)
           "Settings, with their defaults:\n",
           out);
     for (const struct setting *setting = setting_table; setting->name; setting++) {
-        g_autofree char *option = g_strdelimit(g_strdup(setting->name), "_", '-');
+        g_autofree char *option = setting_option(setting);
         g_autofree char *argument = setting_argument(setting);
-        fprintf(out, "  --%s %s  (%s)\n", option, argument, setting->fallback);
+        fprintf(out, "  %s %s  (%s)\n", option, argument, setting->fallback);
         help_print_wrapped(out, "        ", setting->help);
     }
 }

@@ -233,6 +233,11 @@ const struct setting *setting_named(const char *name, struct error *error)
     return NULL;
 }
 
+char *setting_option(const struct setting *setting)
+{
+    return g_strdelimit(g_strconcat("--", setting->name, NULL), "_", '-');
+}
+
 char *setting_argument(const struct setting *setting)
 {
     if (setting->words)

@@ -53,5 +53,7 @@ void settings_free(struct settings *settings);
 const struct setting *setting_named(const char *name, struct error *error);
 bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
                    struct error *error);
-/* Such as "SIZE" or "auto|gpu|cpu". The caller frees it with g_free(). */
+
+/* Such as "--host-memory", and "SIZE" or "auto|gpu|cpu". The caller frees them with g_free(). */
+char *setting_option(const struct setting *setting);
 char *setting_argument(const struct setting *setting);
