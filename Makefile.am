@@ -21,6 +21,7 @@ nodist_librasterd_a_SOURCES =
 LDADD = librasterd.a $(SERVER_LIBS) $(TEXT_LIBS) $(CODEC_LIBS) $(GLIB_LIBS) $(CUDA_LIBS) -lm
 
 bin_PROGRAMS =
+noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =

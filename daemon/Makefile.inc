@@ -28,7 +28,7 @@ references: daemon/reference
 	done
 .PHONY: references
 
-man_MANS = docs/rasterd.8
+dist_man_MANS = docs/rasterd.8
 
 systemdunitdir = $(prefix)/lib/systemd/system
 service_units = systemd/rasterd.service systemd/rasterd@.service

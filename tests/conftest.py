@@ -44,3 +44,10 @@ def rasterd(request, device):
     else:
         with Daemon("cpu") as daemon:
             yield daemon
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A daemon with default settings, for what does not depend on the device."""
+    with Daemon("cpu") as daemon:
+        yield daemon

@@ -1,0 +1,111 @@
+"""Clients that are too large, too slow, too many, or gone."""
+
+import contextlib
+import socket
+import time
+
+import numpy as np
+import pytest
+
+from harness import Daemon, encode
+from wire import (
+    SLOW_TARGET,
+    SMALL,
+    begin,
+    head,
+    occupy,
+    read_reply,
+    slow_image,
+    stats,
+    wait_until,
+    whole,
+)
+
+
+@pytest.fixture(scope="module")
+def strict():
+    options = ["--max-body-bytes", "100kB", "--upload-timeout", "500ms"]
+    with Daemon("cpu", *options, "--workers", 1, "--queue-size", 1) as daemon:
+        yield daemon
+        wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
+
+
+def test_a_declared_size_is_refused_before_the_body(strict):
+    with begin(strict, head("/v1/copy", Content_Length=10**12)) as client:
+        detail = read_reply(client).problem(413, "too_large")
+    assert "1000000000000" in detail and "100000 (max_body_bytes)" in detail
+
+
+def test_a_client_that_sends_on_regardless_gets_the_error(server):
+    with Daemon("cpu", "--max-body-bytes", "100kB") as daemon:
+        daemon.post("copy", bytes(20_000_000)).problem(413, "too_large")
+        daemon.request("POST", "/v1/copy", iter([bytes(50_000)] * 400)).problem(413, "too_large")
+        daemon.post("copy", bytes(100_000)).problem(415, "unsupported_format")
+    server.post("nothing", bytes(20_000_000)).problem(404, "not_found")
+
+
+def test_a_trickle_has_a_total_deadline(strict):
+    with begin(strict, head("/v1/copy", Content_Length=1000)) as client:
+        for _ in range(8):
+            client.sendall(b"x")
+            time.sleep(0.1)
+        assert "upload_timeout" in read_reply(client).problem(408, "upload_timeout")
+
+
+def test_unfinished_heads_and_silence_end(strict):
+    with begin(strict, head("/v1/copy")[:-2]) as unfinished, begin(strict, b"PO") as silent:
+        read_reply(unfinished).problem(408, "upload_timeout")
+        assert silent.recv(1) == b""
+
+
+def test_a_reader_that_stalls_is_cut_off(strict):
+    request = whole("/v1/pad?right=3000&bottom=3000&format=bmp", encode(np.zeros((1, 1, 3), "u1")))
+    with begin(strict, request) as client:
+        wait_until(lambda: "route=/v1/pad status=499" in strict.log)
+        assert 0 < len(client.makefile("rb").read()) < 27_000_000
+
+
+def test_a_full_queue_gives_503(strict):
+    with occupy(strict), begin(strict, whole("/v1/copy", SMALL)):
+        wait_until(lambda: stats(strict)["queue"]["length"] == 1)
+        reply = strict.post("copy", SMALL)
+    assert "queue_size" in reply.problem(503, "overloaded")
+    assert reply.headers["Retry-After"] == "1"
+
+
+def test_work_is_dropped_when_its_client_leaves():
+    with Daemon("cpu", "--workers", 1) as daemon:
+        with occupy(daemon) as patient:
+            with begin(daemon, whole(SLOW_TARGET, slow_image())):
+                wait_until(lambda: stats(daemon)["queue"]["length"] == 1)
+            assert read_reply(patient).status == 200
+        assert daemon.post("copy", SMALL).status == 200
+        assert stats(daemon)["images"] == 2
+        wait_until(lambda: "status=499" in daemon.log)
+
+
+def test_stalled_uploads_hold_no_worker_and_are_freed(server):
+    with contextlib.ExitStack() as stack:
+        for _ in range(500):
+            stack.enter_context(begin(server, head("/v1/copy", Content_Length=10**8) + b"x"))
+        assert server.post("copy", SMALL).status == 200
+        assert stats(server)["memory"]["host"]["used"] < 10**6
+    wait_until(lambda: stats(server)["connections"] == 1)
+    assert stats(server)["memory"]["host"]["used"] == 0
+
+
+def test_connections_beyond_the_limit_wait():
+    request = whole("/v1/copy", SMALL)
+    with (
+        Daemon("cpu", "--max-connections", 1) as daemon,
+        begin(daemon, request[:-1]) as first,
+        begin(daemon, request) as second,
+    ):
+        second.settimeout(0.2)
+        with pytest.raises(socket.timeout):
+            second.recv(1)
+        second.settimeout(30)
+        first.sendall(request[-1:])
+        assert read_reply(first).status == 200
+        assert read_reply(second).status == 200
+        assert first.recv(1) == b""

@@ -1,0 +1,52 @@
+"""The requests that Nextcloud's imaginary provider sends."""
+
+import json
+import urllib.parse
+
+import pytest
+from PIL import Image
+
+from harness import Daemon, encode, scene
+
+
+def preview(daemon, image, *steps, key=""):
+    query = urllib.parse.urlencode({"operations": json.dumps(steps), "key": key})
+    return daemon.request("POST", f"/pipeline?{query}", image)
+
+
+def step(operation, kind):
+    params = {"width": 40, "height": 40, "type": kind, "quality": "80"}
+    return {"operation": operation, "params": params | {"stripmeta": "true", "norotation": "true"}}
+
+
+@pytest.mark.parametrize("first", [[], [{"operation": "autorotate"}], [step("convert", "png")]])
+@pytest.mark.parametrize(
+    ("operation", "kind", "size"),
+    [("fit", "jpeg", (20, 40)), ("fit", "png", (20, 40)), ("smartcrop", "webp", (40, 40))],
+)
+def test_previews_are_upright_and_stripped(server, first, operation, kind, size):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    reply = preview(server, encode(scene(160, 80), "JPEG", exif=exif), *first, step(operation, kind))
+    assert (reply.image.size, reply.image.format) == (size, kind.upper())
+    assert reply.headers["Content-Type"] == f"image/{kind}"
+    assert (int(reply.headers["Image-Width"]), int(reply.headers["Image-Height"])) == size
+    assert not reply.image.getexif()
+
+
+def test_errors_are_in_imaginarys_form(server):
+    svg = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
+    for operation, status, words in [("fit", 415, "SVG"), ("zoom", 400, "'zoom'")]:
+        reply = preview(server, svg, step(operation, "png"))
+        assert reply.status == reply.json["status"] == status
+        assert words in reply.json["message"]
+
+
+def test_the_key_is_the_token(tmp_path):
+    (tmp_path / "tokens").write_text("s3cret+/=\n")
+    image = encode(scene(50, 50))
+    with Daemon("cpu", "--token-file", tmp_path / "tokens") as daemon:
+        assert preview(daemon, image, step("fit", "png"), key="s3cret+/=").status == 200
+        assert preview(daemon, image, step("fit", "png"), key="wrong").json["status"] == 401
+        assert preview(daemon, image, step("fit", "png")).json["status"] == 401
+        assert daemon.post("copy", image, key="s3cret+/=").status == 401

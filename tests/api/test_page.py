@@ -1,0 +1,77 @@
+"""The page at /, in headless Chromium."""
+
+import io
+import shutil
+import subprocess
+
+import pytest
+from PIL import Image
+
+from harness import Daemon, encode, scene
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 360, "height": 740})
+    expect.set_options(timeout=30_000)
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error))
+    yield page
+    page.close()
+    assert not faults
+
+
+def press(page, label):
+    page.get_by_role("button", name=label).focus()
+    page.keyboard.press("Enter")
+
+
+def test_a_chain_built_by_keyboard_gives_a_working_command(server, page, tmp_path):
+    address = f"http://127.0.0.1:{server.port}/"
+    loaded = []
+    page.on("request", lambda request: loaded.append(request.url.removeprefix("blob:")))
+    page.goto(address)
+    photo = tmp_path / "it's <b>$(mine).tiff"
+    photo.write_bytes(encode(scene(1024, 600), "TIFF"))
+    page.locator("#file").set_input_files(photo)
+    expect(page.locator("#after-note")).to_contain_text("512 × 300, tiff")
+    expect(page.locator("#before")).to_have_js_property("naturalWidth", 1024)
+    expect(page.locator("#file-name")).to_have_text(photo.name)
+
+    page.get_by_label("Operation to add").select_option("text")
+    press(page, "Add")
+    expect(page.get_by_role("alert")).to_contain_text("text is required")
+    page.keyboard.type("it's 12:30, 5% & more")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    press(page, "Move text up")
+    press(page, "Compare CPU and GPU")
+    expect(page.locator("#bars")).to_contain_text("kernel")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert all(url.startswith(address) for url in loaded)
+
+    subprocess.run(["sh", "-c", page.locator("#curl").inner_text()], cwd=tmp_path, check=True)
+    ops = "text:text='it''s 12:30, 5% & more',resize:width=512"
+    expected = server.post("pipeline", photo.read_bytes(), ops=ops).image
+    assert Image.open(io.BytesIO((tmp_path / "result.tiff").read_bytes())).tobytes() == expected.tobytes()
+
+
+def test_it_asks_for_a_token(page, tmp_path):
+    (tmp_path / "tokens").write_text("s3cret\n")
+    with Daemon("cpu", "--token-file", tmp_path / "tokens") as daemon:
+        page.goto(f"http://127.0.0.1:{daemon.port}/")
+        page.get_by_label("token").fill("s3cret")
+        page.keyboard.press("Enter")
+        expect(page.locator("#app")).to_be_visible()
+        press(page, "Use a sample")
+        expect(page.locator("#after")).to_have_js_property("naturalWidth", 512)
+        assert "s3cret" not in page.locator("#curl").inner_text()

@@ -1,0 +1,125 @@
+"""Tokens, TLS, Unix sockets, CORS and the metrics address."""
+
+import re
+import shutil
+import signal
+import socket
+import ssl
+import subprocess
+
+import pytest
+
+from harness import BUILD, Daemon, free_port
+from wire import SMALL, connect, head, read_reply, wait_until, whole
+
+
+def status_with(daemon, authorization):
+    return daemon.request("POST", "/v1/copy", SMALL, {"Authorization": authorization}).status
+
+
+@pytest.fixture
+def tokens(tmp_path):
+    path = tmp_path / "tokens"
+    path.write_bytes(b"\xef\xbb\xbffirst-s3cret\r\n\r\n#disabled\r\n  second-s3cret \r\n")
+    return path
+
+
+def test_tokens_guard_all_but_the_probes_and_the_page(tokens):
+    with Daemon("cpu", "--token-file", tokens) as daemon:
+        for target in ["/healthz", "/readyz", "/", "/page.js"]:
+            assert daemon.request("GET", target).status == 200
+        for target in ["/v1/stats", "/metrics", "/openapi.json", "/v1/operations", "/nothing"]:
+            reply = daemon.request("GET", target)
+            reply.problem(401, "unauthorized")
+            assert reply.headers["WWW-Authenticate"] == "Bearer"
+        for right in ["Bearer first-s3cret", "bearer  second-s3cret"]:
+            assert status_with(daemon, right) == 200
+        for wrong in ["Bearer first", "Bearer #disabled", "Bearer ", "Basic first-s3cret"]:
+            assert status_with(daemon, wrong) == 401
+
+
+def test_sighup_reloads_the_tokens(tokens):
+    with Daemon("cpu", "--token-file", tokens) as daemon:
+        for content, logged in [("third\n", "reloaded"), ("not one\n", "keeping the old")]:
+            tokens.write_text(content)
+            daemon.process.send_signal(signal.SIGHUP)
+            wait_until(lambda: logged in daemon.log)  # noqa: B023
+            assert status_with(daemon, "Bearer third") == 200
+            assert status_with(daemon, "Bearer first-s3cret") == 401
+
+
+def test_the_log_has_a_line_a_request_and_no_secrets(tokens):
+    headers = {"Authorization": "Bearer first-s3cret", "X-Request-Id": 'a" status=0'}
+    with Daemon("cpu", "--token-file", tokens, "--log-level", "debug") as daemon:
+        for target in ["/v1/text?text=s3cret", "/v1/copy?s3cret", "/s3cret", "/pipeline?key=s3cret"]:
+            daemon.request("POST", target, SMALL, headers)
+        wait_until(lambda: daemon.log.count(r'id="a\" status=0"') == 4)
+        assert "s3cret" not in daemon.log
+        assert re.search(r"client=127.0.0.1 route=/v1/text status=200 code=ok ms=\d", daemon.log)
+
+
+def test_the_metrics_address_serves_that_alone(tokens):
+    port = free_port()
+    with Daemon("cpu", "--token-file", tokens, "--metrics-listen", f"127.0.0.1:{port}"):
+        for target, status in [("/metrics", 200), ("/v1/stats", 404), ("/v1/copy", 404)]:
+            with connect(port) as client:
+                client.sendall(head(target, "GET"))
+                assert read_reply(client).status == status
+
+
+def test_cors_is_for_listed_origins_only():
+    def headers_for(daemon, method, origin):
+        return daemon.request(method, "/v1/copy", SMALL, {"Origin": origin}).headers
+
+    allow = "Access-Control-Allow-Origin"
+    with Daemon("cpu", "--cors-origins", "https://a.test/, http://b.test:8080") as daemon:
+        for method in ["OPTIONS", "POST", "PUT"]:
+            for origin in ["https://a.test", "http://b.test:8080"]:
+                assert headers_for(daemon, method, origin)[allow] == origin
+            for origin in ["https://a.test.example", "http://b.test", "null"]:
+                assert allow not in headers_for(daemon, method, origin)
+        preflight = headers_for(daemon, "OPTIONS", "https://a.test")
+        assert "Authorization" in preflight["Access-Control-Allow-Headers"]
+    with Daemon("cpu") as daemon:
+        assert allow not in headers_for(daemon, "POST", "https://a.test")
+
+
+def test_a_unix_socket(tmp_path):
+    path, port = tmp_path / "s", free_port()
+    with socket.socket(socket.AF_UNIX) as stale:
+        stale.bind(str(path))
+    daemon = Daemon("cpu", "--listen", f"unix:{path},127.0.0.1:{port}")
+    daemon.port = port
+    with daemon, socket.socket(socket.AF_UNIX) as client:
+        second = subprocess.run([BUILD / "rasterd", "--listen", f"unix:{path}"], capture_output=True)
+        assert b"Address already in use" in second.stderr
+        client.connect(str(path))
+        client.sendall(whole("/v1/copy", SMALL))
+        assert read_reply(client).image.size == (64, 48)
+    assert not path.exists()
+
+
+class SecureDaemon(Daemon):
+    def __init__(self, certificate, key, *options):
+        super().__init__("cpu", "--tls-cert", certificate, "--tls-key", key, *options)
+        self.context = ssl.create_default_context(cafile=certificate)
+
+    def exchange(self, data):
+        with self.context.wrap_socket(connect(self.port), server_hostname="localhost") as client:
+            client.sendall(data)
+            return read_reply(client)
+
+    def request(self, method, target):
+        return self.exchange(head(target, method))
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_tls(tmp_path):
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+    files = ["-out", tmp_path / "cert", "-keyout", tmp_path / "key"]
+    subprocess.run([*command.split(), *files], check=True, capture_output=True)
+    with SecureDaemon(tmp_path / "cert", tmp_path / "key", "--upload-timeout", 1) as daemon:
+        large = daemon.exchange(whole("/v1/pad?right=900&bottom=900&format=bmp", SMALL))
+        assert daemon.exchange(whole("/v1/copy?format=png", large.body)).image.size == (964, 948)
+        daemon.exchange(head("/v1/copy", Content_Length=10**12)).problem(413, "too_large")
+        daemon.exchange(head("/v1/copy", Content_Length=10)).problem(408, "upload_timeout")
