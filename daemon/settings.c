@@ -82,55 +82,50 @@ struct unit {
     double factor;
 };
 
-/* What the numeric types accept. The first unit is the one that goes without saying. */
+/*
+ * Only whole numbers may group their thousands, so that neither "1,500" seconds nor "1.000" workers
+ * is taken for what it may not mean.
+ */
+#define WHOLE    "\\d+(?:e\\d+)?|\\d{1,3}(?:[,_]\\d{3})+(?! *[a-z])"
+#define FRACTION "\\d*\\.?\\d+"
+
+/* What the numeric types accept. */
 static const struct quantity {
-    const char *description;
     const char *argument;
+    const char *description;
+    const char *number; /* A regular expression. */
     struct unit units[16];
 } quantities[] = {
-    [SETTING_INTEGER] = {"a whole number", "N", {{"", 1}}},
-    [SETTING_COUNT] = {"a whole number", "N", {{"", 1}}},
-    [SETTING_BYTES] = {"a size in bytes, or with a unit such as MiB,",
-                       "SIZE",
-                       {{"", 1},
-                        {"B", 1},
-                        {"kB", 1e3},
-                        {"MB", 1e6},
-                        {"GB", 1e9},
-                        {"K", KIB},
-                        {"M", MIB},
-                        {"G", GIB},
-                        {"Ki", KIB},
-                        {"Mi", MIB},
-                        {"Gi", GIB},
-                        {"KiB", KIB},
-                        {"MiB", MIB},
-                        {"GiB", GIB},
-                        {"TiB", TIB}}},
-    [SETTING_SECONDS] =
-        {"a time in seconds, or with a unit such as ms or min,",
-         "TIME",
-         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}},
+    [SETTING_INTEGER] = {"N", "a whole number", WHOLE, {{"", 1}}},
+    [SETTING_COUNT] = {"N", "a whole number", WHOLE, {{"", 1}}},
+    /* clang-format off */
+    [SETTING_BYTES] = {"SIZE", "a size in bytes, or with a unit such as MiB,",
+                       WHOLE "|" FRACTION "(?= *[a-z])",
+                       {{"", 1}, {"B", 1}, {"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9},
+                        {"K", KIB}, {"M", MIB}, {"G", GIB}, {"Ki", KIB}, {"Mi", MIB}, {"Gi", GIB},
+                        {"KiB", KIB}, {"MiB", MIB}, {"GiB", GIB}, {"TiB", TIB}}},
+    [SETTING_SECONDS] = {"TIME", "a time in seconds, or with a unit such as ms or min,", FRACTION,
+                         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}},
+    /* clang-format on */
     [SETTING_FORMATS] = {.argument = "LIST"},
 };
 
-/* Commas and underscores may group thousands. "1,5" is no number, rather than a guess. */
-static double read_quantity(const char *text, const struct unit *units)
+/* Returns NAN for anything but a number and one of the quantity's units. */
+static double read_quantity(const char *text, const struct quantity *quantity)
 {
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^([1-9]\\d{0,2}(?:[,_]\\d{3})+|\\d*\\.?\\d+(?:e\\+?\\d+)?) *([a-z]*)$",
-                    G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *expression = g_strdup_printf("^(%s) *([a-z]*)$", quantity->number);
+    g_autoptr(GRegex) pattern = g_regex_new(expression, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_utf8_validate(text, -1, NULL) || !g_regex_match(pattern, text, 0, &match))
+    if (!g_regex_match(pattern, text, 0, &match))
         return NAN;
 
     g_autofree char *grouped = g_match_info_fetch(match, 1);
-    g_autofree char *unit = g_match_info_fetch(match, 2);
+    g_autofree char *unit_name = g_match_info_fetch(match, 2);
     g_auto(GStrv) groups = g_strsplit_set(grouped, ",_", -1);
     g_autofree char *digits = g_strjoinv("", groups);
-    for (; units->name; units++)
-        if (names_equal(units->name, unit))
-            return g_ascii_strtod(digits, NULL) * units->factor;
+    for (const struct unit *unit = quantity->units; unit->name; unit++)
+        if (names_equal(unit->name, unit_name))
+            return g_ascii_strtod(digits, NULL) * unit->factor;
     return NAN;
 }
 
@@ -140,11 +135,8 @@ static bool parse_quantity(const struct setting *setting, const char *text, void
     const struct quantity *quantity = &quantities[setting->type];
     const bool may_be_auto = strcmp(setting->fallback, "auto") == 0;
     const bool is_auto = may_be_auto && names_equal(text, "auto");
-    const double value = is_auto ? 0 : read_quantity(text, quantity->units);
-    const bool whole = setting->type == SETTING_INTEGER || setting->type == SETTING_COUNT;
-
-    if (!is_auto &&
-        !(value >= setting->min && value <= setting->max && (!whole || value == floor(value))))
+    const double value = is_auto ? 0 : read_quantity(text, quantity);
+    if (!is_auto && !(value >= setting->min && value <= setting->max))
         return error_set(error, ERROR_BAD_REQUEST,
                          "%s must be %s%s from %.15g to %.15g, not '%.60s'", setting->name,
                          may_be_auto ? "auto or " : "", quantity->description, setting->min,

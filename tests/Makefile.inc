@@ -11,7 +11,12 @@ tests_unit_test_engine_parts_LDADD = $(LDADD) $(CMOCKA_LIBS)
 check_PROGRAMS += test_gpu_faults
 test_gpu_faults_SOURCES = tests/unit/test_gpu_faults.c
 test_gpu_faults_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/test_parsers
+tests_unit_test_parsers_LDADD = $(LDADD) $(CMOCKA_LIBS)
 endif
 
 TESTS += $(check_PROGRAMS)
 AM_TESTS_ENVIRONMENT = export TEST_CORPUS="$${TEST_CORPUS-$(abs_top_srcdir)/../shared/corpus}";
+
+include tests/fuzz/Makefile.inc

@@ -1,11 +1,9 @@
 """What the daemon says about itself: the operations, OpenAPI and the metrics."""
 
-import shutil
 import subprocess
 
 import pytest
-
-from harness import Daemon
+from harness import Daemon, needs_program
 from wire import SMALL, stats, wait_until
 
 
@@ -65,7 +63,7 @@ def test_metrics_count_requests():
     } <= set(lines)
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
+@needs_program("promtool")
 def test_promtool_accepts_the_metrics(server):
     metrics = server.request("GET", "/metrics").body
     subprocess.run(["promtool", "check", "metrics"], input=metrics, check=True)

@@ -4,9 +4,8 @@ import json
 import urllib.parse
 
 import pytest
-from PIL import Image
-
 from harness import Daemon, encode, scene
+from PIL import Image
 
 
 def preview(daemon, image, *steps, key=""):
@@ -27,7 +26,9 @@ def step(operation, kind):
 def test_previews_are_upright_and_stripped(server, first, operation, kind, size):
     exif = Image.Exif()
     exif[0x0112] = 6
-    reply = preview(server, encode(scene(160, 80), "JPEG", exif=exif), *first, step(operation, kind))
+    reply = preview(
+        server, encode(scene(160, 80), "JPEG", exif=exif), *first, step(operation, kind)
+    )
     assert (reply.image.size, reply.image.format) == (size, kind.upper())
     assert reply.headers["Content-Type"] == f"image/{kind}"
     assert (int(reply.headers["Image-Width"]), int(reply.headers["Image-Height"])) == size

@@ -1,17 +1,15 @@
 """The page at /, in headless Chromium."""
 
-import io
 import shutil
 import subprocess
 
 import pytest
+from harness import Daemon, encode, needs_program, scene
 from PIL import Image
-
-from harness import Daemon, encode, scene
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+pytestmark = needs_program("chromium")
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +60,7 @@ def test_a_chain_built_by_keyboard_gives_a_working_command(server, page, tmp_pat
     subprocess.run(["sh", "-c", page.locator("#curl").inner_text()], cwd=tmp_path, check=True)
     ops = "text:text='it''s 12:30, 5% & more',resize:width=512"
     expected = server.post("pipeline", photo.read_bytes(), ops=ops).image
-    assert Image.open(io.BytesIO((tmp_path / "result.tiff").read_bytes())).tobytes() == expected.tobytes()
+    assert Image.open(tmp_path / "result.tiff").tobytes() == expected.tobytes()
 
 
 def test_it_asks_for_a_token(page, tmp_path):

@@ -8,9 +8,8 @@ import tarfile
 
 import numpy as np
 import pytest
-from PIL import Image
-
 from harness import encode, form, scene
+from PIL import Image
 from wire import SMALL
 
 STAGES = ["receive", "queue", "upload", "decode", "kernel", "download", "encode", "total"]
@@ -68,7 +67,11 @@ def files_of_tar(reply):
 
 @pytest.mark.parametrize(
     ("params", "unpack"),
-    [({}, files_of_multipart), ({"reply": "json"}, files_of_json), ({"reply": "tar"}, files_of_tar)],
+    [
+        ({}, files_of_multipart),
+        ({"reply": "json"}, files_of_json),
+        ({"reply": "tar"}, files_of_tar),
+    ],
 )
 def test_several_outputs_equal_separate_requests(rasterd, params, unpack):
     reply = post_spec(rasterd, SPEC, **params)

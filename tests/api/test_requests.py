@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-
 from harness import encode, form, scene
 from wire import SMALL, begin, head, read_reply, whole
 

@@ -1,15 +1,13 @@
 """Tokens, TLS, Unix sockets, CORS and the metrics address."""
 
 import re
-import shutil
 import signal
 import socket
 import ssl
 import subprocess
 
 import pytest
-
-from harness import BUILD, Daemon, free_port
+from harness import BUILD, Daemon, free_port, needs_program
 from wire import SMALL, connect, head, read_reply, wait_until, whole
 
 
@@ -51,7 +49,12 @@ def test_sighup_reloads_the_tokens(tokens):
 def test_the_log_has_a_line_a_request_and_no_secrets(tokens):
     headers = {"Authorization": "Bearer first-s3cret", "X-Request-Id": 'a" status=0'}
     with Daemon("cpu", "--token-file", tokens, "--log-level", "debug") as daemon:
-        for target in ["/v1/text?text=s3cret", "/v1/copy?s3cret", "/s3cret", "/pipeline?key=s3cret"]:
+        for target in [
+            "/v1/text?text=s3cret",
+            "/v1/copy?s3cret",
+            "/s3cret",
+            "/pipeline?key=s3cret",
+        ]:
             daemon.request("POST", target, SMALL, headers)
         wait_until(lambda: daemon.log.count(r'id="a\" status=0"') == 4)
         assert "s3cret" not in daemon.log
@@ -88,10 +91,11 @@ def test_a_unix_socket(tmp_path):
     path, port = tmp_path / "s", free_port()
     with socket.socket(socket.AF_UNIX) as stale:
         stale.bind(str(path))
-    daemon = Daemon("cpu", "--listen", f"unix:{path},127.0.0.1:{port}")
-    daemon.port = port
+    daemon = Daemon("cpu", "--listen", f"unix:{path},127.0.0.1:{port}", port=port)
     with daemon, socket.socket(socket.AF_UNIX) as client:
-        second = subprocess.run([BUILD / "rasterd", "--listen", f"unix:{path}"], capture_output=True)
+        second = subprocess.run(
+            [BUILD / "rasterd", "--listen", f"unix:{path}"], capture_output=True
+        )
         assert b"Address already in use" in second.stderr
         client.connect(str(path))
         client.sendall(whole("/v1/copy", SMALL))
@@ -113,9 +117,11 @@ class SecureDaemon(Daemon):
         return self.exchange(head(target, method))
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+@needs_program("openssl")
 def test_tls(tmp_path):
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+    )
     files = ["-out", tmp_path / "cert", "-keyout", tmp_path / "key"]
     subprocess.run([*command.split(), *files], check=True, capture_output=True)
     with SecureDaemon(tmp_path / "cert", tmp_path / "key", "--upload-timeout", 1) as daemon:

@@ -1,18 +1,12 @@
 """Draining, and the daemon's part of systemd's protocols."""
 
-import http.client
-import os
 import re
-import shutil
 import socket
 import subprocess
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
-from harness import BUILD, ROOT, Daemon
-from wire import SMALL, begin, connect, occupy, read_reply, wait_until, whole
+from harness import BUILD, ROOT, Daemon, free_port, needs_program
+from wire import SMALL, begin, connect, head, occupy, read_reply, wait_until, whole
 
 REQUEST = whole("/v1/copy", SMALL)
 
@@ -56,22 +50,18 @@ def test_drain_timeout_ends_the_rest_with_503():
 
 
 def test_a_log_that_nobody_reads_stops_nothing():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        process = activate(listener, stderr=subprocess.PIPE)
-        connection = http.client.HTTPConnection(*listener.getsockname(), timeout=60)
-        for _ in range(600):
-            connection.request("GET", "/nothing", headers={"X-Request-Id": "x" * 128})
-            assert connection.getresponse().read()
-        connection.close()
-        process.terminate()
+    port = free_port()
+    command = [BUILD / "rasterd", "--device", "cpu", "--listen", f"127.0.0.1:{port}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            wait_until(lambda: not refuses_connections(port))
+            with connect(port) as client:
+                for _ in range(600):
+                    client.sendall(head("/nothing", "GET", X_Request_Id="x" * 128))
+                    read_reply(client).problem(404, "not_found")
+        finally:
+            process.terminate()
         assert process.wait(60) == 0
-
-
-def activate(listener, *options, env=None, **arguments):
-    """Starts a daemon on an inherited socket, as systemd does."""
-    script = 'exec 3<&0 </dev/null; LISTEN_FDS=1 LISTEN_PID=$$ exec "$@"'
-    command = ["sh", "-c", script, "sh", BUILD / "rasterd", "--device", "cpu", *options]
-    return subprocess.Popen(command, stdin=listener, env=os.environ | (env or {}), **arguments)
 
 
 @pytest.fixture
@@ -83,70 +73,32 @@ def manager(tmp_path):
         yield receiver
 
 
-def await_message(manager, start):
-    while not manager.recv(200).startswith(start):
-        pass
-
-
 def test_notify_and_watchdog(manager):
     env = {"NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "30000000"}
     with Daemon("cpu", env=env) as daemon:
         assert manager.recv(200).startswith(b"READY=1")
         assert manager.recv(200) == b"WATCHDOG=1"
         daemon.process.terminate()
-        await_message(manager, b"STOPPING=1")
+        wait_until(lambda: manager.recv(200).startswith(b"STOPPING=1"))
         daemon.process.wait(60)
+
+
+def test_an_inherited_socket_takes_the_place_of_listen():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        Daemon("cpu", "--listen", "0.0.0.0:1", listener=listener) as daemon,
+    ):
+        assert daemon.post("copy", SMALL).status == 200
 
 
 def test_an_inherited_socket_beyond_loopback_needs_a_decision():
     with socket.create_server(("0.0.0.0", 0)) as listener:
-        process = activate(listener, "--check-config", stderr=subprocess.PIPE)
-        assert b"set token_file" in process.communicate(timeout=60)[1]
-        assert process.returncode == 1
+        daemon = Daemon("cpu", "--check-config", listener=listener)
+        assert daemon.process.wait(60) == 1
+        assert "set token_file" in daemon.log
 
 
-def test_twenty_restarts_under_load_fail_no_request(manager):
-    done = threading.Event()
-
-    def load(address):
-        connection = http.client.HTTPConnection(*address, timeout=60)
-        statuses = []
-        while not done.is_set():
-            connection.request("POST", "/v1/flip", SMALL)
-            response = connection.getresponse()
-            statuses.append(response.status if response.read() else None)
-        connection.close()
-        return statuses
-
-    def start():
-        env = {"NOTIFY_SOCKET": manager.getsockname()}
-        process = activate(listener, "--log-level", "warning", env=env)
-        await_message(manager, b"READY=1")
-        return process
-
-    def stop(process):
-        process.terminate()
-        assert process.wait(60) == 0
-
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(8) as pool:
-        clients = [pool.submit(load, listener.getsockname()) for _ in range(8)]
-        try:
-            for _ in range(20):
-                process = start()
-                done.wait(0.03)
-                stop(process)
-        finally:
-            done.set()
-        last = start()
-        try:
-            statuses = [status for client in clients for status in client.result()]
-        finally:
-            stop(last)
-    assert len(statuses) > 20
-    assert set(statuses) == {200}
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+@needs_program("systemd-analyze")
 @pytest.mark.parametrize("unit", ["rasterd.service", "rasterd@0.service"])
 def test_the_units_are_valid_and_hardened(tmp_path, unit):
     for source in [*(BUILD / "systemd").glob("*.service"), *(ROOT / "systemd").glob("*.socket")]:

@@ -4,7 +4,6 @@ import os
 import subprocess
 
 import pytest
-
 from harness import BUILD, ROOT, Daemon, encode, scene
 from wire import SMALL, stats, wait_until
 

@@ -6,7 +6,6 @@ import time
 
 import numpy as np
 import pytest
-
 from harness import Daemon, encode
 from wire import (
     SLOW_TARGET,

@@ -1,0 +1,10 @@
+# tests/fuzz/run builds these, with clang. Each is named after its source file.
+fuzz_programs = tests/fuzz/multipart tests/fuzz/ops tests/fuzz/query tests/fuzz/settings \
+	tests/fuzz/spec
+EXTRA_PROGRAMS += $(fuzz_programs)
+CLEANFILES += $(fuzz_programs)
+EXTRA_DIST += tests/fuzz/fuzz.h tests/fuzz/run tests/fuzz/seeds
+
+$(fuzz_programs): LDFLAGS += -fsanitize=fuzzer
+fuzzers: $(fuzz_programs)
+.PHONY: fuzzers
