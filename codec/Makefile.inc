@@ -8,7 +8,7 @@ librasterd_a_SOURCES += \
 	codec/metadata.h codec/exif.c codec/xmp.c \
 	codec/pixels.c codec/pixels.h \
 	codec/png_chunks.c codec/png_chunks.h codec/png_read.c \
-	codec/png_deflate.c codec/png_deflate.h \
+	codec/png_deflate.c codec/png_deflate.h codec/run_deflate.c codec/run_deflate.h \
 	codec/png_pixels.h codec/png_common.c codec/png_libpng.c \
 	codec/pnm_write.c \
 	codec/profile.c codec/profile.h codec/profile_cache.c \

@@ -185,6 +185,8 @@ bool codec_decode(const struct picture *picture, struct reduction reduction,
                                     &scratch,        warnings,      error};
     const bool ok = decode(&reading, picture, reduction, frames);
     pool_free(&scratch);
+    if (!ok)
+        sniff_curl_mistake(picture->file, error);
     return ok;
 }
 

@@ -7,4 +7,4 @@
  * `rows` is the unfiltered data of an image of `shape`, and is overwritten.
  * Returns a zlib stream from malloc(), or NULL.
  */
-uint8_t *png_deflate(uint8_t *rows, struct shape shape, int *size);
+uint8_t *png_deflate(uint8_t *rows, struct shape shape, size_t *size);

@@ -53,11 +53,16 @@ static void remember(struct entry *entry)
     profile_release((struct profile *)oldest);
 }
 
+static bool is_stated(int code_point)
+{
+    return code_point != 0 && code_point != CICP_UNSPECIFIED;
+}
+
 bool profile_acquire(const struct header *header, struct profile **profile, struct error *error)
 {
     const bool has_icc = header->icc.size > 0 && !cicp_is_hdr(header->cicp);
     *profile = NULL;
-    if (!has_icc && header->cicp.primaries == 0 && header->cicp.transfer == 0)
+    if (!has_icc && !is_stated(header->cicp.primaries) && !is_stated(header->cicp.transfer))
         return true;
 
     /* An ICC profile as short as a struct cicp must not pass for one. */

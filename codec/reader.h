@@ -36,6 +36,7 @@ struct cicp {
 };
 
 enum {
+    CICP_UNSPECIFIED = 2,
     TRANSFER_PQ = 16,
     TRANSFER_HLG = 18
 };

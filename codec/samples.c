@@ -142,6 +142,20 @@ static void round_row(const uint16_t *restrict from, uint8_t *restrict to, int c
         to[i] = round_sample(from[i]);
 }
 
+/* Plain gray has only 256 values to convert. */
+static void convert_gray(const struct conversion *how, struct image image)
+{
+    uint8_t table[256];
+    for (int i = 0; i < 256; i++)
+        table[i] = (uint8_t)i;
+    convert_span(how, table, table, 256);
+    for (int y = 0; y < image.height; y++) {
+        uint8_t *row = image_row(image, y);
+        for (int x = 0; x < image.width; x++)
+            row[x] = table[row[x]];
+    }
+}
+
 static void unpremultiply(struct image image, bool wide)
 {
     const int channels = wide ? image.channels / 2 : image.channels;
@@ -175,6 +189,10 @@ void samples_convert(struct page page, struct profile *profile, struct image sto
             warnings_add(warnings, BROKEN_PROFILE_WARNING);
             how.profile = NULL;
         }
+    }
+    if (how.profile && stored.channels == 1) {
+        convert_gray(&how, result);
+        return;
     }
     if (how.alpha && page.flags & PAGE_PREMULTIPLIED)
         unpremultiply(stored, how.wide);

@@ -150,7 +150,8 @@ bool sniff_format(struct bytes file, enum format *format, struct error *error)
 /* `-d NAME` sends the name, and `-d @NAME` drops every NUL, CR and LF: images are full of them. */
 void sniff_curl_mistake(struct bytes file, struct error *error)
 {
-    if (error->code != ERROR_UNSUPPORTED_FORMAT && error->code != ERROR_DAMAGED_IMAGE)
+    if (error->code != ERROR_UNSUPPORTED_FORMAT && error->code != ERROR_DAMAGED_IMAGE &&
+        error->code != ERROR_TOO_LARGE)
         return;
     const struct bytes start = opening(file);
     for (size_t i = 0; i < start.size; i++)

@@ -1,0 +1,10 @@
+/*
+ * Deflate (RFC 1951) whose only matches are runs of one byte, like zlib's Z_RLE. An edge map has
+ * nothing else to find: this is several times faster than libdeflate there, and no larger.
+ */
+#pragma once
+
+#include "image/buffer.h"
+
+/* Returns a zlib stream from malloc(), or NULL. `plain` is not empty. */
+uint8_t *run_deflate(struct bytes plain, size_t *size);
