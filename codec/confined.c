@@ -12,6 +12,7 @@
 /* What a helper may use for one order: several times what the hungriest decoder needs. */
 #define BASE_MS      10000.0
 #define MS_PER_PIXEL 0.001
+#define FAIR_MS 500.0 /* A request that came with less time left cannot blame its file. */
 enum {
     BASE_BYTES = 1 << 30,
     BYTES_PER_PIXEL = 40,
@@ -23,7 +24,7 @@ struct call {
     struct helper *helper;
     struct order order;
     size_t used; /* Of the area. */
-    double deadline;
+    double allowed_ms, deadline;
 };
 
 /* Returns its descriptor, or -1. Were it to shrink, touching it would kill the daemon. */
@@ -81,11 +82,12 @@ static bool dismiss(const struct call *call)
     const struct reading *reading = call->reading;
     const bool late = clock_ms() >= call->deadline;
     helper_kill(call->helper);
+    if (late && call->allowed_ms < FAIR_MS)
+        return reading_timed_out(reading);
     if (late)
         return error_set(reading->error, ERROR_TOO_EXPENSIVE,
-                         "the %s decoder did not finish in time and was stopped; the file may be "
-                         "damaged",
-                         formats[reading->format].name);
+                         "the %s decoder was stopped after %.1f s; the file may be damaged",
+                         formats[reading->format].name, call->allowed_ms / 1000);
     return reading_damaged(reading, "it made the decoder crash or use too much memory");
 }
 
@@ -125,13 +127,15 @@ static bool place_order(struct call *call, const struct header *header, struct r
     const uint64_t pixels = header ? header->pixels : 0;
     call->order = (struct order){reading->format, *reading->options, reading->file.size,
                                  header ? header->page_count : 0, 0};
-    call->used = area_lay_out(*area, &call->order, header, NULL);
 
     /* Stop a little before the request's own deadline, so that the client learns the cause. */
     const double now = clock_ms();
-    call->deadline = now + fmin(BASE_MS + MS_PER_PIXEL * (double)pixels,
-                                0.9 * (reading->options->deadline - now));
+    call->allowed_ms = fmin(BASE_MS + MS_PER_PIXEL * (double)pixels, 0.9 * (reading->options->deadline - now));
+    call->deadline = now + call->allowed_ms;
+    if (!reading_in_time(reading))
+        return false;
 
+    call->used = area_lay_out(*area, &call->order, header, NULL);
     int descriptor = -1;
     if (call->used > area->size && (descriptor = make_area(area, call->used)) < 0) {
         helper_kill(call->helper);
@@ -147,7 +151,8 @@ static bool place_order(struct call *call, const struct header *header, struct r
 static bool begin_call(const struct reading *reading, struct call *call)
 {
     *call = (struct call){.reading = reading};
-    return reading_in_time(reading) && (call->helper = helper_borrow(reading->error));
+    call->helper = helper_borrow(reading->error);
+    return call->helper != NULL;
 }
 
 /* The next client must find nothing of this one's in the area. */

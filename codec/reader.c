@@ -130,9 +130,12 @@ bool reading_incomplete(const struct reading *reading, const char *cause)
     return true;
 }
 
+bool reading_timed_out(const struct reading *reading)
+{
+    return error_set(reading->error, ERROR_TIMEOUT, "decoding did not end in time (request_timeout)");
+}
+
 bool reading_in_time(const struct reading *reading)
 {
-    return clock_ms() <= reading->options->deadline ||
-           error_set(reading->error, ERROR_TIMEOUT,
-                     "decoding did not end in time (request_timeout)");
+    return clock_ms() <= reading->options->deadline || reading_timed_out(reading);
 }

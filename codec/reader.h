@@ -105,9 +105,10 @@ struct shape page_storage(struct page page, struct reduction reduction);
 /* Seconds as whole milliseconds. */
 int delay_from_fraction(uint64_t numerator, uint64_t denominator);
 
-/* These return false, having named the format and the cause. */
+/* These three return false, having set the error. */
 bool reading_damaged(const struct reading *reading, const char *cause);
 bool reading_unsupported(const struct reading *reading, const char *feature);
+bool reading_timed_out(const struct reading *reading);
 /* Pixels are missing. Under `partial` this only warns, and returns true. */
 bool reading_incomplete(const struct reading *reading, const char *cause);
 /* Fails once the deadline has passed. */
