@@ -17,7 +17,7 @@ AM_CONDITIONAL([WERROR], [test "x$enable_werror" = xyes])
 
 PKG_CHECK_MODULES([GLIB], [glib-2.0])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libcjson libsystemd inih gnutls])
-PKG_CHECK_MODULES([TEXT], [freetype2 harfbuzz])
+PKG_CHECK_MODULES([TEXT], [freetype2 harfbuzz fribidi])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -1,0 +1,14 @@
+librasterd_a_SOURCES += \
+	cpu/blend.c \
+	cpu/cpu.c cpu/cpu.h \
+	cpu/edges.c \
+	cpu/map.c \
+	cpu/measure.c \
+	cpu/pairs.c cpu/pairs.h \
+	cpu/planes.c cpu/planes.h \
+	cpu/rank.c \
+	cpu/steps.h \
+	cpu/taps.c \
+	cpu/tile.c cpu/tile.h \
+	cpu/warp.c \
+	cpu/window.c

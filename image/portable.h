@@ -9,7 +9,7 @@
 #ifdef __CUDACC__
 #define PORTABLE static __host__ __device__ __forceinline__
 #else
-#define PORTABLE static inline
+#define PORTABLE static inline __attribute__((always_inline))
 #endif
 
 /* Goes before a short loop whose arrays must stay in a kernel's registers. */

@@ -1,1 +1,55 @@
-librasterd_a_SOURCES += ops/param.c ops/param.h
+librasterd_a_SOURCES += \
+	ops/background.c ops/background.h \
+	ops/caption.c ops/caption.h \
+	ops/compose.c ops/compose.h \
+	ops/font.c ops/font.h \
+	ops/gravity.c ops/gravity.h \
+	ops/lane.h \
+	ops/layer.c \
+	ops/operation.h \
+	ops/operations.c \
+	ops/param.c ops/param.h \
+	ops/plan.c ops/plan.h \
+	ops/planner.c ops/planner.h \
+	ops/program.c ops/program.h \
+	ops/scale.c ops/scale.h \
+	ops/smart.c ops/smart.h \
+	ops/source.c ops/source.h \
+	ops/step.h \
+	ops/weights.c ops/weights.h \
+	ops/work.c ops/work.h \
+	ops/builtin/adjust.c \
+	ops/builtin/bilateral.c \
+	ops/builtin/blend.c \
+	ops/builtin/blur.c \
+	ops/builtin/canny.c \
+	ops/builtin/convolve.c \
+	ops/builtin/copy.c \
+	ops/builtin/crop.c \
+	ops/builtin/dilate.c \
+	ops/builtin/equalize.c \
+	ops/builtin/erode.c \
+	ops/builtin/flatten.c \
+	ops/builtin/flip.c \
+	ops/builtin/fps.c \
+	ops/builtin/gray.c \
+	ops/builtin/invert.c \
+	ops/builtin/median.c \
+	ops/builtin/pad.c \
+	ops/builtin/pixelate.c \
+	ops/builtin/resize.c \
+	ops/builtin/rotate.c \
+	ops/builtin/sharpen.c \
+	ops/builtin/sobel.c \
+	ops/builtin/text.c \
+	ops/builtin/threshold.c \
+	ops/builtin/trim.c \
+	ops/builtin/warp.c \
+	ops/pixel/blend.h \
+	ops/pixel/edges.h \
+	ops/pixel/map.h \
+	ops/pixel/measure.h \
+	ops/pixel/pixel.h \
+	ops/pixel/taps.h \
+	ops/pixel/warp.h \
+	ops/pixel/window.h

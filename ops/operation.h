@@ -1,6 +1,7 @@
 /* The operations that a request can name. */
 #pragma once
 
+#include "image/image.h"
 #include "ops/param.h"
 
 enum {
@@ -18,8 +19,11 @@ struct operation {
     struct param params[MAX_PARAMS + 1];
     bool needs_overlay;
     bool wants_lossless; /* Its result is line work, so the output defaults to PNG. */
-    /* Adds the steps that do it. `values` stand in the order of `params`. */
-    bool (*plan)(struct planner *planner, const struct value *values, struct error *error);
+    bool ignores_color;  /* It begins by making the image gray. */
+    /* Adds the steps that do it, if it has any. `values` stand in the order of `params`. */
+    bool (*plan)(struct planner *planner, const struct value *values);
+    /* Optional: how many times smaller it makes an image, if it can work from a reduced copy. */
+    double (*shrinkage)(const struct value *values, struct shape shape);
 };
 
 /* An operation with its parameters' values, each one within its declared range. */

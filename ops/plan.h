@@ -49,7 +49,7 @@ struct plan {
     double work;                       /* Roughly, the milliseconds that one CPU core needs. */
     struct op_time *times;             /* Summed over runs; valid after the lane's next wait(). */
     int time_count;
-    struct program *program;
+    struct plan_state *state;
 };
 
 /* The plan lives in `pool`, and borrows `recipe`'s chains and colour spaces. */

@@ -6,7 +6,8 @@
  *
  * An image may be a rectangle within a larger one, so `pixels` has no alignment. But strides are
  * multiples of ROW_ALIGNMENT, and an aligned block of that size may be read whole if it holds any
- * of the image's bytes. Nothing outside the target may be written, and it overlaps no input.
+ * of the image's bytes. STEP_MAP may write nothing outside its target; every other target has the
+ * layout of image_at(), and its rows' padding may be written. A target overlaps no input.
  * Tables start at multiples of TABLE_ALIGNMENT, scratch at a multiple of BLOCK_ALIGNMENT.
  */
 #pragma once
@@ -41,6 +42,7 @@ enum {
     WEIGHT_BITS = 14, /* Integer weights are fractions of WEIGHT_ONE. */
     WEIGHT_ONE = 1 << WEIGHT_BITS,
     TAP_MULTIPLE = 4,
+    MAX_TAPS = 1 << 17,
     LINEAR_LEVELS = 8192,
     MAX_BLUR_RADIUS = 340,
     MAX_CONVOLVE_RADIUS = 15,

@@ -36,16 +36,16 @@ PORTABLE int blend_shared(enum blend_mode mode, int base, int over, struct blend
 PORTABLE struct pixel blend_translucent(enum blend_mode mode, int strength, struct pixel base,
                                         struct pixel over)
 {
-    const float below = (float)base.alpha * (1.0F / 255);
-    const float above = (float)(over.alpha * strength) * (1.0F / (255 * WEIGHT_ONE));
+    const float below = (float)base.alpha * (1.0f / 255);
+    const float above = (float)(over.alpha * strength) * (1.0f / (255 * WEIGHT_ONE));
     const float both = below * above;
     const float alpha = below + above - both;
-    const float scale = 1.0F / (alpha > 1e-9F ? alpha : 1e-9F);
-    const struct blend_shares shares = {1.0F - above * scale, (above - both) * scale, both * scale};
+    const float scale = 1.0f / (alpha > 1e-9f ? alpha : 1e-9f);
+    const struct blend_shares shares = {1.0f - above * scale, (above - both) * scale, both * scale};
     const struct pixel result = {blend_shared(mode, base.red, over.red, shares),
                                  blend_shared(mode, base.green, over.green, shares),
                                  blend_shared(mode, base.blue, over.blue, shares),
-                                 round_byte(alpha * 255.0F)};
+                                 round_byte(alpha * 255.0f)};
     return result;
 }
 

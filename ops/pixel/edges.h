@@ -27,11 +27,11 @@ PORTABLE uint8_t sobel_length(int dx, int dy)
 {
     const float square = (float)min_int(dx * dx + dy * dy, 255 * 255);
 #ifdef __CUDA_ARCH__
-    const float root = square * rsqrtf(fmaxf(square, 1.0F));
+    const float root = square * rsqrtf(fmaxf(square, 1.0f));
 #else
     const float root = sqrtf(square);
 #endif
-    return (uint8_t)(int)(root + 0.5F);
+    return (uint8_t)(int)(root + 0.5f);
 }
 
 /* Like OpenCV, fits the widest aperture into 16 bits: a sixteenth, with ties to even. */

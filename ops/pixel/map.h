@@ -62,7 +62,7 @@ PORTABLE int srgb_sample(const struct srgb_tables *tables, int channel, const fl
 {
     const float *row = tables->space.to_srgb[channel];
     const float linear = row[0] * light[0] + row[1] * light[1] + row[2] * light[2];
-    return tables->from_linear[(int)(clamp_float(linear, 0.0F, 1.0F) * (LINEAR_LEVELS - 1) + 0.5F)];
+    return tables->from_linear[(int)(clamp_float(linear, 0.0f, 1.0f) * (LINEAR_LEVELS - 1) + 0.5f)];
 }
 
 PORTABLE struct pixel stage_to_srgb(const struct srgb_tables *tables, struct pixel pixel)

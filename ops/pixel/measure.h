@@ -33,7 +33,7 @@ PORTABLE uint8_t equalize_level(int level, uint64_t up_to, uint64_t darkest, uin
     if (up_to <= darkest)
         return 0;
     /* Adding 2 to the 23rd rounds ties to even, as OpenCV does. */
-    const float shifted = (float)(up_to - darkest) * (255.0F / (float)(all - darkest)) + 8388608.0F;
+    const float shifted = (float)(up_to - darkest) * (255.0f / (float)(all - darkest)) + 8388608.0f;
     return clamp_byte((int)shifted - 8388608);
 }
 

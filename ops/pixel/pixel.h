@@ -76,7 +76,7 @@ PORTABLE float clamp_float(float value, float low, float high)
 
 PORTABLE uint8_t round_byte(float value)
 {
-    return (uint8_t)(int)(clamp_float(value, 0.0F, 255.0F) + 0.5F);
+    return (uint8_t)(int)(clamp_float(value, 0.0f, 255.0f) + 0.5f);
 }
 
 /* Brings any index inside, without repeating the edge: 2 1 | 0 1 2 3 | 2 1. */

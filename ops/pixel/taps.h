@@ -35,9 +35,9 @@ PORTABLE void taps_widen(const uint8_t *pixel, int channels, uint16_t *wide)
 PORTABLE void taps_narrow(const uint16_t *wide, int channels, uint8_t *pixel)
 {
     const int alpha = wide[channels - 1];
-    const float scale = 255.0F / (float)max_int(alpha, 1);
+    const float scale = 255.0f / (float)max_int(alpha, 1);
     UNROLLED
     for (int c = 0; c < channels - 1; c++)
-        pixel[c] = (uint8_t)(int)((float)min_int(wide[c], alpha) * scale + 0.5F);
+        pixel[c] = (uint8_t)(int)((float)min_int(wide[c], alpha) * scale + 0.5f);
     pixel[channels - 1] = (uint8_t)divide_by_255(alpha);
 }

@@ -20,9 +20,9 @@ struct warp_position {
 
 PORTABLE struct warp_axis warp_split(float position, int length)
 {
-    const float shifted = clamp_float(position, -2.0F, (float)length) + 2.0F;
+    const float shifted = clamp_float(position, -2.0f, (float)length) + 2.0f;
     const int whole = (int)shifted;
-    const struct warp_axis axis = {whole - 2, (int)((shifted - (float)whole) * WARP_ONE + 0.5F)};
+    const struct warp_axis axis = {whole - 2, (int)((shifted - (float)whole) * WARP_ONE + 0.5f)};
     return axis;
 }
 
@@ -34,7 +34,7 @@ PORTABLE float warp_row(const float *row, int x, int y)
 PORTABLE struct warp_position warp_locate(const struct warp *warp, struct image source, int x,
                                           int y)
 {
-    const float scale = warp->perspective ? 1.0F / warp_row(warp->matrix[2], x, y) : 1.0F;
+    const float scale = warp->perspective ? 1.0f / warp_row(warp->matrix[2], x, y) : 1.0f;
     const struct warp_position position = {
         warp_split(warp_row(warp->matrix[0], x, y) * scale, source.width),
         warp_split(warp_row(warp->matrix[1], x, y) * scale, source.height)};
@@ -63,7 +63,7 @@ PORTABLE struct pixel warp_mix(const struct pixel *corners, struct warp_position
                                      (int)((blue + whole / 2) / whole), 255};
         return opaque;
     }
-    const float scale = 1.0F / (float)max_int((int)total, 1);
+    const float scale = 1.0f / (float)max_int((int)total, 1);
     const struct pixel result = {round_byte((float)red * scale), round_byte((float)green * scale),
                                  round_byte((float)blue * scale),
                                  (int)((total + whole / 2) / whole)};
@@ -71,18 +71,20 @@ PORTABLE struct pixel warp_mix(const struct pixel *corners, struct warp_position
 }
 
 /* `channels` is the source's. */
+PORTABLE struct pixel warp_pixel(const struct warp *warp, struct image source, int channels, int x,
+                                 int y)
+{
+    if (x < 0 || x >= source.width || y < 0 || y >= source.height)
+        return pixel_of(warp->background);
+    return pixel_load(image_row(source, y) + (size_t)x * (size_t)channels, channels);
+}
+
 PORTABLE struct pixel warp_sample(const struct warp *warp, struct image source, int channels,
                                   struct warp_position at, bool has_alpha)
 {
     struct pixel corners[4];
     UNROLLED
-    for (int i = 0; i < 4; i++) {
-        const int x = at.x.index + i % 2;
-        const int y = at.y.index + i / 2;
-        if (x >= 0 && x < source.width && y >= 0 && y < source.height)
-            corners[i] = pixel_load(image_row(source, y) + (size_t)x * (size_t)channels, channels);
-        else
-            corners[i] = pixel_of(warp->background);
-    }
+    for (int i = 0; i < 4; i++)
+        corners[i] = warp_pixel(warp, source, channels, at.x.index + i % 2, at.y.index + i / 2);
     return warp_mix(corners, at, has_alpha);
 }

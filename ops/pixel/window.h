@@ -25,7 +25,7 @@ PORTABLE void convolve_add(struct window_sum *sum, float weight, const float *ce
     for (int c = 0; c < color_channels(channels); c++) {
         float sample = neighbor[c];
         if (channels_have_alpha(channels))
-            sample += (center[c] - sample) * ((255.0F - neighbor[channels - 1]) * (1.0F / 255));
+            sample += (center[c] - sample) * ((255.0f - neighbor[channels - 1]) * (1.0f / 255));
         sum->color[c] += weight * sample;
     }
 }
@@ -67,7 +67,7 @@ PORTABLE void bilateral_finish(const struct window_sum *sum, const float *center
 {
     UNROLLED
     for (int c = 0; c < color_channels(channels); c++)
-        result[c] = round_byte(sum->weight > 0.0F ? sum->color[c] / sum->weight : center[c]);
+        result[c] = round_byte(sum->weight > 0.0f ? sum->color[c] / sum->weight : center[c]);
     if (channels_have_alpha(channels))
         result[channels - 1] = (uint8_t)(int)center[channels - 1];
 }

@@ -1,0 +1,109 @@
+#include "cpu/cpu.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/steps.h"
+#include "image/clock.h"
+
+/* More room than this is given back after the step that needed it. */
+enum {
+    KEPT_ROOM = 4 << 20
+};
+
+static void (*const steps[STEP_KIND_COUNT])(struct cpu_lane *, const struct step *) = {
+    [STEP_FILL] = cpu_fill,     [STEP_MAP] = cpu_map,           [STEP_BLEND] = cpu_blend,
+    [STEP_PICK] = cpu_pick,     [STEP_RESAMPLE] = cpu_taps,     [STEP_WARP] = cpu_warp,
+    [STEP_BLUR] = cpu_taps,     [STEP_CONVOLVE] = cpu_convolve, [STEP_BILATERAL] = cpu_bilateral,
+    [STEP_MEDIAN] = cpu_median, [STEP_ERODE] = cpu_morph,       [STEP_DILATE] = cpu_morph,
+    [STEP_SOBEL] = cpu_sobel,   [STEP_CANNY] = cpu_canny,       [STEP_LEVELS] = cpu_levels,
+    [STEP_BOUNDS] = cpu_bounds,
+};
+
+static void free_room(struct cpu_lane *lane)
+{
+    free(lane->room);
+    lane->room = NULL;
+    lane->room_size = 0;
+}
+
+void *cpu_room(struct cpu_lane *lane, size_t size)
+{
+    if (size <= lane->room_size)
+        return lane->room;
+    free_room(lane);
+    lane->room = aligned_alloc(CACHE_LINE, align_up(size, CACHE_LINE));
+    if (!lane->room) {
+        error_no_memory(&lane->failure);
+        return NULL;
+    }
+    /* Vector loops run on past a row's end. What they find there is unused, but must be defined. */
+    lane->room_size = size;
+    return memset(lane->room, 0, size);
+}
+
+bool cpu_in_time(struct cpu_lane *lane)
+{
+    if (lane->failure.code != ERROR_NONE)
+        return false;
+    return clock_ms() < lane->base.deadline ||
+           error_set(&lane->failure, ERROR_TIMEOUT,
+                     "the operations did not end within request_timeout; ask for less work");
+}
+
+static void copy(struct lane *lane, void *to, const void *from, size_t size)
+{
+    (void)lane;
+    memcpy(to, from, size);
+}
+
+static void run(struct lane *base, const struct step *step)
+{
+    struct cpu_lane *lane = (struct cpu_lane *)base;
+    if (cpu_in_time(lane))
+        steps[step->kind](lane, step);
+    if (lane->room_size > KEPT_ROOM)
+        free_room(lane);
+}
+
+static void lap(struct lane *base, double *ms)
+{
+    struct cpu_lane *lane = (struct cpu_lane *)base;
+    const double now = clock_ms();
+    if (ms)
+        *ms += now - lane->lap_started;
+    lane->lap_started = now;
+}
+
+static bool wait(struct lane *base, struct error *error)
+{
+    struct cpu_lane *lane = (struct cpu_lane *)base;
+    if (lane->failure.code == ERROR_NONE)
+        return true;
+    *error = lane->failure;
+    lane->failure.code = ERROR_NONE;
+    return false;
+}
+
+static const struct backend backend = {
+    .name = "cpu", .write = copy, .read = copy, .run = run, .lap = lap, .wait = wait};
+
+struct lane *cpu_lane_open(struct error *error)
+{
+    struct cpu_lane *lane = malloc(sizeof *lane);
+    if (!lane) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *lane = (struct cpu_lane){.base = {.backend = &backend, .deadline = INFINITY},
+                              .lap_started = clock_ms()};
+    return &lane->base;
+}
+
+void cpu_lane_close(struct lane *lane)
+{
+    if (lane)
+        free_room((struct cpu_lane *)lane);
+    free(lane);
+}

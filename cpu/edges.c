@@ -1,0 +1,162 @@
+/* STEP_SOBEL and STEP_CANNY. */
+#include "ops/pixel/edges.h"
+
+#include <string.h>
+
+#include "cpu/tile.h"
+
+enum {
+    ROW = TILE_WIDTH + TILE_BLOCK,
+    EDGE = 255
+};
+
+struct gradients {
+    int16_t dx[ROW], dy[ROW];
+    int32_t magnitude[ROW];
+};
+
+/* `corner` is the top left of the first pixel's square. */
+PORTABLE void find_gradients(const uint8_t *restrict corner, int stride, int count,
+                             struct gradients *restrict row, int aperture)
+{
+    int16_t smooth[ROW], slope[ROW];
+    for (int x = 0; x < count + aperture - 1; x++) {
+        int along = 0, across = 0;
+#pragma GCC unroll 7
+        for (int k = 0; k < aperture; k++) {
+            along += sobel_smoothing(aperture, k) * corner[k * stride + x];
+            across += sobel_slope(aperture, k) * corner[k * stride + x];
+        }
+        smooth[x] = (int16_t)along;
+        slope[x] = (int16_t)across;
+    }
+    for (int x = 0; x < count; x++) {
+        int dx = 0, dy = 0;
+#pragma GCC unroll 7
+        for (int k = 0; k < aperture; k++) {
+            dx += sobel_slope(aperture, k) * smooth[x + k];
+            dy += sobel_smoothing(aperture, k) * slope[x + k];
+        }
+        row->dx[x] = (int16_t)canny_gradient(aperture, dx);
+        row->dy[x] = (int16_t)canny_gradient(aperture, dy);
+    }
+}
+
+VECTORIZED static void sobel_tile(const struct step *step, const struct tile *tile)
+{
+    const int width = tile->width;
+    struct gradients row;
+    for (int y = 0; y < tile->height; y++) {
+        uint8_t *to = tile_target(step, tile, y);
+        find_gradients(tile->pixels + y * tile->stride, tile->stride, width, &row, 3);
+        for (int x = 0; x < width; x++)
+            to[x] = sobel_length(row.dx[x], row.dy[x]);
+    }
+}
+
+void cpu_sobel(struct cpu_lane *lane, const struct step *step)
+{
+    cpu_tiles(lane, step, (struct tiling){1, true, 0, sobel_tile});
+}
+
+/* Row `y` of the tile, from -1 to its height, with one more pixel on either side. */
+PORTABLE void measure_row(const struct step *step, const struct tile *tile, int y,
+                          struct gradients *row)
+{
+    const int count = tile->width + 2;
+    if (tile->top + y < 0 || tile->top + y >= step->source.height) {
+        memset(row->magnitude, 0, sizeof row->magnitude);
+        return;
+    }
+
+    const uint8_t *corner = tile->pixels + (y + 1) * tile->stride;
+    if (step->canny.aperture == 3)
+        find_gradients(corner, tile->stride, count, row, 3);
+    else if (step->canny.aperture == 5)
+        find_gradients(corner, tile->stride, count, row, 5);
+    else
+        find_gradients(corner, tile->stride, count, row, 7);
+
+    const bool l2 = step->canny.l2;
+    for (int x = 0; x < count; x++)
+        row->magnitude[x] = canny_magnitude(l2, row->dx[x], row->dy[x]);
+    if (tile->left == 0)
+        row->magnitude[0] = 0;
+    if (tile->left + tile->width == step->source.width)
+        row->magnitude[count - 1] = 0;
+}
+
+PORTABLE int along_axis(enum canny_axis axis, int across, int down, int falling, int rising)
+{
+    const int straight = axis == CANNY_ACROSS ? across : down;
+    const int slanted = axis == CANNY_FALLING ? falling : rising;
+    return axis <= CANNY_DOWN ? straight : slanted;
+}
+
+PORTABLE void classify_row(struct canny canny, const int32_t *above, const struct gradients *row,
+                           const int32_t *below, uint8_t *restrict to, int count)
+{
+    const int32_t *here = row->magnitude;
+    for (int x = 0; x < count; x++) {
+        const enum canny_axis axis = canny_axis_of(row->dx[x + 1], row->dy[x + 1]);
+        to[x] = (uint8_t)canny_classify(
+            canny, axis, here[x + 1],
+            along_axis(axis, here[x], above[x + 1], above[x], above[x + 2]),
+            along_axis(axis, here[x + 2], below[x + 1], below[x + 2], below[x]));
+    }
+}
+
+VECTORIZED static void classify_tile(const struct step *step, const struct tile *tile)
+{
+    struct gradients rows[3];
+    for (int y = -1; y <= tile->height; y++) {
+        measure_row(step, tile, y, &rows[(y + 1) % 3]);
+        if (y >= 1)
+            classify_row(step->canny, rows[(y - 1) % 3].magnitude, &rows[y % 3],
+                         rows[(y + 1) % 3].magnitude, tile_target(step, tile, y - 1), tile->width);
+    }
+}
+
+/* Turns a strong pixel, and the weak ones that hang on it, into edge. `stack` holds them all. */
+static void follow_edge(struct image image, int x, int y, uint32_t *stack)
+{
+    const uint32_t width = (uint32_t)image.width;
+    image_row(image, y)[x] = EDGE;
+    for (size_t depth = 0;; depth--) {
+        for (int row = max_int(y - 1, 0); row < min_int(y + 2, image.height); row++) {
+            uint8_t *classes = image_row(image, row);
+            for (int column = max_int(x - 1, 0); column < min_int(x + 2, image.width); column++) {
+                if (classes[column] == CANNY_WEAK) {
+                    classes[column] = EDGE;
+                    stack[depth++] = (uint32_t)row * width + (uint32_t)column;
+                }
+            }
+        }
+        if (depth == 0)
+            return;
+        x = (int)(stack[depth - 1] % width);
+        y = (int)(stack[depth - 1] / width);
+    }
+}
+
+VECTORIZED static void drop_weak(uint8_t *row, int count)
+{
+    for (int x = 0; x < count; x++)
+        row[x] = row[x] == EDGE ? EDGE : 0;
+}
+
+void cpu_canny(struct cpu_lane *lane, const struct step *step)
+{
+    const struct image target = step->target;
+    cpu_tiles(lane, step, (struct tiling){step->canny.aperture / 2 + 1, false, 0, classify_tile});
+    if (!cpu_in_time(lane))
+        return;
+
+    for (int y = 0; y < target.height; y++) {
+        const uint8_t *row = image_row(target, y), *end = row + target.width;
+        for (const uint8_t *at = row; (at = memchr(at, CANNY_STRONG, (size_t)(end - at))); at++)
+            follow_edge(target, (int)(at - row), y, step->scratch);
+    }
+    for (int y = 0; y < target.height; y++)
+        drop_weak(image_row(target, y), target.width);
+}

@@ -1,0 +1,166 @@
+/* STEP_FILL, STEP_MAP and STEP_PICK: each target pixel comes from one source pixel at most. */
+#include "ops/pixel/map.h"
+
+#include <string.h>
+
+#include "cpu/planes.h"
+
+/* A transposing map reads down columns, so it works in squares that stay in the cache. */
+enum {
+    SQUARE = 128
+};
+
+void cpu_fill(struct cpu_lane *lane, const struct step *step)
+{
+    (void)lane;
+    const struct image target = step->target;
+    for (int x = 0; x < target.width; x++)
+        pixel_store(image_pixel(target, x, 0), target.channels, pixel_of(step->fill));
+    for (int y = 1; y < target.height; y++)
+        memcpy(image_row(target, y), target.pixels, (size_t)target.width * (size_t)target.channels);
+}
+
+/* Four bytes move faster than three. The spare one is harmless where more pixels follow. */
+PORTABLE void copy_pixel(uint8_t *to, const uint8_t *from, bool more_follow, int channels)
+{
+    if (channels == 3 && more_follow)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, (size_t)channels);
+}
+
+PORTABLE void gather(uint8_t *restrict to, const uint8_t *restrict from, ptrdiff_t stride,
+                     int count, int channels)
+{
+    /* Either end may be the source's last pixel. */
+    copy_pixel(to, from, false, channels);
+    for (int x = 1; x < count - 1; x++)
+        copy_pixel(to + x * channels, from + x * stride, true, channels);
+    copy_pixel(to + (count - 1) * channels, from + (count - 1) * stride, false, channels);
+}
+
+PORTABLE void reverse(uint8_t *restrict to, const uint8_t *restrict from, int count, int channels)
+{
+    gather(to, from, -channels, count, channels);
+}
+
+/* Copies the source's pixels for a run of the target's. */
+VECTORIZED static void turn_run(const struct step *step, int x, int y, int count, uint8_t *to)
+{
+    const struct turn turn = step->map.turn;
+    const uint8_t *from = turn_locate(turn, step->source, x, y);
+    const ptrdiff_t stride = (ptrdiff_t)step->source.stride;
+    if (turn.transpose)
+        WITH_CHANNELS(step->source.channels, gather, to, from, turn.mirror_y ? -stride : stride,
+                      count);
+    else
+        WITH_CHANNELS(step->source.channels, reverse, to, from, count);
+}
+
+PORTABLE void apply(enum stage_kind kind, struct map_stage stage, struct planes *restrict planes,
+                    int count)
+{
+    for (int x = 0; x < count; x++)
+        planes_set(planes, x, stage_apply(kind, &stage, planes_get(planes, x)));
+}
+
+VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes *planes, int count)
+{
+    switch (stage->kind) {
+    case STAGE_GRAY:
+        apply(STAGE_GRAY, *stage, planes, count);
+        break;
+    case STAGE_TABLE:
+        apply(STAGE_TABLE, *stage, planes, count);
+        break;
+    case STAGE_LUMA_TABLE:
+        apply(STAGE_LUMA_TABLE, *stage, planes, count);
+        break;
+    case STAGE_MATRIX:
+        apply(STAGE_MATRIX, *stage, planes, count);
+        break;
+    case STAGE_FLATTEN:
+        apply(STAGE_FLATTEN, *stage, planes, count);
+        break;
+    case STAGE_TO_SRGB:
+        apply(STAGE_TO_SRGB, *stage, planes, count);
+        break;
+    }
+}
+
+static void look_up(const uint8_t *restrict table, const uint8_t *restrict from,
+                    uint8_t *restrict to, int count)
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i++)
+        to[i] = table[from[i]];
+}
+
+static void map_run(const struct step *step, int x, int y, int count)
+{
+    const struct map *map = &step->map;
+    const int channels = step->source.channels;
+    const bool same_channels = channels == step->target.channels;
+    const uint8_t *from = turn_locate(map->turn, step->source, x, y);
+    uint8_t *to = image_pixel(step->target, x, y);
+
+    uint8_t turned[RUN * 4];
+    if (map->turn.transpose || map->turn.mirror_x) {
+        const bool is_all = map->stage_count == 0 && same_channels;
+        turn_run(step, x, y, count, is_all ? to : turned);
+        if (is_all)
+            return;
+        from = turned;
+    }
+
+    if (map->stage_count == 0) {
+        pixels_convert(from, channels, to, step->target.channels, count);
+    } else if (map->stage_count == 1 && map->stages[0].kind == STAGE_TABLE && same_channels &&
+               !channels_have_alpha(channels)) {
+        look_up(map->stages[0].table, from, to, count * channels);
+    } else {
+        struct planes planes;
+        planes_load(&planes, from, count, channels);
+        for (int i = 0; i < map->stage_count; i++)
+            apply_stage(&map->stages[i], &planes, count);
+        planes_store(&planes, to, count, step->target.channels);
+    }
+}
+
+void cpu_map(struct cpu_lane *lane, const struct step *step)
+{
+    const struct image target = step->target;
+    const int run = step->map.turn.transpose ? SQUARE : RUN;
+    const int band = step->map.turn.transpose ? SQUARE : 1;
+    for (int top = 0; top < target.height && (top % SQUARE || cpu_in_time(lane)); top += band) {
+        for (int x = 0; x < target.width; x += run) {
+            for (int y = top; y < min_int(top + band, target.height); y++)
+                map_run(step, x, y, min_int(run, target.width - x));
+        }
+    }
+}
+
+PORTABLE void pick_row(const struct step *step, const uint8_t *restrict from, uint8_t *restrict to,
+                       int channels)
+{
+    const int32_t *columns = step->pick.columns;
+    const int width = step->target.width, last = step->source.width - 1;
+    for (int x = 0; x < width; x++)
+        copy_pixel(to + x * channels, from + columns[x] * channels,
+                   x < width - 1 && columns[x] < last, channels);
+}
+
+void cpu_pick(struct cpu_lane *lane, const struct step *step)
+{
+    (void)lane;
+    const struct image target = step->target;
+    const int32_t *rows = step->pick.rows;
+    for (int y = 0; y < target.height; y++) {
+        if (y > 0 && rows[y] == rows[y - 1])
+            memcpy(image_row(target, y), image_row(target, y - 1),
+                   (size_t)target.width * (size_t)target.channels);
+        else
+            WITH_CHANNELS(target.channels, pick_row, step, image_row(step->source, rows[y]),
+                          image_row(target, y));
+    }
+}

@@ -1,0 +1,108 @@
+/* STEP_LEVELS and STEP_BOUNDS. */
+#include "ops/pixel/measure.h"
+
+#include "cpu/planes.h"
+
+/* Neighbours, which are often equal, go to different copies so as not to wait for each other. */
+enum {
+    COPIES = 4,
+    UNSEEN = 256 /* The bin of transparent pixels. */
+};
+
+VECTORIZED static void count_run(const struct planes *planes, int count,
+                                 uint64_t (*histograms)[UNSEEN + 1])
+{
+    uint16_t bins[RUN];
+    for (int x = 0; x < count; x++) {
+        const int luma = pixel_luma(planes_get(planes, x));
+        bins[x] = (uint16_t)(planes->alpha[x] ? luma : UNSEEN);
+    }
+#pragma GCC unroll 4
+    for (int x = 0; x < count; x++)
+        histograms[x & (COPIES - 1)][bins[x]]++;
+}
+
+static void tally_levels(struct image source, struct tally *up_to)
+{
+    uint64_t histograms[COPIES][UNSEEN + 1] = {0};
+    struct planes planes;
+    for (int y = 0; y < source.height; y++) {
+        for (int x = 0; x < source.width; x += RUN) {
+            const int count = min_int(RUN, source.width - x);
+            planes_load(&planes, image_pixel(source, x, y), count, source.channels);
+            count_run(&planes, count, histograms);
+        }
+    }
+
+    struct tally tally = {0};
+    for (int level = 0; level < 256; level++) {
+        for (int copy = 0; copy < COPIES; copy++) {
+            tally.count += histograms[copy][level];
+            tally.luma_sum += histograms[copy][level] * (uint64_t)level;
+        }
+        up_to[level] = tally;
+    }
+}
+
+void cpu_levels(struct cpu_lane *lane, const struct step *step)
+{
+    (void)lane;
+    struct tally up_to[256];
+    tally_levels(step->source, up_to);
+    const struct tally all = up_to[255];
+
+    int best = 0;
+    uint64_t darkest = 0;
+    for (int level = 0; level < 256; level++) {
+        if (darkest == 0)
+            darkest = up_to[level].count;
+        if (otsu_score(up_to[level], all) > otsu_score(up_to[best], all))
+            best = level;
+    }
+    for (int level = 0; level < 256; level++) {
+        if (step->levels.equalize)
+            step->levels.table[level] =
+                equalize_level(level, up_to[level].count, darkest, all.count);
+        else
+            step->levels.table[level] = level > best ? 255 : 0;
+    }
+}
+
+/* Widens `reach` by a run's content. */
+VECTORIZED static void reach_run(const struct step *step, int left, int y, int count,
+                                 struct reach *reach)
+{
+    const struct image source = step->source;
+    const struct pixel border = pixel_load(source.pixels, source.channels);
+    struct planes planes;
+    planes_load(&planes, image_pixel(source, left, y), count, source.channels);
+
+    int from_right = 0, from_left = 0;
+    for (int x = 0; x < count; x++) {
+        const int mask =
+            -(int)bounds_is_content(planes_get(&planes, x), border, step->bounds.threshold);
+        from_right = max_int(from_right, mask & (source.width - left - x));
+        from_left = max_int(from_left, mask & (left + x + 1));
+    }
+    if (from_left > 0)
+        *reach =
+            (struct reach){max_int(reach->left, from_right), max_int(reach->top, source.height - y),
+                           max_int(reach->right, from_left), y + 1};
+}
+
+void cpu_bounds(struct cpu_lane *lane, const struct step *step)
+{
+    (void)lane;
+    const struct image source = step->source;
+    struct reach reach = {0};
+    for (int y = 0; y < source.height; y++) {
+        for (int x = 0; x < source.width; x += RUN) {
+            const int count = min_int(RUN, source.width - x);
+            const bool adds_nothing =
+                reach.bottom > y && x >= source.width - reach.left && x + count <= reach.right;
+            if (!adds_nothing)
+                reach_run(step, x, y, count, &reach);
+        }
+    }
+    *step->bounds.reach = reach;
+}

@@ -1,0 +1,39 @@
+/*
+ * The inner loops of resampling and blurring.
+ *
+ * x86 multiplies two neighbouring int16 by two weights and adds them in one instruction. So the
+ * samples of two neighbouring taps are kept side by side, and a line is an array of such pairs.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    LANES = 32 /* Lines are multiples of this many pairs long, and aligned to a cache line. */
+};
+
+/* An output's taps, from line `first` on. */
+struct pair_taps {
+    const int16_t *weights; /* Two for each line. */
+    int first, count;
+};
+
+/* The range to which results are clamped. */
+struct limits {
+    int16_t low, high;
+};
+
+struct pair_loops {
+    /* For each of `outputs` taps, sums `length` pairs of its lines. Strides count int16. */
+    void (*weigh)(const struct pair_taps *taps, int outputs, const int16_t *lines,
+                  size_t line_stride, int length, struct limits limits, int16_t *results,
+                  size_t result_stride);
+    /* `rows` and `columns` count pairs, and are multiples of 8. */
+    void (*transpose)(const int16_t *from, size_t from_stride, int rows, int columns, int16_t *to,
+                      size_t to_stride);
+};
+
+extern const struct pair_loops plain_pair_loops;
+/* The fastest that this processor can run. */
+const struct pair_loops *best_pair_loops(void);

@@ -1,0 +1,33 @@
+/* Walks an image in tiles, each with a margin, so that a filter never meets the border. */
+#pragma once
+
+#include "cpu/steps.h"
+
+enum {
+    TILE_WIDTH = 512,
+    TILE_BLOCK = 64 /* Rows may be read, and worked on, up to a multiple of this many pixels. */
+};
+
+struct tile {
+    int left, top, width, height; /* In the image, without the margin. */
+    int margin;
+    int channels;
+    const uint8_t *pixels; /* From the margin's top left. */
+    int stride;
+    size_t size; /* In bytes, with the margin. */
+    void *room;  /* The filter's own. */
+};
+
+struct tiling {
+    int margin;
+    bool reflects; /* If not, the margin repeats the edge pixel. */
+    size_t room;   /* Bytes that the filter needs for each of a tile's. */
+    void (*filter)(const struct step *step, const struct tile *tile);
+};
+
+void cpu_tiles(struct cpu_lane *lane, const struct step *step, struct tiling tiling);
+
+PORTABLE uint8_t *tile_target(const struct step *step, const struct tile *tile, int y)
+{
+    return image_row(step->target, tile->top + y) + (size_t)tile->left * (size_t)tile->channels;
+}

@@ -1,0 +1,60 @@
+#include "ops/background.h"
+
+#include "ops/pixel/map.h"
+
+static const struct rgba white = {255, 255, 255, 255};
+
+struct rgba background_of_new_area(const struct planner *planner)
+{
+    if (planner->background.given)
+        return planner->background.color;
+    return channels_have_alpha(planner->image.channels) ? (struct rgba){0} : white;
+}
+
+int background_channels(const struct planner *planner)
+{
+    const struct rgba color = background_of_new_area(planner);
+    const int channels = planner->image.channels;
+    return (rgba_is_gray(color) ? color_channels(channels) : 3) +
+           (channels_have_alpha(channels) || color.alpha < 255);
+}
+
+bool background_flatten(struct planner *planner)
+{
+    const struct rgba stated = planner->background.given ? planner->background.color : white;
+    const struct pixel opaque = stage_flatten(white, pixel_of(stated));
+    const struct rgba color = {(uint8_t)opaque.red, (uint8_t)opaque.green, (uint8_t)opaque.blue,
+                               255};
+    return layer_flatten(planner, &planner->image, color);
+}
+
+bool background_extend(struct planner *planner, int width, int height, int left, int top)
+{
+    struct view canvas;
+    if (!planner_canvas(planner, (struct shape){width, height, background_channels(planner)},
+                        &canvas))
+        return false;
+    struct step *step = planner_step(planner, STEP_FILL, NULL, &canvas);
+    if (!step)
+        return false;
+    step->fill = background_of_new_area(planner);
+    if (!layer_paste(planner, &planner->image, canvas, left, top))
+        return false;
+    planner->image = layer_of(canvas);
+    return true;
+}
+
+bool background_warp(struct planner *planner, int width, int height, const double *to_source)
+{
+    const struct rgba background = background_of_new_area(planner);
+    const struct shape shape = {width, height, background_channels(planner)};
+    struct step *step = layer_step(planner, &planner->image, STEP_WARP, shape);
+    if (!step)
+        return false;
+    for (int i = 0; i < 9; i++)
+        step->warp.matrix[i / 3][i % 3] = (float)to_source[i];
+    const float *last_row = step->warp.matrix[2];
+    step->warp.perspective = last_row[0] != 0 || last_row[1] != 0 || last_row[2] != 1;
+    step->warp.background = background;
+    return true;
+}

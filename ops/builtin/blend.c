@@ -1,0 +1,93 @@
+#include <math.h>
+
+#include "ops/compose.h"
+#include "ops/gravity.h"
+#include "ops/scale.h"
+
+enum {
+    OPACITY,
+    GRAVITY,
+    X,
+    Y,
+    SCALE,
+    TILE,
+    MODE
+};
+
+static const char *const modes[] = {
+    [BLEND_OVER] = "over", [BLEND_MULTIPLY] = "multiply", [BLEND_SCREEN] = "screen", NULL};
+
+static bool scale_overlay(struct planner *planner, struct layer *overlay, double share)
+{
+    const struct shape shape = layer_shape(overlay);
+    const double width = fmax(round(share * layer_shape(&planner->image).width), 1);
+    if (!planner_check_size(planner, width, 1))
+        return false;
+    const double height = scaled_side(shape.height, shape.width, (int)width);
+    return planner_check_size(planner, width, height) &&
+           layer_scale(planner, overlay, window_of(shape), (int)width, (int)height,
+                       FILTER_LANCZOS3);
+}
+
+/* The index, in a tile that starts at `start`, of the image's first pixel. */
+static int tile_phase(int start, int size)
+{
+    return (size - start % size) % size;
+}
+
+static bool plan(struct planner *planner, const struct value *values)
+{
+    struct layer overlay = planner->overlay;
+    if (!layer_settle(planner, &planner->image) ||
+        (values[SCALE].given && !scale_overlay(planner, &overlay, values[SCALE].number)))
+        return false;
+
+    const struct shape shape = layer_shape(&planner->image), size = layer_shape(&overlay);
+    const struct rect placed = gravity_place(&values[GRAVITY], shape, size.width, size.height);
+    struct rect shown = placed;
+    double opacity = values[OPACITY].number;
+
+    if (values[TILE].boolean) {
+        const bool anchored = values[GRAVITY].given || values[X].given || values[Y].given;
+        shown = (struct rect){0, 0, shape.width, shape.height};
+        if (!layer_repeat(planner, &overlay, shape.width, shape.height, 1,
+                          anchored ? tile_phase(placed.left, size.width) : 0,
+                          anchored ? tile_phase(placed.top, size.height) : 0))
+            return false;
+    } else if (rect_clip(&shown, shape)) {
+        layer_crop(&overlay, (struct rect){shown.left - placed.left, shown.top - placed.top,
+                                           shown.width, shown.height});
+    } else {
+        /* Still a blend, so that the result's channels do not depend on the position. */
+        warnings_add(planner->warnings, "blend: the overlay lies outside the image");
+        shown = (struct rect){0, 0, 1, 1};
+        layer_crop(&overlay, shown);
+        opacity = 0;
+    }
+    return compose_blend(planner, overlay, shown.left, shown.top, values[MODE].integer, opacity);
+}
+
+const struct operation blend_operation = {
+    .name = "blend",
+    .help = "Lays a second image, the multipart part named overlay, on the image. The overlay's "
+            "own alpha counts, so this is also the watermark.",
+    .params =
+        {
+            [OPACITY] = {"opacity", PARAM_NUMBER, 0, 1, .fallback = "0.5",
+                         .help = "0 hides the overlay, and 1 shows it in full."},
+            [GRAVITY] = {"gravity", PARAM_WORD, .words = gravity_words, .fallback = "center",
+                         .help = "Where the overlay goes. What leaves the image is cut off."},
+            [X] = OFFSET_PARAM("x", "0", "left"),
+            [Y] = OFFSET_PARAM("y", "0", "top"),
+            [SCALE] = {"scale", PARAM_NUMBER, 0.001, 10,
+                       .help = "The overlay's width, as a share of the image's. Without it, the "
+                               "overlay keeps its size."},
+            [TILE] = {"tile", PARAM_BOOLEAN, .fallback = "false",
+                      .help = "Repeats the overlay over the whole image, from the top left or from "
+                              "the place given."},
+            [MODE] = {"mode", PARAM_WORD, .words = modes, .fallback = "over",
+                      .help = "over covers, multiply darkens and screen lightens."},
+        },
+    .needs_overlay = true,
+    .plan = plan,
+};

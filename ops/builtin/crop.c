@@ -1,0 +1,58 @@
+#include <math.h>
+
+#include "ops/gravity.h"
+#include "ops/smart.h"
+
+enum {
+    WIDTH,
+    HEIGHT,
+    GRAVITY,
+    X,
+    Y
+};
+
+static bool plan(struct planner *planner, const struct value *values)
+{
+    const struct shape shape = layer_shape(&planner->image);
+    const bool smart = values[GRAVITY].integer == GRAVITY_SMART;
+    if (smart && (values[X].given || values[Y].given))
+        return planner_refuse(planner, "gravity=smart chooses the place itself; leave out x and y");
+
+    struct rect rect = {0, 0, values[WIDTH].integer, values[HEIGHT].integer};
+    if (!smart)
+        rect = gravity_place(&values[GRAVITY], shape, rect.width, rect.height);
+    if (rect.left < 0 || rect.top < 0 || rect.left + rect.width > shape.width ||
+        rect.top + rect.height > shape.height)
+        return planner_refuse(planner,
+                              "a width of %d and a height of %d at x=%d, y=%d leave the image of "
+                              "%dx%d",
+                              rect.width, rect.height, rect.left, rect.top, shape.width,
+                              shape.height);
+    if (smart) {
+        struct window window = {0, 0, rect.width, rect.height};
+        if (!smart_place(planner, &window))
+            return false;
+        rect.left = (int)lround(window.left);
+        rect.top = (int)lround(window.top);
+    }
+    layer_crop(&planner->image, rect);
+    planner->size_is_bound = false;
+    return true;
+}
+
+const struct operation crop_operation = {
+    .name = "crop",
+    .help = "Cuts out a rectangle, which must lie inside the image.",
+    .params =
+        {
+            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_SIDE, .required = true,
+                       .help = "The width to keep, in pixels."},
+            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_SIDE, .required = true,
+                        .help = "The height to keep, in pixels."},
+            [GRAVITY] = {"gravity", PARAM_WORD, .words = crop_gravity_words, .fallback = "center",
+                         .help = "The part to keep. smart looks for the subject."},
+            [X] = OFFSET_PARAM("x", "0", "left"),
+            [Y] = OFFSET_PARAM("y", "0", "top"),
+        },
+    .plan = plan,
+};

@@ -1,0 +1,169 @@
+#include <math.h>
+
+#include "ops/background.h"
+#include "ops/gravity.h"
+#include "ops/scale.h"
+#include "ops/smart.h"
+
+enum {
+    WIDTH,
+    HEIGHT,
+    FIT,
+    FILTER,
+    GRAVITY,
+    ENLARGE
+};
+
+enum fit {
+    FIT_INSIDE,
+    FIT_COVER,
+    FIT_CONTAIN,
+    FIT_FILL
+};
+
+static const char *const fits[] = {"inside", "cover", "contain", "fill", NULL};
+static const char *const filters[] = {"lanczos3", "bicubic", "bilinear", "box", "nearest", NULL};
+
+/* The part of the input that is shown, and the size that it gets. */
+struct geometry {
+    struct window window;
+    double width, height;
+};
+
+static struct geometry fit_inside(const struct value *values, struct shape shape, bool enlarge)
+{
+    const int width = values[WIDTH].integer, height = values[HEIGHT].integer;
+    const bool by_width =
+        !values[HEIGHT].given ||
+        (values[WIDTH].given && (int64_t)width * shape.height <= (int64_t)height * shape.width);
+    const int from = by_width ? shape.width : shape.height;
+    const int asked = by_width ? width : height;
+    const int to = enlarge ? asked : min_int(asked, from);
+    return (struct geometry){window_of(shape), scaled_side(shape.width, from, to),
+                             scaled_side(shape.height, from, to)};
+}
+
+static struct geometry fit(const struct value *values, struct shape shape)
+{
+    const enum fit mode = values[FIT].integer;
+    if (mode == FIT_INSIDE || mode == FIT_CONTAIN)
+        return fit_inside(values, shape, mode == FIT_CONTAIN || values[ENLARGE].boolean);
+
+    struct geometry fitted = {window_of(shape), values[WIDTH].integer, values[HEIGHT].integer};
+    if (mode == FIT_COVER) {
+        fitted.window.width = fmin(shape.width, shape.height * fitted.width / fitted.height);
+        fitted.window.height = fmin(shape.height, shape.width * fitted.height / fitted.width);
+    }
+    return fitted;
+}
+
+static bool has_sides(const struct value *values)
+{
+    return values[FIT].integer == FIT_INSIDE ? values[WIDTH].given || values[HEIGHT].given
+                                             : values[WIDTH].given && values[HEIGHT].given;
+}
+
+static double shrinkage(const struct value *values, struct shape shape)
+{
+    if (!has_sides(values) || !filter_is_smooth(values[FILTER].integer))
+        return 1;
+    const struct geometry fitted = fit(values, shape);
+    return fmin(fitted.window.width / fitted.width, fitted.window.height / fitted.height);
+}
+
+/* The most that a side can become, when the image may yet turn out smaller and of any aspect. */
+static double side_bound(const struct value *values, int side, int input, double likely)
+{
+    const struct value own = values[side], other = values[side == WIDTH ? HEIGHT : WIDTH];
+    if (values[FIT].integer == FIT_INSIDE && !values[ENLARGE].boolean)
+        return own.given ? min_int(own.integer, input) : input;
+    /* An enlarged side that is left open has no bound, so allow for a generous aspect. */
+    return own.given ? own.integer : fmax(likely, fmin(16.0 * other.integer, 16000));
+}
+
+static bool place_window(struct planner *planner, int gravity, struct window *window)
+{
+    const struct shape shape = layer_shape(&planner->image);
+    if (gravity == GRAVITY_SMART)
+        return smart_place(planner, window);
+    window->left = (shape.width - window->width) * gravity_across(gravity);
+    window->top = (shape.height - window->height) * gravity_down(gravity);
+    return true;
+}
+
+static bool scale(struct planner *planner, struct geometry fitted, enum filter filter)
+{
+    struct layer *image = &planner->image;
+    const struct shape shape = layer_shape(image);
+    const struct window window = fitted.window;
+    const int width = (int)fitted.width, height = (int)fitted.height;
+    const bool all = window.width == shape.width && window.height == shape.height;
+
+    if (all && width == shape.width && height == shape.height && !planner->size_is_bound)
+        return true;
+    if (!layer_scale(planner, image, window, width, height, filter))
+        return false;
+    if (all && filter == FILTER_LANCZOS3 && width < shape.width && height < shape.height)
+        planner->copy = layer_standing_for(*image, shape);
+    return true;
+}
+
+static bool plan(struct planner *planner, const struct value *values)
+{
+    const enum fit mode = values[FIT].integer;
+    const int gravity = values[GRAVITY].integer;
+    if (!has_sides(values))
+        return planner_refuse(planner, "fit=%s needs %s", fits[mode],
+                              mode == FIT_INSIDE ? "a width, a height or both"
+                                                 : "both a width and a height");
+    if (gravity == GRAVITY_SMART && mode == FIT_CONTAIN)
+        return planner_refuse(planner, "gravity=smart chooses a crop, so it needs fit=cover");
+
+    const struct shape shape = layer_shape(&planner->image);
+    struct geometry fitted = fit(values, shape);
+    if (planner->size_is_bound) {
+        fitted.window = window_of(shape);
+        fitted.width = side_bound(values, WIDTH, shape.width, fitted.width);
+        fitted.height = side_bound(values, HEIGHT, shape.height, fitted.height);
+    }
+    if (!planner_check_size(planner, fitted.width, fitted.height) ||
+        (mode == FIT_COVER && !place_window(planner, gravity, &fitted.window)) ||
+        !scale(planner, fitted, values[FILTER].integer))
+        return false;
+
+    planner->size_is_bound &= mode == FIT_INSIDE;
+    if (mode != FIT_CONTAIN)
+        return true;
+    const int width = values[WIDTH].integer, height = values[HEIGHT].integer;
+    return background_extend(planner, width, height,
+                             (int)((width - fitted.width) * gravity_across(gravity)),
+                             (int)((height - fitted.height) * gravity_down(gravity)));
+}
+
+const struct operation resize_operation = {
+    .name = "resize",
+    .help = "Scales the image to a box, with Pillow's filters.",
+    .params =
+        {
+            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_SIDE,
+                       .help = "The width of the box, in pixels."},
+            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_SIDE,
+                        .help = "The height of the box, in pixels."},
+            [FIT] = {"fit", PARAM_WORD, .words = fits, .fallback = "inside",
+                     .help =
+                         "inside keeps the aspect within the box, and needs only one side. The "
+                         "others need both and give exactly that size: cover crops, contain pads "
+                         "with the background, and fill stretches."},
+            [FILTER] = {"filter", PARAM_WORD, .words = filters, .fallback = "lanczos3",
+                        .help =
+                            "lanczos3 is the sharpest. box averages, and nearest keeps pixel art "
+                            "hard-edged."},
+            [GRAVITY] = {"gravity", PARAM_WORD, .words = crop_gravity_words, .fallback = "center",
+                         .help = "The part that cover keeps, or where contain puts the image. With "
+                                 "cover, smart looks for the subject."},
+            [ENLARGE] = {"enlarge", PARAM_BOOLEAN, .fallback = "false",
+                         .help = "Lets fit=inside make the image larger than it is."},
+        },
+    .plan = plan,
+    .shrinkage = shrinkage,
+};

@@ -1,0 +1,71 @@
+#include "ops/compose.h"
+
+#include <math.h>
+
+#include "ops/gravity.h"
+#include "ops/pixel/pixel.h"
+
+bool compose_blend(struct planner *planner, struct layer overlay, int left, int top,
+                   enum blend_mode mode, double strength)
+{
+    struct shape shape = layer_shape(&planner->image);
+    if (color_channels(overlay.channels) > color_channels(shape.channels))
+        shape.channels += 2;
+    if (!layer_settle(planner, &planner->image) || !layer_settle(planner, &overlay))
+        return false;
+    struct step *step = layer_step(planner, &planner->image, STEP_BLEND, shape);
+    if (!step)
+        return false;
+    step->blend = (struct blend){
+        .left = left, .top = top, .mode = mode, .strength = (int)lround(strength * WEIGHT_ONE)};
+    return program_link_image(&planner->program, &step->blend.overlay, overlay.view);
+}
+
+struct step *compose_gray_filter(struct planner *planner, enum step_kind kind)
+{
+    if (!channels_have_alpha(planner->image.channels))
+        return planner_filter(planner, kind);
+    if (!layer_settle(planner, &planner->image))
+        return NULL;
+
+    struct layer gray = planner->image;
+    if (!layer_flatten(planner, &gray, (struct rgba){.alpha = 255}))
+        return NULL;
+    struct step *step = layer_step(planner, &gray, kind, layer_shape(&gray));
+    return step && compose_blend(planner, gray, 0, 0, BLEND_RECOLOR, 1) ? step : NULL;
+}
+
+bool compose_region(struct planner *planner, struct value value, struct rect *region)
+{
+    const struct shape shape = layer_shape(&planner->image);
+    *region = (struct rect){0, 0, shape.width, shape.height};
+    if (!value.given)
+        return true;
+
+    const double *numbers = value.list.items;
+    if (value.list.count != 4 || numbers[2] <= 0 || numbers[3] <= 0)
+        return planner_refuse(planner,
+                              "region must be x,y,width,height, with a width and height above 0");
+    /* Takes every pixel that it touches, since what is to be hidden must not peep out. */
+    region->left = (int)floor(numbers[0]);
+    region->top = (int)floor(numbers[1]);
+    region->width = (int)ceil(numbers[0] + numbers[2]) - region->left;
+    region->height = (int)ceil(numbers[1] + numbers[3]) - region->top;
+    if (!rect_clip(region, shape))
+        return planner_refuse(planner, "region %g,%g,%g,%g lies outside the image of %dx%d",
+                              numbers[0], numbers[1], numbers[2], numbers[3], shape.width,
+                              shape.height);
+    return true;
+}
+
+bool compose_patch(struct planner *planner, const struct layer *patch, struct rect region)
+{
+    const struct shape shape = layer_shape(&planner->image);
+    struct view canvas;
+    if (!planner_canvas(planner, shape, &canvas) ||
+        !layer_paste(planner, &planner->image, canvas, 0, 0) ||
+        !layer_paste(planner, patch, canvas, region.left, region.top))
+        return false;
+    planner->image = layer_of(canvas);
+    return true;
+}

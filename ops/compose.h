@@ -1,0 +1,23 @@
+/* Operations that join two images, or change one in a region only. */
+#pragma once
+
+#include "ops/planner.h"
+
+/* Blends `overlay`, which must lie wholly inside, into the image. */
+bool compose_blend(struct planner *planner, struct layer overlay, int left, int top,
+                   enum blend_mode mode, double strength);
+
+/* Adds a step that reads and writes one channel. It sees gray on black, and alpha is kept. */
+struct step *compose_gray_filter(struct planner *planner, enum step_kind kind);
+
+#define REGION_PARAM                                                                               \
+    {                                                                                              \
+        .name = "region", .type = PARAM_NUMBERS, .min = -MAX_SIDE, .max = MAX_SIDE,                \
+        .max_count = 4,                                                                            \
+        .help = "x,y,width,height of the only part to change, clipped to the image."               \
+    }
+
+/* The rectangle that a REGION_PARAM names: without a value, the whole image. */
+bool compose_region(struct planner *planner, struct value value, struct rect *region);
+/* Replaces that part of the image by `patch`. */
+bool compose_patch(struct planner *planner, const struct layer *patch, struct rect region);

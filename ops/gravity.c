@@ -1,0 +1,50 @@
+#include "ops/gravity.h"
+
+#include <math.h>
+
+/* In reading order, so that a word's index gives its column and row. */
+#define COMPASS_WORDS                                                                              \
+    "northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast"
+
+const char *const gravity_words[] = {COMPASS_WORDS, NULL};
+const char *const crop_gravity_words[] = {COMPASS_WORDS, "smart", NULL};
+
+double gravity_across(int gravity)
+{
+    const int column = gravity % 3;
+    return column / 2.0;
+}
+
+double gravity_down(int gravity)
+{
+    const int row = gravity / 3;
+    return row / 2.0;
+}
+
+static int place_on_axis(double share, int room, struct value offset)
+{
+    /* A default offset is a margin, and the middle has no edge to keep it from. */
+    if (share == 0.5)
+        return (int)floor(room / 2.0) + (offset.given ? offset.integer : 0);
+    return share == 0 ? offset.integer : room - offset.integer;
+}
+
+struct rect gravity_place(const struct value *values, struct shape outer, int width, int height)
+{
+    const struct value x = values[1], y = values[2];
+    const int gravity = !values[0].given && (x.given || y.given) ? 0 : values[0].integer;
+    return (struct rect){place_on_axis(gravity_across(gravity), outer.width - width, x),
+                         place_on_axis(gravity_down(gravity), outer.height - height, y), width,
+                         height};
+}
+
+bool rect_clip(struct rect *rect, struct shape shape)
+{
+    const int right = min_int(rect->left + rect->width, shape.width);
+    const int bottom = min_int(rect->top + rect->height, shape.height);
+    rect->left = max_int(rect->left, 0);
+    rect->top = max_int(rect->top, 0);
+    rect->width = right - rect->left;
+    rect->height = bottom - rect->top;
+    return rect->width > 0 && rect->height > 0;
+}

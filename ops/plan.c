@@ -1,0 +1,256 @@
+#include "ops/plan.h"
+
+#include <math.h>
+
+#include "ops/background.h"
+#include "ops/source.h"
+
+/* What a plan keeps between its making and its runs. */
+struct plan_state {
+    struct recipe recipe;
+    struct source overlay;
+    struct branch branches[MAX_OUTPUTS];
+    struct planner planner;
+    struct view results[MAX_OUTPUTS];
+    size_t block_bytes, table_bytes; /* The workspace's two parts. */
+    bool provisional;                /* To be planned again once there is a picture. */
+};
+
+/* The images that a branch may start from: the trunk's result, and reduced copies of it. */
+struct fork {
+    struct layer trunk;
+    struct layer copies[MAX_OUTPUTS];
+    int copy_count;
+};
+
+static bool plan_call(struct planner *planner, const struct call *call)
+{
+    const struct operation *operation = call->operation;
+    planner->timesheet.current = operation->name;
+    planner->copy.full.width = 0;
+    if (operation->needs_overlay && !planner->recipe->overlay)
+        return planner_refuse(planner, "send the second image as the multipart part 'overlay'");
+    if (operation->ignores_color && !layer_gray(planner, &planner->image))
+        return false;
+    return (!operation->plan || operation->plan(planner, call->values)) &&
+           planner_end_operation(planner);
+}
+
+/* With a `fork`, keeps there a reduced copy that the chain's first operation makes. */
+static bool plan_chain(struct planner *planner, struct chain chain, struct fork *fork)
+{
+    for (int i = 0; i < chain.count; i++) {
+        if (!plan_call(planner, &chain.calls[i]))
+            return error_prefix(planner->error, "step %d (%s): ", i + 1,
+                                chain.calls[i].operation->name);
+        if (i == 0 && fork && planner->copy.full.width) {
+            fork->copies[fork->copy_count++] = planner->copy;
+            program_keep(&planner->program, planner->copy.view.place);
+        }
+        program_release(&planner->program, planner->image.view.place);
+    }
+    return true;
+}
+
+/* Gives the image the layout of image_at(), and keeps it. */
+static bool plan_result(struct planner *planner, struct view *result)
+{
+    struct layer *image = &planner->image;
+    if (!layer_settle(planner, image))
+        return false;
+    *result = image->view;
+    if (image->cropped && !(planner_canvas(planner, layer_shape(image), result) &&
+                            layer_paste(planner, image, *result, 0, 0)))
+        return false;
+    program_keep(&planner->program, result->place);
+    program_release(&planner->program, result->place);
+    return !planner->timesheet.waiting || planner_start_time(planner, false);
+}
+
+static struct layer fork_start(const struct fork *fork, double shrinkage)
+{
+    /* A side of the copy may have been rounded down by a part of a pixel. */
+    const double rounding = 1.01;
+    for (int i = fork->copy_count - 1; i >= 0; i--) {
+        const struct layer *copy = &fork->copies[i];
+        if (scale_suffices(rounding * fmin(copy->full.scale_x, copy->full.scale_y), shrinkage))
+            return *copy;
+    }
+    return fork->trunk;
+}
+
+/* Takes the branch that shrinks least, so that the later ones can start from its result. */
+static int next_branch(const double *shrinkages, bool *planned, int count)
+{
+    int next = -1;
+    for (int i = 0; i < count; i++) {
+        if (!planned[i] && (next < 0 || shrinkages[i] < shrinkages[next]))
+            next = i;
+    }
+    planned[next] = true;
+    return next;
+}
+
+static bool plan_branches(struct planner *planner, struct view *results)
+{
+    const struct recipe *recipe = planner->recipe;
+    const int count = recipe->branch_count;
+    const bool size_is_bound = planner->size_is_bound;
+    /* Shrinking in stages is as exact as shrinking in the decoder, so it is for the same files. */
+    const bool in_stages = count > 1 && recipe->image.most.shrink > 1 && !planner->needs_picture;
+
+    struct fork fork;
+    fork.trunk = planner->image;
+    fork.copy_count = 0;
+    if (count > 1)
+        program_keep(&planner->program, fork.trunk.view.place);
+
+    double shrinkages[MAX_OUTPUTS];
+    bool planned[MAX_OUTPUTS] = {0};
+    for (int i = 0; i < count; i++)
+        shrinkages[i] =
+            in_stages ? chain_surplus(recipe->branches[i].chain, layer_shape(&fork.trunk)).shrinkage
+                      : 1;
+
+    for (int done = 0; done < count; done++) {
+        const int i = next_branch(shrinkages, planned, count);
+        const struct branch *branch = &recipe->branches[i];
+        planner->image = fork_start(&fork, shrinkages[i]);
+        planner->background = branch->background;
+        planner->size_is_bound = size_is_bound;
+        if (!plan_chain(planner, branch->chain, in_stages ? &fork : NULL) ||
+            (branch->opaque && !background_flatten(planner)) || !plan_result(planner, &results[i]))
+            return count > 1 && error_prefix(planner->error, "output %d, ", i + 1);
+    }
+    return true;
+}
+
+static bool plan_trunk(struct planner *planner, struct reduction reduction)
+{
+    const struct recipe *recipe = planner->recipe;
+    const struct reduction whole = {.shrink = 1};
+    planner->background = recipe->background;
+    if (!source_layer(planner, &recipe->image, reduction, AREA_IMAGE, &planner->image) ||
+        (recipe->overlay &&
+         !source_layer(planner, recipe->overlay, whole, AREA_OVERLAY, &planner->overlay)) ||
+        !plan_chain(planner, recipe->trunk, NULL))
+        return false;
+    /* Otherwise each branch would repeat the pending stages. */
+    const bool shared = recipe->branch_count > 1 && recipe->trunk.count > 0;
+    return !shared || planner->image.pending.stage_count == 0 ||
+           layer_settle(planner, &planner->image);
+}
+
+/* With a `machine`, runs the steps as far as an operation asks to see their result. */
+static bool plan_all(struct plan *plan, struct pool *pool, const struct machine *machine,
+                     struct warnings *warnings, struct error *error)
+{
+    struct plan_state *state = plan->state;
+    struct planner *planner = &state->planner;
+    *planner = (struct planner){.recipe = &state->recipe,
+                                .warnings = warnings,
+                                .error = error,
+                                .program = {.pool = pool, .error = error},
+                                .timesheet = {.times = plan->times},
+                                .machine = machine};
+    if (!plan_trunk(planner, plan->reduction) || !plan_branches(planner, state->results))
+        return false;
+    plan->time_count = planner->timesheet.count;
+    return true;
+}
+
+static void keep_recipe(struct plan_state *state, const struct recipe *recipe)
+{
+    state->recipe = *recipe;
+    state->recipe.branches = state->branches;
+    for (int i = 0; i < recipe->branch_count; i++)
+        state->branches[i] = recipe->branches[i];
+    if (recipe->overlay) {
+        state->overlay = *recipe->overlay;
+        state->recipe.overlay = &state->overlay;
+    }
+}
+
+static size_t most_times(const struct recipe *recipe)
+{
+    size_t count = 1 + (size_t)recipe->trunk.count;
+    for (int i = 0; i < recipe->branch_count; i++)
+        count += (size_t)recipe->branches[i].chain.count;
+    return count;
+}
+
+static void size_workspace(struct plan *plan)
+{
+    struct plan_state *state = plan->state;
+    const struct program *program = &state->planner.program;
+    state->block_bytes = program->block_bytes;
+    state->table_bytes = program->table_bytes;
+    if (state->provisional) {
+        /* Smaller images can still pack worse, and need longer tables. */
+        state->block_bytes += 2 * program->largest_block + (64 << 10);
+        state->table_bytes += program->table_bytes + (64 << 10);
+    }
+    plan->workspace_bytes = state->block_bytes + align_up(state->table_bytes, BLOCK_ALIGNMENT);
+}
+
+struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct warnings *warnings,
+                       struct error *error)
+{
+    struct plan *plan = pool_alloc(pool, sizeof *plan, error);
+    if (!plan)
+        return NULL;
+    plan->state = pool_alloc_raw(pool, sizeof *plan->state, error);
+    plan->times = pool_alloc(pool, most_times(recipe) * sizeof *plan->times, error);
+    if (!plan->state || !plan->times)
+        return NULL;
+
+    struct plan_state *state = plan->state;
+    keep_recipe(state, recipe);
+    plan->reduction = source_reduction(recipe);
+    if (!plan_all(plan, pool, NULL, warnings, error))
+        return NULL;
+
+    state->provisional = state->planner.needs_picture;
+    size_workspace(plan);
+    plan->work = program_work(&state->planner.program);
+    for (int i = 0; i < recipe->branch_count; i++)
+        plan->results[i] = state->results[i].shape;
+    return plan;
+}
+
+static bool plan_with_picture(struct plan *plan, const struct machine *machine, struct error *error)
+{
+    struct plan_state *state = plan->state;
+    struct warnings repeated = {0};
+    state->provisional = !plan_all(plan, state->planner.program.pool, machine, &repeated, error) ||
+                         !planner_catch_up(&state->planner);
+    return !state->provisional;
+}
+
+static bool run_again(struct program *program, const struct machine *machine, struct error *error)
+{
+    program->error = error;
+    program_rewind(program);
+    return program_run(program, machine);
+}
+
+bool plan_run(struct plan *plan, struct lane *lane, void *workspace, struct image image,
+              struct image overlay, struct image *results, struct error *error)
+{
+    struct plan_state *state = plan->state;
+    const struct machine machine = {
+        .lane = lane,
+        .areas = {[AREA_IMAGE] = image.pixels,
+                  [AREA_OVERLAY] = overlay.pixels,
+                  [AREA_BLOCKS] = workspace,
+                  [AREA_TABLES] = workspace ? (uint8_t *)workspace + state->block_bytes : NULL},
+        .block_bytes = state->block_bytes,
+        .table_bytes = state->table_bytes};
+
+    if (!(state->provisional ? plan_with_picture(plan, &machine, error)
+                             : run_again(&state->planner.program, &machine, error)))
+        return false;
+    for (int i = 0; i < state->recipe.branch_count; i++)
+        results[i] = machine_image(&machine, state->results[i]);
+    return true;
+}

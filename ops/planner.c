@@ -1,0 +1,119 @@
+#include "ops/planner.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A row's bytes, at their widest, and any offset added to a side must fit an int. */
+enum {
+    LONGEST_SIDE = INT_MAX / 16
+};
+
+bool planner_check_size(struct planner *planner, double width, double height)
+{
+    const uint64_t limit = planner->recipe->max_pixels;
+    if (width * height > (double)limit)
+        return error_set(planner->error, ERROR_TOO_LARGE,
+                         "an image of %.0fx%.0f would have %.0f pixels; max_pixels is %" PRIu64,
+                         width, height, width * height, limit);
+    if (width > LONGEST_SIDE || height > LONGEST_SIDE)
+        return error_set(planner->error, ERROR_TOO_LARGE,
+                         "an image of %.0fx%.0f would have a side longer than %d pixels", width,
+                         height, LONGEST_SIDE);
+    return true;
+}
+
+bool planner_canvas(struct planner *planner, struct shape shape, struct view *view)
+{
+    if (!planner_check_size(planner, shape.width, shape.height))
+        return false;
+    *view = program_image(&planner->program, shape);
+    return true;
+}
+
+struct step *planner_step(struct planner *planner, enum step_kind kind, const struct view *source,
+                          const struct view *target)
+{
+    if (!planner_start_time(planner, true))
+        return NULL;
+    return program_step(&planner->program, kind, source, target);
+}
+
+struct step *planner_filter(struct planner *planner, enum step_kind kind)
+{
+    return layer_step(planner, &planner->image, kind, layer_shape(&planner->image));
+}
+
+bool planner_square(struct planner *planner, enum step_kind kind, int radius)
+{
+    struct step *step = planner_filter(planner, kind);
+    if (step)
+        step->radius = radius;
+    return step != NULL;
+}
+
+void *planner_table(struct planner *planner, void *pointer, size_t size)
+{
+    return program_link_table(&planner->program, pointer, size);
+}
+
+bool planner_catch_up(struct planner *planner)
+{
+    const struct machine *machine = planner->machine;
+    if (planner->program.block_bytes > machine->block_bytes ||
+        planner->program.table_bytes > machine->table_bytes)
+        return error_set(planner->error, ERROR_TOO_LARGE,
+                         "what trim left of this image grows more than was allowed for; "
+                         "give the resize after it both a width and a height");
+    return program_run(&planner->program, machine);
+}
+
+bool planner_read(struct planner *planner, struct place place, size_t size, const void **data)
+{
+    planner->needs_picture = true;
+    *data = NULL;
+    if (!planner->machine)
+        return true;
+
+    void *copy = pool_alloc_raw(planner->program.pool, size, planner->error);
+    if (!copy || !planner_catch_up(planner))
+        return false;
+    struct lane *lane = planner->machine->lane;
+    lane->backend->read(lane, copy, planner->machine->areas[place.area] + place.offset, size);
+    *data = copy;
+    return lane->backend->wait(lane, planner->error);
+}
+
+bool planner_end_operation(struct planner *planner)
+{
+    struct timesheet *sheet = &planner->timesheet;
+    if (sheet->waiting && sheet->current) {
+        const size_t size = strlen(sheet->waiting) + strlen(sheet->current) + sizeof "+";
+        char *both = pool_alloc_raw(planner->program.pool, size, planner->error);
+        if (!both)
+            return false;
+        snprintf(both, size, "%s+%s", sheet->waiting, sheet->current);
+        sheet->waiting = both;
+    } else if (sheet->current) {
+        sheet->waiting = sheet->current;
+    }
+    sheet->current = NULL;
+    return true;
+}
+
+bool planner_start_time(struct planner *planner, bool with_current)
+{
+    struct timesheet *sheet = &planner->timesheet;
+    if (with_current && !planner_end_operation(planner))
+        return false;
+    /* A pass that nobody asked for, such as turning upright, counts towards the entry before it. */
+    if (!sheet->waiting && sheet->count > 0)
+        return true;
+
+    struct op_time *time = &sheet->times[sheet->count++];
+    *time = (struct op_time){.name = sheet->waiting ? sheet->waiting : "convert"};
+    planner->program.clock = &time->ms;
+    sheet->waiting = NULL;
+    return true;
+}

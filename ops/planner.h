@@ -1,0 +1,119 @@
+/* What an operation's plan() works with. docs/adding-an-operation.md walks through it. */
+#pragma once
+
+#include "ops/plan.h"
+#include "ops/program.h"
+
+enum {
+    MAX_SIDE = 1000000 /* Of any size or offset that a request can state. */
+};
+
+struct rect {
+    int left, top, width, height;
+};
+
+/*
+ * An image on its way through a chain. Crops, turns and per-pixel stages are only noted here, and
+ * become one pass when a step needs the pixels. A copy of a layer is an image of its own.
+ */
+struct layer {
+    struct view view;
+    struct map pending;
+    struct place tables[MAX_STAGES]; /* Of the pending stages that have one. */
+    int channels;                    /* After the pending stages. */
+    bool cropped;                    /* The view is part of a larger image. */
+    /* A reduced copy stands for a larger image, of this size before the turn. Otherwise all 0. */
+    struct {
+        int width, height;
+        double scale_x, scale_y;
+    } full;
+};
+
+/* Gives each operation, or each run of them that became one pass, its entry among the times. */
+struct timesheet {
+    struct op_time *times;
+    int count;
+    const char *waiting; /* The names of operations that have had no step yet, or NULL. */
+    const char *current; /* Of the one being planned, until its first step. */
+};
+
+/* Functions that take a planner report failure in its `error`. */
+struct planner {
+    struct layer image;
+    struct layer overlay;
+    struct value background;
+    bool size_is_bound; /* The image may turn out smaller than it is now. */
+    struct layer copy;  /* A good reduced copy of the operation's input, if it made one. */
+    uint64_t drawn_pixels;
+
+    const struct recipe *recipe;
+    struct warnings *warnings;
+    struct error *error;
+    struct program program;
+    struct timesheet timesheet;
+    const struct machine *machine; /* Set while planning with the picture at hand. */
+    bool needs_picture;
+};
+
+static inline bool rgba_is_gray(struct rgba color)
+{
+    return color.red == color.green && color.green == color.blue;
+}
+
+/* Makes a layer of pixels that are as they should be. */
+struct layer layer_of(struct view view);
+/* The size and channels that the operations so far have given it. */
+struct shape layer_shape(const struct layer *layer);
+/* Makes the layer a reduced copy of an image of `shape`. */
+struct layer layer_standing_for(struct layer layer, struct shape shape);
+void layer_turn(struct layer *layer, struct turn turn);
+void layer_crop(struct layer *layer, struct rect rect);
+
+/* Notes a per-pixel stage. The caller fills it in, and updates the layer's channels. */
+struct map_stage *layer_stage(struct planner *planner, struct layer *layer, enum stage_kind kind);
+/* Notes a stage with a table, and returns the table to be filled. */
+void *layer_table_stage(struct planner *planner, struct layer *layer, enum stage_kind kind,
+                        size_t size);
+bool layer_gray(struct planner *planner, struct layer *layer);
+/* Lays it on an opaque colour. */
+bool layer_flatten(struct planner *planner, struct layer *layer, struct rgba color);
+/* Notes a stage whose table comes from the histogram: equalizing, or else Otsu's threshold. */
+bool layer_levels(struct planner *planner, struct layer *layer, bool equalize);
+
+/* Carries out what is pending, after which the view holds the layer's pixels. */
+bool layer_settle(struct planner *planner, struct layer *layer);
+/* Writes the layer into a part of `canvas`. */
+bool layer_paste(struct planner *planner, const struct layer *layer, struct view canvas, int left,
+                 int top);
+/* Adds a step that reads the layer, which then becomes the step's target. */
+struct step *layer_step(struct planner *planner, struct layer *layer, enum step_kind kind,
+                        struct shape target);
+/* The same for the image, with a target of the same shape. */
+struct step *planner_filter(struct planner *planner, enum step_kind kind);
+/* The same for a step that takes only the radius of a square. */
+bool planner_square(struct planner *planner, enum step_kind kind, int radius);
+
+/* Refuses an image larger than max_pixels. */
+bool planner_check_size(struct planner *planner, double width, double height);
+/* Reserves an image, which lasts to the end of the operation or for as long as it is the image. */
+bool planner_canvas(struct planner *planner, struct shape shape, struct view *view);
+struct step *planner_step(struct planner *planner, enum step_kind kind, const struct view *source,
+                          const struct view *target);
+/* `pointer` is the address of a pointer in a step. Returns its zeroed table, to be filled. */
+void *planner_table(struct planner *planner, void *pointer, size_t size);
+
+/*
+ * Reads back what the steps so far have computed. Before there is a picture `*data` is NULL: plan
+ * for the largest outcome then, and expect to be asked again.
+ */
+bool planner_read(struct planner *planner, struct place place, size_t size, const void **data);
+/* Runs a program that was planned with the picture at hand, as far as it goes. */
+bool planner_catch_up(struct planner *planner);
+
+/* Starts the entry for the waiting operations and, if `with_current`, the current one. */
+bool planner_start_time(struct planner *planner, bool with_current);
+/* Leaves the current operation waiting, unless it has had a step. */
+bool planner_end_operation(struct planner *planner);
+
+/* Fails the request as a bad one. */
+#define planner_refuse(planner, ...) error_set((planner)->error, ERROR_BAD_REQUEST, __VA_ARGS__)

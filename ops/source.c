@@ -1,0 +1,94 @@
+#include "ops/source.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+extern const struct operation gray_operation;
+
+/* By EXIF orientation. */
+static const struct turn upright[9] = {
+    [2] = {.mirror_x = true},
+    [3] = {.mirror_x = true, .mirror_y = true},
+    [4] = {.mirror_y = true},
+    [5] = {.transpose = true},
+    [6] = {.transpose = true, .mirror_y = true},
+    [7] = {.transpose = true, .mirror_x = true, .mirror_y = true},
+    [8] = {.transpose = true, .mirror_x = true},
+};
+
+static uint8_t srgb_from_linear[LINEAR_LEVELS];
+static pthread_once_t srgb_once = PTHREAD_ONCE_INIT;
+
+static void tabulate_srgb(void)
+{
+    for (int i = 0; i < LINEAR_LEVELS; i++) {
+        const double light = i / (LINEAR_LEVELS - 1.0);
+        const double level =
+            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
+        srgb_from_linear[i] = (uint8_t)lround(255 * level);
+    }
+}
+
+struct surplus chain_surplus(struct chain chain, struct shape shape)
+{
+    struct surplus surplus = {.shrinkage = 1};
+    bool resized = false;
+    for (int i = 0; i < chain.count; i++) {
+        const struct call *call = &chain.calls[i];
+        surplus.color |= call->operation->ignores_color;
+        if (call->operation->shrinkage && !resized) {
+            surplus.shrinkage = call->operation->shrinkage(call->values, shape);
+            resized = true;
+        } else if (call->operation != &gray_operation) {
+            break;
+        }
+    }
+    return surplus;
+}
+
+bool scale_suffices(double scale, double shrinkage)
+{
+    return scale * shrinkage >= 2;
+}
+
+struct reduction source_reduction(const struct recipe *recipe)
+{
+    const struct source *source = &recipe->image;
+    const struct shape shape = shape_upright(source->shape, source->orientation);
+
+    struct surplus least = chain_surplus(recipe->trunk, shape);
+    for (int i = 0; recipe->trunk.count == 0 && i < recipe->branch_count; i++) {
+        const struct surplus surplus = chain_surplus(recipe->branches[i].chain, shape);
+        least.shrinkage = i == 0 ? surplus.shrinkage : fmin(least.shrinkage, surplus.shrinkage);
+        least.color = (i == 0 || least.color) && surplus.color;
+    }
+
+    struct reduction reduction = {1, least.color && source->most.gray && !source->space};
+    while (reduction.shrink < source->most.shrink &&
+           scale_suffices(0.5 / reduction.shrink, least.shrinkage))
+        reduction.shrink *= 2;
+    return reduction;
+}
+
+bool source_layer(struct planner *planner, const struct source *source, struct reduction reduction,
+                  enum area area, struct layer *layer)
+{
+    *layer = layer_of(view_at((struct place){area, 0}, shape_reduced(source->shape, reduction)));
+    layer_turn(layer, upright[source->orientation]);
+    if (reduction.shrink > 1) {
+        layer->full.width = source->shape.width;
+        layer->full.height = source->shape.height;
+        layer->full.scale_x = layer->full.scale_y = 1.0 / reduction.shrink;
+    }
+    if (!source->space)
+        return true;
+
+    struct srgb_tables *tables = layer_table_stage(planner, layer, STAGE_TO_SRGB, sizeof *tables);
+    if (!tables)
+        return false;
+    pthread_once(&srgb_once, tabulate_srgb);
+    tables->space = *source->space;
+    memcpy(tables->from_linear, srgb_from_linear, sizeof srgb_from_linear);
+    return true;
+}

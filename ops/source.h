@@ -1,0 +1,17 @@
+/* Where a chain starts: what the decoder may skip, and its pixels as an upright sRGB layer. */
+#pragma once
+
+#include "ops/planner.h"
+
+/* What the first operations of a chain would discard. */
+struct surplus {
+    double shrinkage; /* How many times smaller they make the image; 1 if they do not. */
+    bool color;
+};
+
+struct surplus chain_surplus(struct chain chain, struct shape shape);
+/* Whether a copy at `scale` leaves a factor of two to a resampler that shrinks this much. */
+bool scale_suffices(double scale, double shrinkage);
+struct reduction source_reduction(const struct recipe *recipe);
+bool source_layer(struct planner *planner, const struct source *source, struct reduction reduction,
+                  enum area area, struct layer *layer);

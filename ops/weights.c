@@ -1,0 +1,221 @@
+#include "ops/weights.h"
+
+#include <assert.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    LANCZOS_STEPS = 512, /* Tabulated between two whole distances. */
+    MAX_PHASES = 256     /* Outputs are placed to within this fraction of their own spacing. */
+};
+
+static const double supports[] = {
+    [FILTER_LANCZOS3] = 3, [FILTER_BICUBIC] = 2, [FILTER_BILINEAR] = 1, [FILTER_BOX] = 0.5};
+
+static float lanczos_table[3 * LANCZOS_STEPS + 1];
+static pthread_once_t lanczos_once = PTHREAD_ONCE_INIT;
+
+static void tabulate_lanczos(void)
+{
+    lanczos_table[0] = 1;
+    for (int i = 1; i < 3 * LANCZOS_STEPS; i++) {
+        const double angle = M_PI * i / LANCZOS_STEPS;
+        lanczos_table[i] = (float)(3 * sin(angle) * sin(angle / 3) / (angle * angle));
+    }
+}
+
+static double filter_at(enum filter filter, double x)
+{
+    const double distance = fabs(x);
+    if (filter == FILTER_BOX)
+        return x > -0.5 && x <= 0.5;
+    if (distance >= supports[filter])
+        return 0;
+    if (filter == FILTER_BILINEAR)
+        return 1 - distance;
+    if (filter == FILTER_BICUBIC)
+        return distance < 1 ? (1.5 * distance - 2.5) * distance * distance + 1
+                            : ((-0.5 * distance + 2.5) * distance - 4) * distance + 2;
+
+    const int index = (int)(distance * LANCZOS_STEPS);
+    const double fraction = distance * LANCZOS_STEPS - index;
+    return lanczos_table[index] + fraction * (lanczos_table[index + 1] - lanczos_table[index]);
+}
+
+/* Rounds the running sum, not each weight, so that errors cancel and the total is exact. */
+static void quantize(const double *exact, int count, double total, int16_t *weights)
+{
+    const double scale = WEIGHT_ONE / total;
+    double sum = 0;
+    long given = 0;
+    for (int i = 0; i < count; i++) {
+        sum += exact[i];
+        const long due = lrint(sum * scale);
+        weights[i] = (int16_t)(due - given);
+        given = due;
+    }
+}
+
+static double span_step(struct span span)
+{
+    return (span.last - span.first) / span.outputs;
+}
+
+/* When shrinking, the filter is widened to cover the outputs' spacing. */
+static double span_stretch(struct span span)
+{
+    return fmax(span_step(span), 1);
+}
+
+void weights_reach(enum filter filter, struct span span, int *first, int *end)
+{
+    const double support = supports[filter] * span_stretch(span);
+    *first = (int)fmax(span.first - support, 0);
+    *end = (int)fmin(span.last + support + 1, span.inputs);
+}
+
+/* Allocates both tables for at least `count` taps. */
+static bool add_taps(struct planner *planner, int outputs, int count, struct taps *taps,
+                     int32_t **starts, int16_t **weights)
+{
+    if (count > MAX_TAPS) {
+        error_set(
+            planner->error, ERROR_TOO_EXPENSIVE,
+            "one pixel would be made from a run of %d, and the most is %d; shrink in two steps",
+            count, MAX_TAPS);
+        return false;
+    }
+    taps->count = (int)align_up((size_t)count, TAP_MULTIPLE);
+    *starts = planner_table(planner, (void *)&taps->starts, (size_t)outputs * sizeof **starts);
+    *weights = planner_table(planner, (void *)&taps->weights,
+                             (size_t)outputs * (size_t)taps->count * sizeof **weights);
+    return *starts && *weights;
+}
+
+/* `offset` is from the output's centre to that of its first input. `exact` is room to work in. */
+static void weigh_output(enum filter filter, double offset, double stretch, int count,
+                         double *exact, int16_t *weights)
+{
+    const double scale = 1 / stretch;
+    double total = 0;
+    for (int k = 0; k < count; k++) {
+        exact[k] = filter_at(filter, (offset + k) * scale);
+        total += exact[k];
+    }
+    if (total > 0)
+        quantize(exact, count, total, weights);
+    else
+        weights[0] = WEIGHT_ONE; /* Rounding put a box's only input on its edge. */
+}
+
+/* A box has sharp edges, which must fall where Pillow's do: it gets 0, for exact positions. */
+static int count_phases(enum filter filter, double stretch)
+{
+    int phases = MAX_PHASES;
+    while (phases > 1 && phases * stretch >= 2 * MAX_PHASES)
+        phases /= 2;
+    return filter == FILTER_BOX ? 0 : phases;
+}
+
+bool weights_resample(struct planner *planner, enum filter filter, struct span span,
+                      struct taps *taps)
+{
+    const double step = span_step(span);
+    const double stretch = span_stretch(span);
+    const double support = supports[filter] * stretch;
+    const int most = (int)fmin(ceil(2 * support), span.inputs);
+    int32_t *starts;
+    int16_t *weights;
+    if (!add_taps(planner, span.outputs, most, taps, &starts, &weights))
+        return false;
+    taps->spacing = (float)step;
+    double *exact =
+        pool_alloc_raw(planner->program.pool, (size_t)most * sizeof *exact, planner->error);
+    if (!exact)
+        return false;
+    pthread_once(&lanczos_once, tabulate_lanczos);
+
+    /* Away from the borders, outputs at the same fraction of an input have the same weights. */
+    const int phases = count_phases(filter, stretch);
+    const int16_t *by_phase[MAX_PHASES] = {0};
+
+    for (int i = 0; i < span.outputs; i++, weights += taps->count) {
+        double center = span.first + (i + 0.5) * step;
+        const long ticks = lrint(center * phases);
+        if (phases)
+            center = (double)ticks / phases;
+        const double from = center - support + 0.5;
+        const double to = center + support + 0.5;
+        const bool shares = phases && from >= 0 && to <= span.inputs;
+        const int16_t **shared = shares ? &by_phase[ticks & (phases - 1)] : NULL;
+
+        starts[i] = clamp_int((int)from, 0, span.inputs - 1);
+        if (shared && *shared) {
+            memcpy(weights, *shared, (size_t)most * sizeof *weights);
+            continue;
+        }
+        const int count = clamp_int(min_int((int)to, span.inputs) - starts[i], 1, most);
+        weigh_output(filter, starts[i] + 0.5 - center, stretch, count, exact, weights);
+        if (shared)
+            *shared = weights;
+    }
+    return true;
+}
+
+bool weights_means(struct planner *planner, int inputs, int size, struct taps *taps)
+{
+    const int outputs = divide_up(inputs, size);
+    int32_t *starts;
+    int16_t *weights;
+    if (!add_taps(planner, outputs, min_int(size, inputs), taps, &starts, &weights))
+        return false;
+    taps->spacing = (float)size;
+    for (int i = 0; i < outputs; i++, weights += taps->count) {
+        starts[i] = i * size;
+        const int count = min_int(size, inputs - starts[i]);
+        for (int k = 0; k < count; k++)
+            weights[k] = (int16_t)((k + 1) * WEIGHT_ONE / count - k * WEIGHT_ONE / count);
+    }
+    return true;
+}
+
+/* The tails beyond it hold less than a fifth of a level. */
+int gaussian_radius(double sigma)
+{
+    return max_int((int)ceil(3.4 * sigma - 0.5), 1);
+}
+
+static bool weights_gaussian(struct planner *planner, double sigma, struct blur *blur)
+{
+    const int radius = gaussian_radius(sigma);
+    assert(radius <= MAX_BLUR_RADIUS);
+    blur->radius = radius;
+    int16_t *weights =
+        planner_table(planner, (void *)&blur->weights,
+                      align_up(2 * (size_t)radius + 1, TAP_MULTIPLE) * sizeof *weights);
+    if (!weights)
+        return false;
+
+    double tail[MAX_BLUR_RADIUS];
+    double total = 1;
+    for (int i = 0; i < radius; i++) {
+        tail[i] = exp(-0.5 * (radius - i) * (radius - i) / (sigma * sigma));
+        total += 2 * tail[i];
+    }
+    quantize(tail, radius, total, weights);
+
+    int center = WEIGHT_ONE;
+    for (int i = 0; i < radius; i++) {
+        weights[2 * radius - i] = weights[i];
+        center -= 2 * weights[i];
+    }
+    weights[radius] = (int16_t)center;
+    return true;
+}
+
+bool layer_blur(struct planner *planner, struct layer *layer, double sigma)
+{
+    struct step *step = layer_step(planner, layer, STEP_BLUR, layer_shape(layer));
+    return step && weights_gaussian(planner, sigma, &step->blur);
+}
