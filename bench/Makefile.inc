@@ -1,8 +1,8 @@
-# The programs that `make benchmarks` builds.
+# The programs that only `make benchmarks` builds.
 benchmark_programs =
 
 # The tests use the load generator too.
-check_PROGRAMS += bench/rasterd-load
+noinst_PROGRAMS += bench/rasterd-load
 bench_rasterd_load_SOURCES = \
 	bench/load/connection.c bench/load/connection.h \
 	bench/load/main.c \
@@ -26,9 +26,7 @@ endif
 
 include bench/kernels/Makefile.inc
 
-EXTRA_DIST += $(wildcard $(srcdir)/bench/*.py)
-
 EXTRA_PROGRAMS += $(benchmark_programs)
 CLEANFILES += $(benchmark_programs)
-benchmarks: bench/rasterd-load $(benchmark_programs)
+benchmarks: $(benchmark_programs)
 .PHONY: benchmarks
