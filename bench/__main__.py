@@ -1,19 +1,28 @@
 """Runs the workloads against rasterd and its peers, and prints Markdown tables."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Callable, Collection
+from pathlib import Path
 
-from bench import cuda, latency, machine, mix, peers, report, rig, throughput, torch_peer
+from bench import cuda, drills, latency, machine, mix, peers, report, throughput, torch_peer
+from bench.rig import Rig
 from bench.workloads import WORKLOADS
 
-PARTS = {
+USUAL_PARTS = {
     "throughput": throughput.run,
     "latency": latency.run,
-    "mix": mix.run,
     "torchvision": torch_peer.run,
     "experiments": cuda.run_experiments,
     "nvjpeg": cuda.run_nvjpeg,
+}
+PARTS = USUAL_PARTS | {
+    "mix": mix.run,
+    "overload": drills.overload,
+    "stalled": drills.stalled,
+    "limits": drills.limits,
+    "soak": drills.soak,
 }
 
 
@@ -33,40 +42,42 @@ def counts(text: str) -> list[int]:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
-    rig.add_options(parser)
-    add = parser.add_argument
-    add("--parts", type=some_of(PARTS), help=f"of {', '.join(PARTS)} (default: all but mix)")
-    add("--workloads", type=some_of(WORKLOADS), default=WORKLOADS, help=", ".join(WORKLOADS))
-    add("--no-peers", action="store_true", help="time rasterd alone; quality is still checked")
-    add("--seconds", type=float, default=2, help="for a workload; a peer gets half (default: 2)")
-    add("--mix-seconds", type=float, default=60, help="(default: 60)")
-    add(
-        "--connections",
-        type=counts,
-        default=str(4 * machine.CORES),
-        help="one count, or several with commas (default: %(default)s)",
-    )
+    parser.add_argument("photos", type=Path, help="a folder of camera JPEGs")
+    parser.add_argument("--no-peers", action="store_true", help="time rasterd alone")
+
+    def add(name: str, parse: Callable[[str], object], default: str | None, help: str) -> None:
+        help += " (default: %(default)s)" if default else ""
+        parser.add_argument(name, type=parse, default=default, help=help)
+
+    add("--parts", some_of(PARTS), None, f"some of {', '.join(PARTS)} (default: those before mix)")
+    add("--workloads", some_of(WORKLOADS), ",".join(WORKLOADS), "some of them")
+    add("--seconds", float, "2", "for a workload; a peer gets half")
+    add("--connections", counts, str(4 * machine.CORES), "one count, or several with commas")
+    add("--threads", int, str(max(1, machine.CORES // 4)), "of the load generator")
+    add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")
+    add("--mix-seconds", float, "60", "the length of the mix")
+    add("--soak-requests", int, "200000", "the length of the soak")
+    add("--soak-seconds", float, "480", "the soak's time limit")
     options = parser.parse_args()
     if not options.parts:
-        every_part = [part for part in PARTS if part != "mix"]
-        options.parts = ["throughput", "latency"] if options.no_peers else every_part
+        options.parts = ["throughput", "latency"] if options.no_peers else USUAL_PARTS
     return options
 
 
 def main() -> int:
     options = parse_options()
-    with rig.Rig(options, (WORKLOADS[name] for name in options.workloads)) as bench:
-        bench.prepare()
+    with Rig(options) as rig:
+        rig.prepare()
         settings = " ".join(options.rasterd) or "default settings"
-        print(f"# rasterd with {settings}, on {len(bench.photos)} photos")
+        print(f"# rasterd with {settings}, on {len(rig.photos)} photos")
         report.paragraph(
-            f"{machine.describe(bench.cards)}. rasterd is timed over HTTP, with its clients on the"
+            f"{machine.describe(rig.cards)}. rasterd is timed over HTTP, with its clients on the"
             f" same cores and every reply checked. The peers ({peers.versions()}) run as a process"
             " on each core, without HTTP, which favours them."
         )
         for part in options.parts:
-            PARTS[part](bench)
-        return bench.finish()
+            PARTS[part](rig)
+        return rig.finish()
 
 
 if __name__ == "__main__":

@@ -4,36 +4,18 @@ import argparse
 import contextlib
 import functools
 import multiprocessing
-import shlex
 import signal
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from multiprocessing.pool import AsyncResult
 from pathlib import Path
 
 from bench import inputs, machine, peers, traffic
 from bench.inputs import Case
-from bench.workloads import PROGRESSIVE, Workload
+from bench.workloads import PROGRESSIVE, WORKLOADS, Workload
 from tests.harness import Daemon
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("photos", type=Path, help="a folder of camera JPEGs")
-    parser.add_argument(
-        "--rasterd",
-        type=shlex.split,
-        default=[],
-        metavar="OPTIONS",
-        help="more options for the daemon, as in --rasterd='--device gpu --workers 24'",
-    )
-    parser.add_argument(
-        "--threads",
-        type=int,
-        default=max(1, machine.CORES // 4),
-        help="the load generator's (default: %(default)s)",
-    )
 
 
 @contextlib.contextmanager
@@ -50,7 +32,7 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 
 class Rig(contextlib.ExitStack):
-    def __init__(self, options: argparse.Namespace, workloads: Iterable[Workload]) -> None:
+    def __init__(self, options: argparse.Namespace) -> None:
         super().__init__()
         self.options = options
         self.failures: list[str] = []
@@ -59,7 +41,7 @@ class Rig(contextlib.ExitStack):
             sys.exit(f"{options.photos} holds no JPEG files")
         if not traffic.GENERATOR.exists():
             sys.exit(f"{traffic.GENERATOR} is missing: run `make benchmarks`")
-        self.workloads = list(workloads)
+        self.workloads = [WORKLOADS[name] for name in options.workloads]
         self.cards = machine.Cards()
         self._inputs: dict[str, AsyncResult[list[Path]]] = {}
         self._daemon: Daemon | None = None
