@@ -46,13 +46,14 @@ static int edit_distance(const char *typed, const char *name)
     return cost[typed_length][name_length];
 }
 
-void suggestion_offer(struct suggestion *suggestion, const char *name)
+bool suggestion_offer(struct suggestion *suggestion, const char *name)
 {
     /* People mistype the end of a name, or shorten it, far more often than its first letter. */
     const int distance =
         edit_distance(suggestion->typed, name) + (fold(suggestion->typed[0]) == name[0] ? 0 : 4);
-    if (!suggestion->nearest || distance < suggestion->distance) {
-        suggestion->nearest = name;
-        suggestion->distance = distance;
-    }
+    if (suggestion->nearest && distance >= suggestion->distance)
+        return false;
+    suggestion->nearest = name;
+    suggestion->distance = distance;
+    return true;
 }

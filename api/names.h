@@ -13,4 +13,5 @@ struct suggestion {
     int distance;
 };
 
-void suggestion_offer(struct suggestion *suggestion, const char *name);
+/* Returns whether `name` is the nearest so far. */
+bool suggestion_offer(struct suggestion *suggestion, const char *name);

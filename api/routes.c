@@ -42,24 +42,21 @@ const struct route routes[] = {
     {0},
 };
 
+/* Compares last words, so that a missing /v1 is forgiven too. */
 static void suggest_route(const char *path, struct error *error)
 {
-    const char *slash = strrchr(path, '/');
-    struct suggestion suggestion = {.typed = slash ? slash + 1 : path};
-    const char *nearest = NULL;
-    for (const struct route *route = routes; route->summary; route++) {
-        const char *name = strrchr(route->path, '/') + 1;
-        suggestion_offer(&suggestion, name);
-        if (suggestion.nearest == name)
-            nearest = route->path;
-    }
-    for (const struct operation *const *each = operations; *each; each++) {
+    g_autofree char *last_word = g_path_get_basename(path);
+    struct suggestion suggestion = {.typed = last_word};
+    for (const struct operation *const *each = operations; *each; each++)
         suggestion_offer(&suggestion, (*each)->name);
-        if (suggestion.nearest == (*each)->name)
-            nearest = NULL;
-    }
+
+    const char *nearest_path = NULL;
+    for (const struct route *route = routes; route->path && route->summary; route++)
+        if (suggestion_offer(&suggestion, strrchr(route->path, '/') + 1))
+            nearest_path = route->path;
     error_set(error, ERROR_NOT_FOUND, "there is nothing at '%.60s'; did you mean '%s%s'?", path,
-              nearest ? nearest : OPERATION_PREFIX, nearest ? "" : suggestion.nearest);
+              nearest_path ? "" : OPERATION_PREFIX,
+              nearest_path ? nearest_path : suggestion.nearest);
 }
 
 const struct route *route_find(const char *path, const struct operation **operation,

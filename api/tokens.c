@@ -65,9 +65,8 @@ bool tokens_reload(struct tokens *tokens, struct error *error)
         return error_prefix(error, "token_file: ");
 
     pthread_rwlock_wrlock(&tokens->lock);
-    GArray *old = tokens->digests;
-    tokens->digests = digests;
-    digests = old;
+    g_array_unref(tokens->digests);
+    tokens->digests = g_steal_pointer(&digests);
     pthread_rwlock_unlock(&tokens->lock);
     return true;
 }
@@ -76,7 +75,8 @@ struct tokens *tokens_open(const char *path, struct error *error)
 {
     struct tokens *tokens = g_new(struct tokens, 1);
     *tokens = (struct tokens){.path = g_strdup(path),
-                              .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
+                              .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+                              .digests = g_array_new(false, false, sizeof(struct digest))};
     if (tokens_reload(tokens, error))
         return tokens;
     tokens_close(tokens);
@@ -99,7 +99,7 @@ void tokens_close(struct tokens *tokens)
 {
     if (!tokens)
         return;
-    g_clear_pointer(&tokens->digests, g_array_unref);
+    g_array_unref(tokens->digests);
     g_free(tokens->path);
     g_free(tokens);
 }
