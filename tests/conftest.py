@@ -13,7 +13,7 @@ def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         chosen = metafunc.config.getoption("device")
         metafunc.parametrize(
-            "device", [chosen] if chosen else ["cpu", "gpu"], True, scope="session"
+            "device", [chosen] if chosen else ["cpu", "gpu"], indirect=True, scope="session"
         )
 
 
