@@ -14,6 +14,9 @@ enum {
     PLACES = 64     /* The steps in which a window is moved along an axis. */
 };
 
+/* A smaller gain may only come from where a window's edges fall among the cells. */
+#define CLEAR_GAIN 1.003f
+
 struct interest {
     int width, height;
     float at[PREVIEW_SIDE][PREVIEW_SIDE];
@@ -142,7 +145,7 @@ static double best_share(const float *cells, int count, double size, float *best
         float sum = 0;
         for (int i = 0; i < count; i++)
             sum += cells[i] * window_weight(i, place_share(place) * (count - size), size);
-        if (sum > *best) {
+        if (sum > *best * CLEAR_GAIN) {
             *best = sum;
             share = place_share(place);
         }
@@ -165,7 +168,7 @@ static void best_shares(const struct interest *interest, double width, double he
         }
         float sum;
         const double share = best_share(columns, interest->width, width, &sum);
-        if (sum > best) {
+        if (sum > best * CLEAR_GAIN) {
             best = sum;
             *across = share;
             *down = place_share(place);

@@ -1,0 +1,170 @@
+import cv2
+import numpy as np
+import pytest
+from harness import largest_difference, scene
+from pictures import (
+    each_channels,
+    gaussian,
+    gray_and_color,
+    luma,
+    noise,
+    numbers,
+    on_color,
+    opaque_scenes,
+    scenes,
+    weighed_by_alpha,
+)
+
+
+def true_blur(picture, sigma):
+    return weighed_by_alpha(picture, lambda pixels: gaussian(pixels, sigma))
+
+
+@each_channels
+@pytest.mark.parametrize("sigma", [0.3, 1, 5, 100])
+def test_blur_is_a_true_gaussian(rasterd, channels, sigma):
+    for picture in scenes(channels):
+        result = rasterd.post("blur", picture, sigma=sigma).pixels
+        expected = true_blur(picture, sigma).round()
+        shown = expected[..., -1] >= 8 if channels % 2 == 0 else ...
+        assert largest_difference(result[shown], expected[shown]) <= 1
+
+
+@pytest.mark.parametrize("sigma", [2, 30, 100])
+def test_blur_of_full_contrast(rasterd, sigma):
+    picture = np.zeros((300, 1700), np.uint8)
+    picture[:, :400:2] = picture[100:, 700:1300] = 255
+    result = rasterd.post("blur", picture, sigma=sigma).pixels
+    assert largest_difference(result, gaussian(picture, sigma).round()) <= 1
+
+
+@each_channels
+def test_blur_of_a_region(rasterd, channels):
+    picture = scene(90, 70, channels)
+    blurred = rasterd.post("blur", picture, sigma=3).pixels
+    for region, part in {"31,20,25,9": np.s_[20:29, 31:56], "-5,60,20,50": np.s_[60:, :15]}.items():
+        expected = picture.copy()
+        expected[part] = blurred[part]
+        assert np.array_equal(
+            rasterd.post("blur", picture, sigma=3, region=region).pixels, expected
+        )
+
+
+@each_channels
+@pytest.mark.parametrize(("sigma", "amount"), [(1, 1), (2.5, 0.4), (1, 0)])
+def test_sharpen(rasterd, channels, sigma, amount):
+    for picture in opaque_scenes(channels):
+        expected = picture + amount * (picture - gaussian(picture, sigma))
+        result = rasterd.post("sharpen", picture, sigma=sigma, amount=amount).pixels
+        assert largest_difference(result, expected.clip(0, 255).round()) <= np.ceil(amount)
+
+
+@each_channels
+@pytest.mark.parametrize(("color", "space", "diameter"), [(50, 7, 0), (75, 75, 9), (8, 1.2, -1)])
+def test_bilateral(rasterd, channels, color, space, diameter):
+    pictures = opaque_scenes(channels) + ([noise(150, 40, channels)] if channels % 2 else [])
+    for picture in pictures:
+        params = {"sigma_color": color, "sigma_space": space, "diameter": diameter}
+        expected = on_color(picture, lambda p: cv2.bilateralFilter(p, diameter, color, space))
+        assert (
+            largest_difference(rasterd.post("bilateral", picture, **params).pixels, expected) <= 1
+        )
+
+
+@each_channels
+@pytest.mark.parametrize("radius", [1, 2, 7, 8, 50])
+def test_median_erode_and_dilate(rasterd, channels, radius):
+    side = 2 * radius + 1
+    square = np.ones((side, side), np.uint8)
+    for picture in scenes(channels)[1::2]:
+        layers = cv2.split(picture)
+        for name, expected in {
+            "median": cv2.merge([cv2.medianBlur(layer, side) for layer in layers]),
+            "erode": cv2.erode(picture, square),
+            "dilate": cv2.dilate(picture, square),
+        }.items():
+            assert np.array_equal(rasterd.post(name, picture, radius=radius).pixels, expected), name
+
+
+@each_channels
+@pytest.mark.parametrize(
+    ("kernel", "params", "scale"),
+    [
+        ([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], {}, 1),
+        ([[0.1, 0.2, 0], [0, 0, 0], [0, 0, -0.3]], {"offset": 128}, 1),
+        (np.arange(49).reshape(7, 7), {}, 1176),
+        ([[3]], {"scale": 2, "offset": -20}, 2),
+    ],
+)
+def test_convolve(rasterd, channels, kernel, params, scale):
+    weights, offset = np.array(kernel) / scale, params.get("offset", 0)
+    for picture in opaque_scenes(channels):
+        result = rasterd.post("convolve", picture, kernel=numbers(kernel), **params).pixels
+        expected = on_color(picture, lambda p: cv2.filter2D(p, -1, weights, delta=offset))
+        assert largest_difference(result, expected) <= 1
+
+
+def block_means(pixels, size):
+    means = np.empty_like(pixels)
+    for y in range(0, pixels.shape[0], size):
+        for x in range(0, pixels.shape[1], size):
+            block = np.s_[y : y + size, x : x + size]
+            means[block] = pixels[block].mean((0, 1))
+    return means
+
+
+@each_channels
+def test_pixelate(rasterd, channels):
+    for picture in scenes(channels):
+        expected = weighed_by_alpha(picture, lambda pixels: block_means(pixels, 16))
+        assert largest_difference(rasterd.post("pixelate", picture).pixels, expected.round()) <= 1
+
+    expected = picture.astype(float)
+    expected[9:39, 101:151] = weighed_by_alpha(picture[9:39, 101:151], lambda p: block_means(p, 7))
+    result = rasterd.post("pixelate", picture, size=7, region="101,9,50,30").pixels
+    assert largest_difference(result, expected.round()) <= 1
+
+
+@each_channels
+def test_sobel(rasterd, channels):
+    def length(color):
+        dx, dy = (cv2.Sobel(luma(color), cv2.CV_64F, *order) for order in [(1, 0), (0, 1)])
+        return np.hypot(dx, dy).clip(0, 255).round()
+
+    for picture in opaque_scenes(channels):
+        assert np.array_equal(rasterd.post("sobel", picture).pixels, on_color(picture, length))
+
+
+@pytest.mark.parametrize("l2", [False, True])
+@pytest.mark.parametrize(
+    ("aperture", "low", "high"), [(3, 35, 200), (3, 90.5, 20), (5, 300, 2000), (7, 4000, 30000)]
+)
+def test_canny_is_exact(rasterd, aperture, low, high, l2):
+    params = {"low": low, "high": high, "aperture": aperture, "l2": l2}
+    for picture in [*scenes(1), *opaque_scenes(4), noise(1100, 70, 1)]:
+        expected = on_color(
+            picture,
+            lambda p: cv2.Canny(luma(p), low, high, apertureSize=aperture, L2gradient=l2),
+        )
+        assert np.array_equal(rasterd.post("canny", picture, **params).pixels, expected)
+    assert expected.any()
+
+
+def test_canny_follows_a_faint_edge_to_its_end(rasterd):
+    picture = np.zeros((400, 700), np.uint8)
+    turns = np.linspace(0, 30 * np.pi, 9000)
+    spiral = np.stack([350 + 3.5 * turns * np.cos(turns), 200 + 2 * turns * np.sin(turns)], 1)
+    cv2.polylines(picture, [spiral.astype(np.int32)], False, 20, 5)
+    assert not cv2.Canny(picture, 35, 200).any()
+    picture[198:203, 348:353] = 255
+    expected = cv2.Canny(picture, 35, 200)
+    assert np.count_nonzero(expected) > 10000
+    assert np.array_equal(rasterd.post("canny", picture).pixels, expected)
+
+
+@gray_and_color
+@pytest.mark.parametrize("name", ["sobel", "canny"])
+def test_invisible_colour_makes_no_edges(rasterd, name, channels):
+    picture = noise(40, 40, channels + 1)
+    picture[..., -1] = 0
+    assert not rasterd.post(name, picture).pixels.any()
