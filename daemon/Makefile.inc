@@ -33,7 +33,8 @@ dist_man_MANS = docs/rasterd.8
 systemdunitdir = $(prefix)/lib/systemd/system
 service_units = systemd/rasterd.service systemd/rasterd@.service
 systemdunit_DATA = $(service_units)
-dist_systemdunit_DATA = systemd/rasterd.socket systemd/rasterd@.socket
+dist_systemdunit_DATA = systemd/rasterd.socket systemd/rasterd@.socket \
+	systemd/rasterd-devices.service
 EXTRA_DIST += $(service_units:=.in) systemd/service-settings.in
 CLEANFILES += $(service_units)
 

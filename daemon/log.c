@@ -7,12 +7,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     SHARDS = 32,
     MAX_SHARD_BYTES = 1024 * 1024, /* Beyond this, lines are dropped and counted. */
     WRITE_INTERVAL_MS = 25,
-    STOP_TIMEOUT_S = 2 /* A reader that has stalled must not keep the daemon from exiting. */
+    STOP_TIMEOUT_S = 1 /* A reader that has stalled must not keep the daemon from exiting. */
 };
 
 /* Threads append to shards of their own, so they share a lock only with the writer. */
@@ -129,6 +130,17 @@ void log_request(const struct request_record *record)
     end_line(line);
 }
 
+/* Not through stdio, whose lock would hold up exit() while a write is blocked. */
+static void write_all(const GString *text)
+{
+    for (size_t done = 0; done < text->len;) {
+        const ssize_t written = write(STDERR_FILENO, text->str + done, text->len - done);
+        if (written < 0)
+            return;
+        done += (size_t)written;
+    }
+}
+
 static void write_lines(void)
 {
     const unsigned long long dropped = atomic_exchange(&dropped_lines, 0);
@@ -140,7 +152,7 @@ static void write_lines(void)
         g_autoptr(GString) lines = g_steal_pointer(&shard->lines);
         pthread_mutex_unlock(&shard->lock);
         if (lines)
-            fwrite(lines->str, 1, lines->len, stderr);
+            write_all(lines);
     }
 }
 

@@ -8,12 +8,12 @@ import time
 from harness import Reply, encode, scene
 
 SMALL = encode(scene(64, 48))
-SLOW_TARGET = "/v1/pipeline?ops=" + ",".join(["bilateral:sigma_space=8"] * 8)
+SLOW_TARGET = "/v1/pipeline?ops=" + ",".join(["bilateral:sigma_space=8"] * 4)
 
 
 @functools.cache
 def slow_image():
-    """SLOW_TARGET keeps a CPU worker busy with this for a second or more."""
+    """SLOW_TARGET keeps a CPU worker busy with this for most of a second."""
     return encode(scene(640, 480), "JPEG")
 
 

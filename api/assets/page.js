@@ -172,6 +172,8 @@ async function run(signal) {
 }
 
 async function compare(signal) {
+  clearTimeout(pendingRun);
+  await run(signal);
   const { cpu, gpu, speedup, largest_difference } = await (await post("benchmark", signal)).json();
   showBars({ cpu: cpu.timing_ms, ...(gpu && { gpu: gpu.timing_ms }) });
   $("verdict").textContent = gpu

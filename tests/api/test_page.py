@@ -53,6 +53,7 @@ def test_a_chain_built_by_keyboard_gives_a_working_command(server, page, tmp_pat
     expect(page.get_by_role("alert")).to_be_hidden()
     press(page, "Move text up")
     press(page, "Compare CPU and GPU")
+    expect(page.locator("#verdict")).to_contain_text("no GPU")
     expect(page.locator("#bars")).to_contain_text("kernel")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert all(url.startswith(address) for url in loaded)

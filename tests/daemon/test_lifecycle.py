@@ -101,8 +101,8 @@ def test_an_inherited_socket_beyond_loopback_needs_a_decision():
 @needs_program("systemd-analyze")
 @pytest.mark.parametrize("unit", ["rasterd.service", "rasterd@0.service"])
 def test_the_units_are_valid_and_hardened(tmp_path, unit):
-    for source in [*(BUILD / "systemd").glob("*.service"), *(ROOT / "systemd").glob("*.socket")]:
-        text = re.sub(r"(?m)^ExecStart=\S+", f"ExecStart={BUILD}/rasterd", source.read_text())
+    for source in [*(BUILD / "systemd").iterdir(), *(ROOT / "systemd").iterdir()]:
+        text = re.sub(r"=/\S*/bin/rasterd", f"={BUILD}/rasterd", source.read_text())
         (tmp_path / source.name).write_text(text)
 
     def analyze(*arguments):
