@@ -5,7 +5,8 @@ library_cflags = $(GLIB_CFLAGS) $(SERVER_CFLAGS) $(TEXT_CFLAGS) $(CODEC_CFLAGS)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(patsubst -I%,-isystem %,$(library_cflags)) $(CUDA_CFLAGS)
 
 # Neither compiler may contract floating-point arithmetic: both back ends must give the same pixels.
-AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wformat=2 \
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math \
+	-Wall -Wextra -Wshadow -Wformat=2 \
 	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
 AM_NVCCFLAGS = -O3 -lineinfo --fmad=false --threads 0 $(CUDA_TARGETS)
 if WERROR
