@@ -5,7 +5,6 @@
 
 char *text_file_read(const char *path, struct error *error)
 {
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     g_autofree char *text = NULL;
     size_t size;
     const char *end;
@@ -19,6 +18,10 @@ char *text_file_read(const char *path, struct error *error)
                   path, end - text + 1);
         return NULL;
     }
-    return g_strdup(g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + sizeof BYTE_ORDER_MARK - 1
-                                                            : text);
+
+    GString *plain = g_string_new(text);
+    g_string_replace(plain, "\ufeff", "", 0);
+    g_string_replace(plain, "\r\n", "\n", 0);
+    g_string_replace(plain, "\u00a0", " ", 0);
+    return g_strdelimit(g_string_free(plain, false), "\r", '\n');
 }

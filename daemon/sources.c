@@ -33,8 +33,8 @@ static char *next_line(char *line, int size, void *argument)
         return NULL;
 
     const char *start = reader->rest + strspn(reader->rest, " \t");
-    const char *end = start + strcspn(start, "\r\n");
-    reader->rest = end + (g_str_has_prefix(end, "\r\n") ? 2 : *end != '\0');
+    const char *end = start + strcspn(start, "\n");
+    reader->rest = end + (*end != '\0');
     reader->line++;
 
     int length = 0;

@@ -137,8 +137,8 @@ static void settings_have_units(void **state)
     assert_int_equal(settings.engine.max_pixels, 250000000);
     assert_null(settings.token_file);
 
-    assert_true(sources_read_text("max_body_bytes=1.5MB\rgpu_memory=6g\rupload_timeout=2 min\r"
-                                  "drain_delay=250ms\rmax_pixels=5e9\rfont=/a#b;c.ttf # d",
+    assert_true(sources_read_text("max_body_bytes=1.5MB\ngpu_memory=6g\nupload_timeout=2 min\n"
+                                  "drain_delay=250ms\nmax_pixels=5e9\nfont=/a#b;c.ttf # d",
                                   &settings, &error));
     assert_int_equal(settings.server.max_body_bytes, 1500000);
     assert_int_equal(settings.engine.gpu_memory, 6ULL << 30);
