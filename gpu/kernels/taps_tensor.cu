@@ -27,8 +27,8 @@ enum {
     PAIRS = 8,
     WARPS = 8,
     THREADS = WARPS * WARP,
-    STRIP_ROWS = 256,    /* A strip grows to about this many rows of either image, */
-    ENOUGH_BLOCKS = 256, /* if that leaves this many strips. */
+    STRIP_ROWS = 256, /* A strip grows to about this many rows of either image, */
+    ONE_WAVE = 256,   /* or until a large card can run all the strips at once. */
     PLAIN_SHARED_BYTES = 48 << 10
 };
 
@@ -370,7 +370,7 @@ static struct strip plan_strip(const struct passes *passes)
     /* Taller strips share more of the pass across between their groups. */
     const int most_rows = max_int(STRIP_ROWS, 2 * passes->down.count);
     const int squares = divide_up(target.width, GROUP) * divide_up(target.height, GROUP);
-    const int most_groups = min_int(STRIP_ROWS / GROUP, squares / ENOUGH_BLOCKS);
+    const int most_groups = min_int(STRIP_ROWS / GROUP, divide_up(squares, ONE_WAVE));
     strip.groups = 1;
     while (strip.groups < most_groups && rows_for(strip.groups + 1) <= most_rows)
         strip.groups++;
