@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bench import cuda, drills, latency, machine, mix, peers, report, throughput, torch_peer
+from bench import cuda, drills, latency, machine, mix, peers, report, survey, throughput, torch_peer
 from bench.rig import Rig
 from bench.workloads import WORKLOADS
 
@@ -19,6 +19,7 @@ USUAL_PARTS = {
 }
 PARTS = USUAL_PARTS | {
     "mix": mix.run,
+    "survey": survey.run,
     "overload": drills.overload,
     "stalled": drills.stalled,
     "limits": drills.limits,
@@ -55,6 +56,7 @@ def parse_options() -> argparse.Namespace:
     add("--connections", counts, str(4 * machine.CORES), "one count, or several with commas")
     add("--threads", int, str(max(1, machine.CORES // 4)), "of the load generator")
     add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")
+    add("--cells", str, "", "a regular expression that picks cells of the survey")
     add("--mix-seconds", float, "60", "the length of the mix")
     add("--soak-requests", int, "200000", "the length of the soak")
     add("--soak-seconds", float, "480", "the soak's time limit")

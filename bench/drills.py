@@ -1,7 +1,6 @@
 """The daemon in trouble: too much load, stalled clients, damaged files and oversized input."""
 
 import contextlib
-import io
 import json
 import random
 import socket
@@ -10,9 +9,8 @@ import time
 import urllib.parse
 
 import numpy as np
-from PIL import Image
 
-from bench import inputs, report, traffic
+from bench import report, traffic
 from bench.machine import MIB
 from bench.rig import Rig
 from bench.throughput import WARM_UP
@@ -62,7 +60,7 @@ def stalled(rig: Rig) -> None:
     def usual_ms() -> float:
         outcome = rig.send(exchanges, connections=1, seconds=rig.options.seconds)
         rig.check("stalled", outcome)
-        return statistics.median(request.latency_ms for request in outcome.requests)
+        return statistics.median(outcome.latencies_ms())
 
     report.paragraph("## Stalled uploads")
     with rig.attempt("stalled", 60 + 2 * rig.options.seconds), contextlib.ExitStack() as sockets:
@@ -132,7 +130,7 @@ def soak(rig: Rig) -> None:
             "soak",
             level and right == requests,
             f"{right:,} of {requests:,} requests had their right reply, in"
-            f" {(outcome.requests[-1].ended_ms - outcome.started_ms) / 1e3:.0f} s.",
+            f" {outcome.seconds:.0f} s.",
         )
 
 
@@ -153,12 +151,6 @@ def oversized_requests(photo: bytes) -> dict[str, tuple[str, bytes, dict[str, st
     }
 
 
-def tenfold(file: bytes) -> bytes:
-    """The picture in five rows of two."""
-    tiled = np.tile(np.asarray(Image.open(io.BytesIO(file))), (5, 2, 1))
-    return inputs.saved(Image.fromarray(tiled), "JPEG", quality=90)
-
-
 def limits(rig: Rig) -> None:
     """Under a cap on memory and time, what is too large is refused, and the rest scales."""
 
@@ -168,9 +160,9 @@ def limits(rig: Rig) -> None:
         return status, 1e3 * (time.monotonic() - started)
 
     def blur_ms(file: bytes) -> float:
-        exchange = traffic.record(rig.daemon, WORKLOADS["blur"].route, [file])
+        exchange = rig.record(WORKLOADS["blur"].route, [file])
         outcome = rig.send([exchange], connections=1, requests=5, seconds=30)
-        return statistics.median(r.latency_ms for r in outcome.requests if r.status == 200)
+        return statistics.median(outcome.latencies_ms())
 
     report.table("Limits", "Request", "Status", "ms")
     with rig.attempt("limits", 90):
@@ -179,7 +171,7 @@ def limits(rig: Rig) -> None:
         refusals = {name: timed(*request) for name, request in oversized_requests(photo).items()}
         for name, refusal in refusals.items():
             report.row(name, *refusal)
-        usual, large = blur_ms(photo), blur_ms(tenfold(photo))
+        usual, large = blur_ms(photo), blur_ms(rig.first_inputs(["tenfold"])[0].read_bytes())
         judge(
             rig,
             "limits",

@@ -1,15 +1,19 @@
 """Makes the workloads' input files from a folder of camera photos."""
 
 import io
+import random
 import struct
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pyvips
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 # The files of one request: the image, and the overlay if there is one.
 Case = tuple[Path, ...]
+
+MEDIUM = (1920, 1280)
 
 
 def saved(image: Image.Image, format: str, **options: object) -> bytes:
@@ -24,7 +28,7 @@ def resized_jpeg(photo: Path, size: tuple[int, int], progressive: bool = False) 
 
 
 def medium(photo: Path, progressive: bool = False) -> bytes:
-    return resized_jpeg(photo, (1920, 1280), progressive)
+    return resized_jpeg(photo, MEDIUM, progressive)
 
 
 def tagged_display_p3(photo: Path) -> bytes:
@@ -35,14 +39,81 @@ def tagged_display_p3(photo: Path) -> bytes:
     return file[:2] + struct.pack(">HH", 0xFFE2, 2 + len(segment)) + segment + file[2:]
 
 
+def picture(photo: Path) -> Image.Image:
+    """The pixels of `medium`."""
+    return Image.open(io.BytesIO(medium(photo)))
+
+
+def stored_as(format: str, mode: str = "RGB", **options: object) -> Callable[[Path], bytes]:
+    return lambda photo: saved(picture(photo).convert(mode), format, **options)
+
+
+def page_of_text(size: tuple[int, int], mode: str, letter_height: int) -> Image.Image:
+    page, words = Image.new(mode, size, "white"), random.Random(1)
+    font = ImageFont.load_default(letter_height)
+    for top in range(0, size[1], 2 * letter_height):
+        line = "".join(words.choices("etaoin shrdlu ", k=2 * size[0] // letter_height))
+        ImageDraw.Draw(page).text((letter_height, top), line, "black", font)
+    return page
+
+
+def screenshot(photo: Path) -> bytes:
+    page = page_of_text((2560, 1440), "RGB", 18)
+    page.paste(picture(photo).reduce(3), (1800, 100))
+    return saved(page, "PNG")
+
+
+def with_alpha(photo: Path) -> bytes:
+    image = picture(photo)
+    image.putalpha(Image.radial_gradient("L").resize(image.size))
+    return saved(image, "PNG")
+
+
+def animation(photo: Path) -> bytes:
+    scene = picture(photo).reduce(2)
+    frames = [scene.crop((8 * i, 0, 8 * i + 640, 480)) for i in range(12)]
+    return saved(frames[0], "GIF", save_all=True, append_images=frames[1:], duration=80, loop=0)
+
+
+def noise(_: Path) -> bytes:
+    image = Image.frombytes("RGB", MEDIUM, random.Random(1).randbytes(3 * MEDIUM[0] * MEDIUM[1]))
+    return saved(image, "JPEG", quality=95)
+
+
+def tiled(photo: Path, across: int, down: int) -> bytes:
+    pixels = np.tile(np.asarray(picture(photo)), (down, across, 1))
+    return saved(Image.fromarray(pixels), "JPEG", quality=90)
+
+
 KINDS: dict[str, Callable[[Path], bytes]] = {
     "large": Path.read_bytes,
     "medium": medium,
     "small": lambda photo: resized_jpeg(photo, (500, 375)),
     "thumbnail": lambda photo: resized_jpeg(photo, (512, 341)),
-    "png": lambda photo: saved(Image.open(io.BytesIO(medium(photo))), "PNG"),
+    "png": stored_as("PNG"),
     "progressive": lambda photo: medium(photo, progressive=True),
     "p3": tagged_display_p3,
+    "icon": lambda photo: saved(picture(photo).resize((64, 64)).convert("RGBA"), "PNG"),
+    "tenfold": lambda photo: tiled(photo, 2, 5),
+    "panorama": lambda photo: tiled(photo, 14, 3),
+    "jpeg-100": stored_as("JPEG", quality=100, subsampling="4:4:4"),
+    "jpeg-gray": stored_as("JPEG", "L", quality=90),
+    "jpeg-cmyk": stored_as("JPEG", "CMYK", quality=90),
+    "noise": noise,
+    "scan": lambda _: saved(page_of_text((2480, 3508), "L", 40), "JPEG", quality=85),
+    "line-art": lambda _: saved(page_of_text((2480, 3508), "1", 40), "PNG"),
+    "screenshot": screenshot,
+    "alpha": with_alpha,
+    "palette": stored_as("PNG", "P"),
+    "animation": animation,
+    "gif": stored_as("GIF"),
+    "webp": stored_as("WEBP", quality=90),
+    "webp-lossless": stored_as("WEBP", lossless=True, method=1),
+    "avif": stored_as("AVIF", speed=10),
+    "tiff": stored_as("TIFF", compression="tiff_lzw"),
+    "bmp": stored_as("BMP"),
+    "tga": stored_as("TGA"),
+    "pnm": stored_as("PPM"),
 }
 
 

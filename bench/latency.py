@@ -11,7 +11,7 @@ def measure(rig: Rig, workload: Workload) -> None:
     seconds = rig.options.seconds / 4
     outcome = rig.send(rig.exchanges(workload), connections=1, seconds=seconds)
     rig.check(workload.name, outcome)
-    ours = [request.latency_ms for request in outcome.requests]
+    ours = outcome.latencies_ms()
 
     rival: list[object] = ["", "", ""]
     if not rig.options.no_peers:

@@ -20,11 +20,11 @@ def run(rig: Rig) -> None:
         report.table(title, "Until second", "Requests/s", "p50 ms", "p99 ms", "Slowest ms")
         for start in np.arange(INTERVALS) * seconds / INTERVALS:
             end = start + seconds / INTERVALS
-            latencies = [request.latency_ms for request in outcome.between(start, end)]
+            latencies = outcome.latencies_ms(start, end)
             spread = [*report.percentiles(latencies), max(latencies)] if latencies else [""] * 3
             report.row(f"{end:g}", f"{outcome.rate(start, end):,.0f}", *spread)
         report.paragraph(
             f"{outcome.verdicts()['right']:,} of {len(outcome.requests):,} replies were right, and"
-            f" the slowest took {max(r.latency_ms for r in outcome.requests):,.0f} ms. Peak memory:"
+            f" the slowest took {max(outcome.latencies_ms()):,.0f} ms. Peak memory:"
             f" {watch.peak_host_mib:,.0f} MiB on the host, {watch.peak_gpu_mib:,.0f} on the GPU."
         )

@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.pool import Pool
 
 import cv2
@@ -42,8 +43,7 @@ def vips_open(file: bytes) -> pyvips.Image:
 
 def vips_save(image: pyvips.Image, format: str = "jpeg") -> bytes:
     options = {} if format == "png" else {"Q": QUALITY}
-    file: bytes = getattr(image, f"{format}save_buffer")(keep="none", **options)
-    return file
+    return bytes(pyvips.Operation.call(f"{format}save_buffer", image, keep="none", **options))
 
 
 def vips_fit(
@@ -84,6 +84,13 @@ def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[
     small = image.resize(size, Image.Resampling.LANCZOS, draft[1] if draft else None, 2.0)
     ImageOps.exif_transpose(small, in_place=True)
     return [saved(small, format, quality=QUALITY)]
+
+
+def fitters(side: int, format: str) -> dict[str, Peer]:
+    return {
+        "libvips": partial(vips_fit, sides=[side], format=format),
+        "Pillow": partial(pillow_fit, side=side, format=format),
+    }
 
 
 def pillow_gray(files: Sequence[bytes]) -> list[bytes]:

@@ -69,6 +69,12 @@ class Rig(contextlib.ExitStack):
         """A file of this kind for each photo."""
         return self._start_making(kind).get()
 
+    def first_inputs(self, kinds: list[str]) -> list[Path]:
+        """A file of each kind, from the first photo."""
+        jobs = [(kind, self._folder, self.photos[0]) for kind in set(kinds)]
+        made = dict(zip(set(kinds), self.pool.starmap(inputs.make, jobs, chunksize=1), strict=True))
+        return [made[kind] for kind in kinds]
+
     def cases(self, workload: Workload) -> list[Case]:
         images = self.inputs(workload.input)
         if workload.needs_overlay:
@@ -118,16 +124,16 @@ class Rig(contextlib.ExitStack):
         if faults := outcome.faults(*allowed):
             self.abandon_daemon(name, faults)
 
-    def exchanges(self, workload: Workload, daemon: Daemon | None = None) -> list[traffic.Exchange]:
-        """The workload's request for each photo, with the reply that an idle daemon gives."""
-        exchanges = [
-            traffic.record(daemon or self.daemon, workload.route, [p.read_bytes() for p in case])
-            for case in self.cases(workload)
-        ]
-        for exchange in exchanges:
-            if exchange.status != 200:
-                raise RuntimeError(f"{workload.name} gets {exchange.status} {exchange.expected}")
-        return exchanges
+    def record(self, route: str, files: list[bytes]) -> traffic.Exchange:
+        """A request that must succeed, with the reply that an idle daemon gives."""
+        exchange = traffic.record(self.daemon, route, files)
+        if exchange.status != 200:
+            raise RuntimeError(f"{route} gets {exchange.status} {exchange.expected}")
+        return exchange
+
+    def exchanges(self, workload: Workload) -> list[traffic.Exchange]:
+        cases = self.cases(workload)
+        return [self.record(workload.route, [path.read_bytes() for path in case]) for case in cases]
 
     def mixture(self) -> list[traffic.Exchange]:
         """The workloads in equal shares, with one request in ten a progressive JPEG."""

@@ -77,7 +77,7 @@ def measure(
         f"**{rate:,.0f}**",
         peer,
         *speed,
-        *report.percentiles([request.latency_ms for request in outcome.between(WARM_UP, end)]),
+        *report.percentiles(outcome.latencies_ms(WARM_UP, end)),
         1e3 * watch.cpu_seconds / len(outcome.requests),
         f"{watch.peak_host_mib:,.0f}",
         f"{watch.peak_gpu_mib:,.0f}",

@@ -1,8 +1,10 @@
 """Sends load to a port on loopback through bench/load, and reads what became of each request."""
 
 import collections
+import functools
 import io
 import json
+import math
 import resource
 import subprocess
 import tarfile
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import numpy.typing as npt
 
 from tests.harness import BUILD, Daemon, form
 
@@ -69,17 +72,31 @@ class Outcome:
     requests: list[Request]  # In the order of their ends.
     cpu_seconds: float  # The generator's own.
 
-    @property
+    @functools.cached_property
     def started_ms(self) -> float:
         return min(request.ended_ms - request.latency_ms for request in self.requests)
 
-    def between(self, start: float, end: float) -> list[Request]:
-        """The right replies that arrived in this span of seconds."""
-        first, last = self.started_ms + 1e3 * np.array([start, end])
-        return [r for r in self.requests if r.verdict == "right" and first <= r.ended_ms < last]
+    @property
+    def seconds(self) -> float:
+        return (self.requests[-1].ended_ms - self.started_ms) / 1e3
+
+    @functools.cached_property
+    def _right_spans(self) -> npt.NDArray[np.float64]:
+        """When each request that had its right reply began and ended, in seconds."""
+        right = [
+            (r.ended_ms - r.latency_ms, r.ended_ms) for r in self.requests if r.verdict == "right"
+        ]
+        return (np.reshape(right, (-1, 2)) - self.started_ms) / 1e3
 
     def rate(self, start: float, end: float) -> float:
-        return len(self.between(start, end)) / (end - start)
+        """A request that straddles the span counts in part, which steadies a slow workload."""
+        inside = np.diff(self._right_spans.clip(start, end)) / np.diff(self._right_spans)
+        return float(inside.sum()) / (end - start)
+
+    def latencies_ms(self, start: float = 0, end: float = math.inf) -> list[float]:
+        """Of the right requests that were in flight at some time in this span of seconds."""
+        began, ended = self._right_spans.T
+        return list(1e3 * (ended - began)[(ended > start) & (began < end)])
 
     def verdicts(self) -> collections.Counter[str]:
         return collections.Counter(request.verdict for request in self.requests)

@@ -22,6 +22,10 @@ class Workload:
     needs_overlay: bool = False
 
 
+def fit_route(side: int, format: str) -> str:
+    return f"/v1/resize?width={side}&height={side}&format={format}"
+
+
 def fit(
     name: str,
     input: str,
@@ -30,11 +34,7 @@ def fit(
     latency_target: float | None = None,
     format: str = "jpeg",
 ) -> Workload:
-    rivals: dict[str, peers.Peer] = {
-        "libvips": partial(peers.vips_fit, sides=[side], format=format),
-        "Pillow": partial(peers.pillow_fit, side=side, format=format),
-    }
-    route = f"/v1/resize?width={side}&height={side}&format={format}"
+    route, rivals = fit_route(side, format), peers.fitters(side, format)
     return Workload(name, input, route, rivals, target, latency_target, side=side)
 
 

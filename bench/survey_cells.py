@@ -1,0 +1,219 @@
+"""The survey's cells: every input format, output format, operation, and way in and out."""
+
+import base64
+import json
+import urllib.parse
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import pyvips
+from cv2.typing import MatLike
+
+from bench import inputs, peers
+from bench.traffic import Exchange
+from bench.workloads import fit_route
+from tests.harness import form
+
+
+@dataclass(frozen=True)
+class Cell:
+    input: str  # One of inputs.KINDS.
+    route: str
+    peers: Mapping[str, peers.Peer]
+    # Turns the plain request into another way to ask for the same picture.
+    rephrase: Callable[[Exchange], Exchange] = lambda exchange: exchange
+
+
+def thumbnail(kind: str, side: int = 512, format: str = "jpeg") -> Cell:
+    return Cell(kind, fit_route(side, format), peers.fitters(side, format))
+
+
+def beside_vips(kind: str, route: str, side: int, suffix: str, **options: str) -> Cell:
+    def vips(files: Sequence[bytes]) -> list[bytes]:
+        image = pyvips.Image.thumbnail_buffer(files[0], side, **options)
+        return [image.write_to_buffer(suffix, keep="none")]
+
+    return Cell(kind, route, {"libvips": vips})
+
+
+def written_by_vips(format: str, suffix: str) -> Cell:
+    return beside_vips("medium", fit_route(1024, format), 1024, suffix)
+
+
+def written_by_pillow(format: str, pillow_name: str) -> Cell:
+    return Cell("medium", fit_route(1024, format), peers.fitters(1024, pillow_name))
+
+
+def operation(
+    query: str,
+    opencv: Callable[[MatLike], MatLike] | None = None,
+    vips: Callable[[pyvips.Image], pyvips.Image] | None = None,
+    mode: int = cv2.IMREAD_COLOR,
+) -> Cell:
+    """From `medium` to JPEG."""
+    rivals: dict[str, peers.Peer] = {}
+    if opencv:
+        rivals["OpenCV"] = lambda f: peers.opencv_save(opencv(peers.opencv_open(f[0], mode)))
+    if vips:
+        rivals["libvips"] = lambda f: [peers.vips_save(vips(peers.vips_open(f[0])))]
+    return Cell("medium", f"/v1/pipeline?format=jpeg&ops={query}", rivals)
+
+
+def on_luma(query: str, opencv: Callable[[MatLike], MatLike]) -> Cell:
+    return operation(query, opencv, mode=cv2.IMREAD_GRAYSCALE)
+
+
+def sobel(gray: MatLike) -> MatLike:
+    across, down = (cv2.Sobel(gray, cv2.CV_32F, dx, 1 - dx) for dx in (1, 0))
+    return cv2.convertScaleAbs(cv2.magnitude(across, down))
+
+
+def equalize(image: MatLike) -> MatLike:
+    luma, *chroma = cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb))
+    return cv2.cvtColor(cv2.merge([cv2.equalizeHist(luma), *chroma]), cv2.COLOR_YCrCb2BGR)
+
+
+def pixelate(image: MatLike) -> MatLike:
+    means = cv2.resize(image, None, fx=1 / 16, fy=1 / 16, interpolation=cv2.INTER_AREA)
+    return cv2.resize(means, inputs.MEDIUM, interpolation=cv2.INTER_NEAREST)
+
+
+def trim(image: pyvips.Image) -> pyvips.Image:
+    image = image.copy_memory()
+    return image.crop(*image.find_trim(background=image(0, 0), line_art=True))
+
+
+def listed(matrix: MatLike) -> str:
+    return ",".join(map(str, matrix.flat))
+
+
+def way(rephrase: Callable[[Exchange], Exchange]) -> Cell:
+    return replace(thumbnail("medium"), rephrase=rephrase)
+
+
+def as_form(plain: Exchange) -> Exchange:
+    body, headers = form(image=plain.body)
+    return replace(plain, body=body, headers=headers)
+
+
+def with_json(route: str, value: object) -> Cell:
+    return way(lambda plain: replace(plain, route=route + urllib.parse.quote(json.dumps(value))))
+
+
+def replying(reply: str, encode: Callable[[bytes], bytes] = bytes) -> Cell:
+    def rephrase(plain: Exchange) -> Exchange:
+        route = f"{plain.route}&reply={reply}"
+        return replace(plain, route=route, expected=[encode(plain.expected[0])], whole=False)
+
+    return way(rephrase)
+
+
+SQUARE = np.ones((7, 7), np.uint8)
+SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
+TILT = np.array([[0.9, 0.1, 20], [-0.1, 0.9, 90], [0.0001, 0, 1]])
+BOX = {"width": 512, "height": 512}
+
+INPUTS = {
+    **{kind: thumbnail(kind) for kind in ["progressive", "jpeg-100", "jpeg-gray", "jpeg-cmyk"]},
+    **{kind: thumbnail(kind) for kind in ["noise", "scan", "line-art", "screenshot", "palette"]},
+    **{kind: thumbnail(kind) for kind in ["gif", "webp", "webp-lossless", "avif", "tiff"]},
+    **{kind: thumbnail(kind) for kind in ["bmp", "tga", "pnm"]},
+    "alpha": thumbnail("alpha", format="png"),
+    "icon": thumbnail("icon", 32, "png"),
+    "panorama": thumbnail("panorama", 2048),
+    "animation": beside_vips(
+        "animation", fit_route(256, "webp"), 256, ".webp[Q=80]", option_string="n=-1"
+    ),
+}
+
+OUTPUTS = {
+    "progressive": written_by_vips("jpeg&progressive=true", ".jpg[Q=80,interlace]"),
+    "jpeg-100": written_by_vips("jpeg&quality=100&subsampling=444", ".jpg[Q=100]"),
+    "png": written_by_vips("png", ".png"),
+    "webp": written_by_vips("webp", ".webp[Q=80]"),
+    "webp-lossless": written_by_vips("webp&lossless=true", ".webp[lossless]"),
+    "avif": written_by_pillow("avif", "avif"),
+    "gif": written_by_vips("gif", ".gif"),
+    "tiff": written_by_vips("tiff", ".tif[compression=deflate]"),
+    "bmp": written_by_pillow("bmp", "bmp"),
+    "tga": written_by_pillow("tga", "tga"),
+    "pnm": written_by_pillow("pnm", "ppm"),
+}
+
+OPERATIONS = {
+    "copy": operation("copy", lambda i: i, lambda i: i),
+    "crop": operation(
+        "crop:width=800:height=600:x=100:y=100",
+        lambda i: i[100:700, 100:900],
+        lambda i: i.crop(100, 100, 800, 600),
+    ),
+    "smart-crop": beside_vips(
+        "medium",
+        fit_route(512, "jpeg&fit=cover&gravity=smart"),
+        512,
+        ".jpg[Q=80]",
+        crop="attention",
+    ),
+    "enlarge": operation(
+        "resize:width=3840:enlarge=true",
+        lambda i: cv2.resize(i, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4),
+        lambda i: i.resize(2),
+    ),
+    "turn": operation("rotate:angle=90", lambda i: cv2.rotate(i, cv2.ROTATE_90_CLOCKWISE)),
+    "rotate": operation(
+        "rotate:angle=30", vips=lambda i: i.copy_memory().rotate(30, background=255)
+    ),
+    "flip": operation("flip", lambda i: cv2.flip(i, 1), lambda i: i.fliphor()),
+    "pad": operation("pad:left=80", vips=lambda i: i.embed(80, 0, 2000, 1280, extend="white")),
+    "trim": operation("trim", vips=trim),
+    "warp": operation(
+        f"warp:matrix={listed(TILT)}",
+        lambda i: cv2.warpPerspective(i, TILT, inputs.MEDIUM, borderValue=(255, 255, 255)),
+    ),
+    "text": operation(
+        "text:text=rasterd",
+        lambda i: cv2.putText(i, "rasterd", (10, 30), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255)),
+    ),
+    "wide-blur": operation(
+        "blur:sigma=40", lambda i: cv2.GaussianBlur(i, (0, 0), 40), lambda i: i.gaussblur(40)
+    ),
+    "sharpen": operation(
+        "sharpen", lambda i: cv2.addWeighted(i, 2, cv2.GaussianBlur(i, (0, 0), 1), -1, 0)
+    ),
+    "bilateral": operation("bilateral", lambda i: cv2.bilateralFilter(i, 0, 50, 7)),
+    "median": operation("median", lambda i: cv2.medianBlur(i, 3)),
+    "wide-median": operation("median:radius=10", lambda i: cv2.medianBlur(i, 21)),
+    "erode": operation("erode:radius=3", lambda i: cv2.erode(i, SQUARE)),
+    "dilate": operation("dilate:radius=3", lambda i: cv2.dilate(i, SQUARE)),
+    "convolve": operation(
+        f"convolve:kernel={listed(SHARPEN)}",
+        lambda i: cv2.filter2D(i, -1, SHARPEN),
+    ),
+    "pixelate": operation("pixelate", pixelate),
+    "equalize": operation("equalize", equalize),
+    "adjust": operation("adjust:brightness=1.2", lambda i: cv2.convertScaleAbs(i, alpha=1.2)),
+    "invert": operation("invert", cv2.bitwise_not, lambda i: i.invert()),
+    "sobel": on_luma("sobel", sobel),
+    "canny": on_luma("canny", lambda i: cv2.Canny(i, 35, 200)),
+    "threshold": on_luma("threshold", lambda i: cv2.threshold(i, 0, 255, cv2.THRESH_OTSU)[1]),
+}
+
+WAYS = {
+    "raw": thumbnail("medium"),
+    "form": way(as_form),
+    "spec": with_json("/v1/pipeline?spec=", {"ops": [{"op": "resize"} | BOX]}),
+    "nextcloud": with_json(
+        "/pipeline?operations=", [{"operation": "fit", "params": BOX | {"type": "jpeg"}}]
+    ),
+    "json": replying("json", base64.b64encode),
+    "multipart": replying("multipart"),
+    "tar": replying("tar"),
+}
+
+CELLS = {
+    f"{group} {name}": cell
+    for group, cells in {"from": INPUTS, "to": OUTPUTS, "op": OPERATIONS, "via": WAYS}.items()
+    for name, cell in cells.items()
+}
