@@ -64,6 +64,21 @@ PORTABLE void apply(enum stage_kind kind, struct map_stage stage, struct planes 
         planes_set(planes, x, stage_apply(kind, &stage, planes_get(planes, x)));
 }
 
+/* May work in place. Whole words in and out leave the loads to the table. */
+static void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
+{
+    int i = 0;
+    for (; i + 8 <= count; i += 8) {
+        uint64_t word, found = 0;
+        memcpy(&word, from + i, sizeof word);
+        for (int shift = 0; shift < 64; shift += 8)
+            found |= (uint64_t)table[(word >> shift) & 255] << shift;
+        memcpy(to + i, &found, sizeof found);
+    }
+    for (; i < count; i++)
+        to[i] = table[from[i]];
+}
+
 VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes *planes, int count)
 {
     switch (stage->kind) {
@@ -71,7 +86,9 @@ VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes 
         apply(STAGE_GRAY, *stage, planes, count);
         break;
     case STAGE_TABLE:
-        apply(STAGE_TABLE, *stage, planes, count);
+        look_up(stage->table, planes->red, planes->red, count);
+        look_up(stage->table, planes->green, planes->green, count);
+        look_up(stage->table, planes->blue, planes->blue, count);
         break;
     case STAGE_LUMA_TABLE:
         apply(STAGE_LUMA_TABLE, *stage, planes, count);
@@ -86,14 +103,6 @@ VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes 
         apply(STAGE_TO_SRGB, *stage, planes, count);
         break;
     }
-}
-
-static void look_up(const uint8_t *restrict table, const uint8_t *restrict from,
-                    uint8_t *restrict to, int count)
-{
-#pragma GCC unroll 8
-    for (int i = 0; i < count; i++)
-        to[i] = table[from[i]];
 }
 
 static void map_run(const struct step *step, int x, int y, int count)

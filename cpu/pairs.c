@@ -2,7 +2,34 @@
 
 #include <string.h>
 
-#include "ops/pixel/pixel.h"
+#include "cpu/steps.h"
+#include "ops/pixel/taps.h"
+
+/* Writes one pixel into its half of `channels` pairs. */
+PORTABLE void spread(const uint8_t *pixel, int16_t *half, int channels)
+{
+    uint16_t wide[4];
+    if (channels_have_alpha(channels))
+        taps_widen(pixel, channels, wide);
+    for (int c = 0; c < channels; c++)
+        half[2 * c] = (int16_t)(channels_have_alpha(channels) ? wide[c] - BIAS : pixel[c]);
+}
+
+PORTABLE void pair_pixels(const uint8_t *restrict row, int count, int16_t *restrict pairs,
+                          int channels)
+{
+    for (int i = 0; i < count / 2; i++) {
+        spread(row + 2 * i * channels, pairs + 2 * i * channels, channels);
+        spread(row + (2 * i + 1) * channels, pairs + 2 * i * channels + 1, channels);
+    }
+    if (count % 2)
+        spread(row + (count - 1) * channels, pairs + (count - 1) * channels, channels);
+}
+
+static void pair_row(const uint8_t *row, int count, int16_t *pairs, int channels)
+{
+    WITH_CHANNELS(channels, pair_pixels, row, count, pairs);
+}
 
 static void weigh_lanes(struct pair_taps taps, const int16_t *line, size_t stride,
                         struct limits limits, int16_t *results)
@@ -48,13 +75,43 @@ static void transpose(const int16_t *from, size_t from_stride, int rows, int col
     }
 }
 
-const struct pair_loops plain_pair_loops = {weigh, transpose};
-
 #ifdef __x86_64__
 
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2"), flatten))
+#define AVX2   __attribute__((target("avx2"), flatten))
+#define AVX512 __attribute__((target("avx512bw"), flatten))
+
+/* For each number of channels, the bytes that become 16 samples. */
+static const int16_t pair_orders[4][16] = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+                                           {0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15},
+                                           {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11},
+                                           {0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15}};
+
+AVX2 static void pair_row_avx2(const uint8_t *row, int count, int16_t *pairs, int channels)
+{
+    /* A shuffle writes 0 for an index with its top bit set, which widens each byte. */
+    const __m256i order =
+        _mm256_or_si256(_mm256_loadu_si256((const __m256i *)pair_orders[channels - 1]),
+                        _mm256_set1_epi16(INT16_MIN));
+    const __m256i alpha_order = _mm256_or_si256(order, _mm256_set1_epi16((int16_t)(channels - 1)));
+    const __m256i opaque = _mm256_srli_epi16(_mm256_cmpeq_epi16(order, alpha_order), 8);
+    const int step = channels == 3 ? 12 : 16;
+
+    int i = 0;
+    for (; i + 16 <= count * channels; i += step) {
+        const __m256i bytes =
+            _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(row + i)));
+        __m256i samples = _mm256_shuffle_epi8(bytes, order);
+        if (channels_have_alpha(channels)) {
+            samples = _mm256_mullo_epi16(_mm256_or_si256(samples, opaque),
+                                         _mm256_shuffle_epi8(bytes, alpha_order));
+            samples = _mm256_add_epi16(samples, _mm256_set1_epi16(-BIAS));
+        }
+        _mm256_storeu_si256((__m256i *)(pairs + i), samples);
+    }
+    pair_row(row + i, count - i / channels, pairs + i, channels);
+}
 
 AVX2 static void weigh_lanes_avx2(struct pair_taps taps, const int16_t *line, size_t stride,
                                   struct limits limits, int16_t *results)
@@ -113,17 +170,47 @@ AVX2 static void transpose_avx2(const int16_t *from, size_t from_stride, int row
     }
 }
 
-const struct pair_loops *best_pair_loops(void)
+AVX512 static void weigh_lanes_avx512(struct pair_taps taps, const int16_t *line, size_t stride,
+                                      struct limits limits, int16_t *results)
 {
-    static const struct pair_loops avx2 = {weigh_avx2, transpose_avx2};
-    return __builtin_cpu_supports("avx2") ? &avx2 : &plain_pair_loops;
+    __m512i low = _mm512_set1_epi32(WEIGHT_ONE / 2), high = low;
+#pragma GCC unroll 2
+    for (int k = 0; k < taps.count; k++, line += stride) {
+        const __m512i weights = _mm512_broadcastd_epi32(_mm_loadu_si32(taps.weights + 2 * k));
+        low = _mm512_add_epi32(low, _mm512_madd_epi16(_mm512_load_si512(line), weights));
+        high = _mm512_add_epi32(high, _mm512_madd_epi16(_mm512_load_si512(line + LANES), weights));
+    }
+    __m512i packed = _mm512_packs_epi32(_mm512_srai_epi32(low, WEIGHT_BITS),
+                                        _mm512_srai_epi32(high, WEIGHT_BITS));
+    packed = _mm512_max_epi16(packed, _mm512_set1_epi16(limits.low));
+    packed = _mm512_min_epi16(packed, _mm512_set1_epi16(limits.high));
+    _mm512_store_si512(results,
+                       _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed));
 }
 
-#else
-
-const struct pair_loops *best_pair_loops(void)
+AVX512 static void weigh_avx512(const struct pair_taps *taps, int outputs, const int16_t *lines,
+                                size_t line_stride, int length, struct limits limits,
+                                int16_t *results, size_t result_stride)
 {
-    return &plain_pair_loops;
+    weigh_with(weigh_lanes_avx512, taps, outputs, lines, line_stride, length, limits, results,
+               result_stride);
 }
 
 #endif
+
+int pair_loops_available(const struct pair_loops **loops)
+{
+    static const struct pair_loops all[] = {
+        {pair_row, weigh, transpose},
+#ifdef __x86_64__
+        {pair_row_avx2, weigh_avx2, transpose_avx2},
+        {pair_row_avx2, weigh_avx512, transpose_avx2},
+#endif
+    };
+    *loops = all;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return __builtin_cpu_supports("avx512bw") ? 3 : 2;
+#endif
+    return 1;
+}

@@ -10,7 +10,8 @@
 #include <stdint.h>
 
 enum {
-    LANES = 32 /* Lines are multiples of this many pairs long, and aligned to a cache line. */
+    LANES = 32,  /* Lines are multiples of this many pairs long, and aligned to a cache line. */
+    BIAS = 32768 /* Taken off the wide samples of an image with alpha, so that they fit int16. */
 };
 
 /* An output's taps, from line `first` on. */
@@ -25,6 +26,8 @@ struct limits {
 };
 
 struct pair_loops {
+    /* Pairs each even pixel with the next. May write up to LANES int16 too many. */
+    void (*pair)(const uint8_t *row, int count, int16_t *pairs, int channels);
     /* For each of `outputs` taps, sums `length` pairs of its lines. Strides count int16. */
     void (*weigh)(const struct pair_taps *taps, int outputs, const int16_t *lines,
                   size_t line_stride, int length, struct limits limits, int16_t *results,
@@ -34,6 +37,5 @@ struct pair_loops {
                       size_t to_stride);
 };
 
-extern const struct pair_loops plain_pair_loops;
-/* The fastest that this processor can run. */
-const struct pair_loops *best_pair_loops(void);
+/* Those that this processor can run, from plain C to the fastest. Returns their number. */
+int pair_loops_available(const struct pair_loops **loops);

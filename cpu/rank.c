@@ -4,7 +4,7 @@
 #include "cpu/tile.h"
 
 enum {
-    MAX_COUNTING_RADIUS = 7 /* A square's samples can be counted in a byte. */
+    MAX_COUNTING_RADIUS = 5 /* Beyond it, histograms are faster. */
 };
 
 PORTABLE uint8_t least(uint8_t a, uint8_t b)
@@ -17,29 +17,80 @@ PORTABLE uint8_t greatest(uint8_t a, uint8_t b)
     return a > b ? a : b;
 }
 
-PORTABLE uint8_t middle(uint8_t a, uint8_t b, uint8_t c)
+PORTABLE void order(uint8_t *a, uint8_t *b)
 {
-    return greatest(least(a, b), least(greatest(a, b), c));
+    const uint8_t low = least(*a, *b);
+    *b = greatest(*a, *b);
+    *a = low;
 }
 
-/* With the columns sorted, the median is the middle of three candidates. */
-VECTORIZED static void median_of_nine(const struct step *step, const struct tile *tile)
+/* Sorts 3 or 5. The compiler drops the comparisons whose result is not used. */
+PORTABLE void sort(uint8_t *v, int count)
+{
+    order(&v[0], &v[1]);
+    order(&v[1], &v[2]);
+    order(&v[0], &v[1]);
+    if (count == 3)
+        return;
+    order(&v[3], &v[4]);
+    order(&v[0], &v[3]);
+    order(&v[1], &v[4]);
+    order(&v[2], &v[3]);
+    order(&v[1], &v[2]);
+    order(&v[3], &v[4]);
+}
+
+/* With columns and then rows sorted, the median lies on one of the three middle diagonals. */
+PORTABLE uint8_t median_of_sorted(uint8_t square[5][5], int side)
+{
+    uint8_t diagonal[5], candidates[3] = {0, 0, 255};
+#pragma GCC unroll 5
+    for (int k = 0; k < side; k++) {
+        diagonal[k] = square[k][side - 1 - k];
+        if (k < side - 1) {
+            candidates[0] = greatest(candidates[0], square[k][side - 2 - k]);
+            candidates[2] = least(candidates[2], square[k + 1][side - 1 - k]);
+        }
+    }
+    sort(diagonal, side);
+    candidates[1] = diagonal[side / 2];
+    sort(candidates, 3);
+    return candidates[1];
+}
+
+/* Neighbouring squares share their sorted columns. */
+PORTABLE void sort_row(const struct tile *tile, const uint8_t *restrict row, uint8_t *restrict to,
+                       int side)
 {
     const int next = tile->channels, count = tile->width * next, stride = tile->stride;
-    uint8_t low[(TILE_WIDTH + 2) * 4], mid[sizeof low], high[sizeof low];
-    for (int y = 0; y < tile->height; y++) {
-        const uint8_t *row = tile->pixels + y * stride;
-        for (int i = 0; i < stride && i < (int)sizeof low; i++) {
-            const uint8_t a = row[i], b = row[i + stride], c = row[i + 2 * stride];
-            low[i] = least(least(a, b), c);
-            mid[i] = middle(a, b, c);
-            high[i] = greatest(greatest(a, b), c);
+    uint8_t columns[5][(TILE_WIDTH + TILE_BLOCK) * 4];
+    for (int i = 0; i < stride; i++) {
+        uint8_t column[5];
+        for (int k = 0; k < side; k++)
+            column[k] = row[k * stride + i];
+        sort(column, side);
+        for (int k = 0; k < side; k++)
+            columns[k][i] = column[k];
+    }
+    for (int i = 0; i < count; i++) {
+        uint8_t square[5][5];
+#pragma GCC unroll 5
+        for (int k = 0; k < side; k++) {
+            for (int x = 0; x < side; x++)
+                square[k][x] = columns[k][i + x * next];
+            sort(square[k], side);
         }
-        uint8_t *restrict to = tile_target(step, tile, y);
-        for (int i = 0; i < count; i++)
-            to[i] = middle(greatest(greatest(low[i], low[i + next]), low[i + 2 * next]),
-                           middle(mid[i], mid[i + next], mid[i + 2 * next]),
-                           least(least(high[i], high[i + next]), high[i + 2 * next]));
+        to[i] = median_of_sorted(square, side);
+    }
+}
+
+VECTORIZED static void median_by_sorting(const struct step *step, const struct tile *tile)
+{
+    for (int y = 0; y < tile->height; y++) {
+        if (tile->margin == 1)
+            sort_row(tile, tile->pixels + y * tile->stride, tile_target(step, tile, y), 3);
+        else
+            sort_row(tile, tile->pixels + y * tile->stride, tile_target(step, tile, y), 5);
     }
 }
 
@@ -47,6 +98,7 @@ VECTORIZED static void median_of_nine(const struct step *step, const struct tile
 PORTABLE void count_block(const struct tile *tile, const uint8_t *corner, uint8_t *restrict found,
                           int side)
 {
+    const uint8_t half = (uint8_t)(side * side / 2);
     memset(found, 0, TILE_BLOCK);
     for (uint8_t bit = 128; bit > 0; bit /= 2) {
         uint8_t below[TILE_BLOCK] = {0};
@@ -58,7 +110,7 @@ PORTABLE void count_block(const struct tile *tile, const uint8_t *corner, uint8_
             }
         }
         for (int i = 0; i < TILE_BLOCK; i++)
-            found[i] |= below[i] <= (uint8_t)(side * side / 2) ? bit : 0;
+            found[i] |= bit & -(below[i] <= half);
     }
 }
 
@@ -134,11 +186,11 @@ VECTORIZED static void median_by_histogram(const struct step *step, const struct
 
 void cpu_median(struct cpu_lane *lane, const struct step *step)
 {
-    struct tiling tiling = {.margin = step->radius, .filter = median_of_nine};
+    struct tiling tiling = {.margin = step->radius, .filter = median_by_sorting};
     if (step->radius > MAX_COUNTING_RADIUS) {
         tiling.filter = median_by_histogram;
         tiling.room = (size_t)divide_up(BINS, 2 * step->radius + 1);
-    } else if (step->radius > 1) {
+    } else if (step->radius > 2) {
         tiling.filter = median_by_counting;
     }
     cpu_tiles(lane, step, tiling);

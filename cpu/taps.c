@@ -17,7 +17,7 @@ enum {
     STRIP_SAMPLES = 1536,
     BATCH = 32, /* Target rows that are made together. */
     PAIRED_ROWS = 8,
-    BIAS = 32768 /* Taken off wide samples, so that they fit int16. */
+    ROWS_AHEAD = 4
 };
 
 /* The taps of one direction: tabulated for resampling, or the same everywhere for a blur. */
@@ -99,32 +99,6 @@ static struct pair_taps axis_pairs(const struct axis *axis, int output, int16_t 
     return (struct pair_taps){weights, base / 2, divide_up(start - base + count, 2)};
 }
 
-/* Writes one pixel into its half of `channels` pairs. */
-PORTABLE void spread(const uint8_t *pixel, int16_t *half, int channels)
-{
-    uint16_t wide[4];
-    if (channels_have_alpha(channels))
-        taps_widen(pixel, channels, wide);
-    for (int c = 0; c < channels; c++)
-        half[2 * c] = (int16_t)(channels_have_alpha(channels) ? wide[c] - BIAS : pixel[c]);
-}
-
-PORTABLE void pair_pixels(const uint8_t *restrict row, int count, int16_t *restrict pairs,
-                          int channels)
-{
-    for (int i = 0; i < count / 2; i++) {
-        spread(row + 2 * i * channels, pairs + 2 * i * channels, channels);
-        spread(row + (2 * i + 1) * channels, pairs + 2 * i * channels + 1, channels);
-    }
-    if (count % 2)
-        spread(row + (count - 1) * channels, pairs + (count - 1) * channels, channels);
-}
-
-VECTORIZED static void pair_row(const uint8_t *row, int count, int16_t *pairs, int channels)
-{
-    WITH_CHANNELS(channels, pair_pixels, row, count, pairs);
-}
-
 PORTABLE void narrow_pixels(const int16_t *restrict from, uint8_t *restrict to, int count,
                             int channels)
 {
@@ -149,6 +123,13 @@ VECTORIZED static void finish_row(const int16_t *restrict from, uint8_t *restric
     }
 }
 
+/* The processor does not foresee a strip's short rows by itself. */
+static void prefetch_row(struct image image, int left, int y, int width)
+{
+    for (int i = 0; y < image.height && i < width * image.channels; i += CACHE_LINE)
+        __builtin_prefetch(image_pixel(image, left, y) + i, 0, 2);
+}
+
 /* Takes the next LANES source rows through the pass across, and appends them to `row_lines`. */
 static void add_band(struct strip *strip)
 {
@@ -158,9 +139,12 @@ static void add_band(struct strip *strip)
     const int pairs = (int)align_up((size_t)divide_up(strip->columns, 2) * (size_t)channels, 8);
 
     for (int row = 0; row < LANES && top + row < source.height; row += PAIRED_ROWS) {
-        for (int i = 0; i < min_int(PAIRED_ROWS, source.height - top - row); i++)
-            pair_row(image_pixel(source, strip->first_column, top + row + i), strip->columns,
-                     strip->paired_rows + (size_t)i * strip->paired_stride, channels);
+        for (int i = 0; i < min_int(PAIRED_ROWS, source.height - top - row); i++) {
+            prefetch_row(source, strip->first_column, top + row + i + ROWS_AHEAD, strip->columns);
+            strip->loops->pair(image_pixel(source, strip->first_column, top + row + i),
+                               strip->columns,
+                               strip->paired_rows + (size_t)i * strip->paired_stride, channels);
+        }
         strip->loops->transpose(strip->paired_rows, strip->paired_stride, PAIRED_ROWS, pairs,
                                 strip->column_lines + 2 * row, 2 * LANES);
     }
@@ -212,9 +196,11 @@ static int make_rows(struct cpu_lane *lane, struct strip *strip, int top)
     strip->loops->weigh(taps, count, strip->row_lines, strip->line_stride,
                         strip->width * strip->channels, strip->limits, strip->results,
                         strip->result_stride);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        prefetch_row(target, strip->left, top + i + ROWS_AHEAD, strip->width);
         finish_row(strip->results + (size_t)i * strip->result_stride,
                    image_pixel(target, strip->left, top + i), strip->width, strip->channels);
+    }
     return count;
 }
 
@@ -289,8 +275,10 @@ static bool make_strip(struct cpu_lane *lane, struct strip *strip)
 void cpu_taps(struct cpu_lane *lane, const struct step *step)
 {
     const int channels = step->source.channels;
+    const struct pair_loops *loops;
+    const int available = pair_loops_available(&loops);
     struct strip strip = {.step = step,
-                          .loops = best_pair_loops(),
+                          .loops = &loops[available - 1],
                           .across = axis_of(step, &step->resample.across, step->source.width),
                           .down = axis_of(step, &step->resample.down, step->source.height),
                           .limits = channels_have_alpha(channels)

@@ -1,6 +1,7 @@
 /* STEP_WARP. Positions and mixing are vector work; only fetching the neighbours is not. */
 #include "ops/pixel/warp.h"
 
+#include <endian.h>
 #include <string.h>
 
 #include "cpu/planes.h"
@@ -31,18 +32,27 @@ PORTABLE struct pixel unpack(uint32_t word)
 /* May read one byte past a colour pixel without alpha. */
 PORTABLE uint32_t load_packed(const uint8_t *samples, int channels)
 {
-    const uint32_t opaque = channels == 3 ? 0xff000000 : 0;
-    return pack(pixel_load(samples, channels == 3 ? 4 : channels)) | opaque;
+    if (channels < 3)
+        return pack(pixel_load(samples, channels));
+    uint32_t word;
+    memcpy(&word, samples, sizeof word);
+    return le32toh(word) | (channels == 3 ? 0xff000000 : 0);
 }
 
 PORTABLE void fetch(const struct step *step, struct warp_run *restrict run, int count, int channels)
 {
     const struct image source = step->source;
     const struct warp warp = step->warp;
+    /* The next square's run will most likely go on in the same direction. */
+    const ptrdiff_t ahead = (run->rows[SQUARE - 1] - run->rows[0]) * (ptrdiff_t)source.stride +
+                            (run->columns[SQUARE - 1] - run->columns[0]) * channels;
+    const size_t size = source.stride * (size_t)(source.height - 1);
     for (int x = 0; x < count; x++) {
         const int column = run->columns[x], row = run->rows[x];
         if (column >= 0 && column < source.width - 2 && row >= 0 && row < source.height - 1) {
             const uint8_t *first = image_row(source, row) + column * channels;
+            if ((size_t)(first - source.pixels + ahead) < size)
+                __builtin_prefetch(first + ahead, 0, 2);
             for (int i = 0; i < 4; i++)
                 run->corners[i][x] =
                     load_packed(first + (i / 2 ? source.stride : 0) + i % 2 * channels, channels);

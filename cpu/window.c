@@ -26,8 +26,8 @@ PORTABLE struct float_tile split(const struct tile *tile, int channels)
     const uint8_t *restrict from = tile->pixels;
     float *restrict to = tile->room;
     const int plane = (int)tile->size / channels;
-    for (int c = 0; c < channels; c++) {
-        for (int i = 0; i < plane; i++)
+    for (int i = 0; i < plane; i++) {
+        for (int c = 0; c < channels; c++)
             to[c * plane + i] = from[i * channels + c];
     }
     return (struct float_tile){to, tile->stride / channels, plane};
@@ -45,9 +45,9 @@ PORTABLE struct window_sum get_sum(const struct block_sums *sums, int x)
                                sums->weight[x]};
 }
 
-PORTABLE void add_tap(enum step_kind kind, const struct step *step,
-                      struct block_sums *restrict sums, float weight, const float *centers,
-                      const float *neighbors, int plane, int channels)
+PORTABLE void add_tap(enum step_kind kind, float falloff, struct block_sums *restrict sums,
+                      float weight, const float *centers, const float *neighbors, int plane,
+                      int channels)
 {
     for (int x = 0; x < BLOCK; x++) {
         float center[4], neighbor[4];
@@ -60,8 +60,7 @@ PORTABLE void add_tap(enum step_kind kind, const struct step *step,
             float difference = fabsf(center[0] - neighbor[0]);
             for (int c = 1; c < color_channels(channels); c++)
                 difference += fabsf(center[c] - neighbor[c]);
-            bilateral_add(&sum, weight, step->bilateral.by_difference[(int)difference], neighbor,
-                          channels);
+            bilateral_add(&sum, weight, bilateral_falloff(difference, falloff), neighbor, channels);
             sums->weight[x] = sum.weight;
         }
         for (int c = 0; c < color_channels(channels); c++)
@@ -77,11 +76,14 @@ PORTABLE void filter_block(enum step_kind kind, const struct step *step, struct 
     const float *weights =
         kind == STEP_CONVOLVE ? step->convolve.weights : step->bilateral.by_offset;
     const float *centers = corner + radius * tile.stride + radius;
-    struct block_sums sums = {0};
+    const float falloff = kind == STEP_BILATERAL ? step->bilateral.falloff : 0;
+    struct block_sums sums;
+    for (int x = 0; x < BLOCK; x++)
+        sums.color[0][x] = sums.color[1][x] = sums.color[2][x] = sums.weight[x] = 0;
     for (int y = 0; y <= 2 * radius; y++) {
         for (int x = 0; x <= 2 * radius; x++, weights++) {
             if (*weights != 0)
-                add_tap(kind, step, &sums, *weights, centers, corner + y * tile.stride + x,
+                add_tap(kind, falloff, &sums, *weights, centers, corner + y * tile.stride + x,
                         tile.plane, channels);
         }
     }

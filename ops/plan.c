@@ -222,8 +222,14 @@ static bool plan_with_picture(struct plan *plan, const struct machine *machine, 
 {
     struct plan_state *state = plan->state;
     struct warnings repeated = {0};
-    state->provisional = !plan_all(plan, state->planner.program.pool, machine, &repeated, error) ||
-                         !planner_catch_up(&state->planner);
+    if (!plan_all(plan, state->planner.program.pool, machine, &repeated, error))
+        return false;
+    for (int i = 0; i < state->recipe.branch_count; i++) {
+        const struct shape result = state->results[i].shape;
+        if (result.width > plan->results[i].width || result.height > plan->results[i].height)
+            return planner_outgrown(&state->planner);
+    }
+    state->provisional = !planner_catch_up(&state->planner);
     return !state->provisional;
 }
 

@@ -58,14 +58,19 @@ void *planner_table(struct planner *planner, void *pointer, size_t size)
     return program_link_table(&planner->program, pointer, size);
 }
 
+bool planner_outgrown(struct planner *planner)
+{
+    return error_set(planner->error, ERROR_TOO_LARGE,
+                     "what trim left of this image grows more than was allowed for; "
+                     "give the resize after it both a width and a height");
+}
+
 bool planner_catch_up(struct planner *planner)
 {
     const struct machine *machine = planner->machine;
     if (planner->program.block_bytes > machine->block_bytes ||
         planner->program.table_bytes > machine->table_bytes)
-        return error_set(planner->error, ERROR_TOO_LARGE,
-                         "what trim left of this image grows more than was allowed for; "
-                         "give the resize after it both a width and a height");
+        return planner_outgrown(planner);
     return program_run(&planner->program, machine);
 }
 

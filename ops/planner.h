@@ -109,6 +109,8 @@ void *planner_table(struct planner *planner, void *pointer, size_t size);
 bool planner_read(struct planner *planner, struct place place, size_t size, const void **data);
 /* Runs a program that was planned with the picture at hand, as far as it goes. */
 bool planner_catch_up(struct planner *planner);
+/* Fails a request whose picture needs more than was planned without it. */
+bool planner_outgrown(struct planner *planner);
 
 /* Starts the entry for the waiting operations and, if `with_current`, the current one. */
 bool planner_start_time(struct planner *planner, bool with_current);

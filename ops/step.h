@@ -151,7 +151,8 @@ struct convolve {
 
 struct bilateral {
     const float *by_offset;     /* A square of 2 * radius + 1, by rows; 0 outside its circle. */
-    const float *by_difference; /* 255 for each colour channel, and one more. */
+    const float *by_difference; /* bilateral_falloff() of 0 to 255 for each colour channel. */
+    float falloff;
     int radius;
 };
 

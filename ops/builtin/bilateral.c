@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "ops/pixel/pixel.h"
+#include "ops/pixel/window.h"
 #include "ops/planner.h"
 
 enum {
@@ -44,8 +44,9 @@ static bool plan(struct planner *planner, const struct value *values)
             *by_offset++ =
                 x * x + y * y > radius * radius ? 0 : gaussian(x * x + y * y, sigma_space);
     }
+    bilateral->falloff = (float)(-0.5 * M_LOG2E / pow(values[SIGMA_COLOR].number, 2));
     for (int i = 0; i < differences; i++)
-        by_difference[i] = gaussian(i * i, values[SIGMA_COLOR].number);
+        by_difference[i] = bilateral_falloff((float)i, bilateral->falloff);
     return true;
 }
 

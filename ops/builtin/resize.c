@@ -78,7 +78,7 @@ static double side_bound(const struct value *values, int side, int input, double
     if (values[FIT].integer == FIT_INSIDE && !values[ENLARGE].boolean)
         return own.given ? min_int(own.integer, input) : input;
     /* An enlarged side that is left open has no bound, so allow for a generous aspect. */
-    return own.given ? own.integer : fmax(likely, fmin(16.0 * other.integer, 16000));
+    return own.given ? own.integer : fmax(likely, clamp_int(4 * other.integer, 4096, 16000));
 }
 
 static bool place_window(struct planner *planner, int gravity, struct window *window)

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "ops/pixel/pixel.h"
 
 struct window_sum {
@@ -38,6 +40,28 @@ PORTABLE void convolve_finish(const struct window_sum *sum, float offset, const 
         result[c] = round_byte(sum->color[c] + offset);
     if (channels_have_alpha(channels))
         result[channels - 1] = (uint8_t)(int)center[channels - 1];
+}
+
+/*
+ * 2 to the power of `falloff` times the squared difference, to one part in 10,000, but never so
+ * small as to make a slow subnormal. Vectors compute this sooner than they look it up.
+ */
+PORTABLE float bilateral_falloff(float difference, float falloff)
+{
+    const float unbounded = difference * difference * falloff;
+    const float exponent = unbounded > -60.0f ? unbounded : -60.0f;
+    /* Adding this rounds to a whole number, and leaves that in the low bits. */
+    const float rounder = 12582912.0f;
+    const float whole = exponent + rounder;
+    const float rest = exponent - (whole - rounder);
+    float power = 1.0f + rest * (0.69328293f + rest * (0.24221096f + rest * 0.05500893f));
+
+    uint32_t whole_bits, power_bits;
+    memcpy(&whole_bits, &whole, sizeof whole);
+    memcpy(&power_bits, &power, sizeof power);
+    power_bits += whole_bits << 23;
+    memcpy(&power, &power_bits, sizeof power);
+    return power;
 }
 
 /* The index into `by_difference`. */

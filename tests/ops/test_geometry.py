@@ -92,6 +92,14 @@ def test_later_steps_see_the_trimmed_size(rasterd):
     assert "20x80" in reply.problem(400, "bad_request")
 
 
+@pytest.mark.parametrize("length", [42, 99])
+def test_a_sliver_left_by_trim_is_not_enlarged_without_bound(rasterd, length):
+    picture = np.zeros((100, 100), np.uint8)
+    picture[-length:, 50] = 200
+    reply = rasterd.post("pipeline", picture, ops="trim,resize:width=100:enlarge=true")
+    assert "both a width and a height" in reply.problem(413, "too_large")
+
+
 @gray_and_color
 @pytest.mark.parametrize(
     "matrix",

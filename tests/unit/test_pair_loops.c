@@ -1,0 +1,103 @@
+/* The daemon uses only the fastest loops that the processor has. This checks the others too. */
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <glib.h>
+
+#include "cpu/pairs.h"
+#include "ops/pixel/taps.h"
+
+enum {
+    LINES = 16,
+    LENGTH = 2 * LANES,
+    STRIDE = 2 * LENGTH
+};
+
+static alignas(64) int16_t lines[LINES][STRIDE];
+
+static int fill_lines(void **state)
+{
+    (void)state;
+    g_random_set_seed(1);
+    for (int i = 0; i < LINES * STRIDE; i++)
+        lines[i / STRIDE][i % STRIDE] = (int16_t)g_random_int_range(-BIAS, WIDE_MAX - BIAS + 1);
+    return 0;
+}
+
+static void check_pairing(const struct pair_loops *loops, int count, int channels)
+{
+    /* Of exactly the row's size, so that a sanitizer sees any read beyond it. */
+    g_autofree uint8_t *row = g_memdup2(lines, (size_t)count * (size_t)channels);
+    int16_t pairs[4 * LENGTH + LANES];
+    loops->pair(row, count, pairs, channels);
+
+    for (int i = 0; i < count * channels; i++) {
+        const int x = i / channels, c = i % channels;
+        const int alpha = row[(x + 1) * channels - 1];
+        const int wide = (c == channels - 1 ? 255 : row[i]) * alpha - BIAS;
+        assert_int_equal(pairs[2 * (x / 2 * channels + c) + x % 2],
+                         channels_have_alpha(channels) ? wide : row[i]);
+    }
+}
+
+static void pairs_neighbouring_pixels(void **state)
+{
+    (void)state;
+    const struct pair_loops *loops;
+    for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
+        for (int channels = 1; channels <= 4; channels++) {
+            for (int count = 1; count <= LENGTH; count++)
+                check_pairing(&loops[kind], count, channels);
+        }
+    }
+}
+
+static void weighs_rounds_and_clamps(void **state)
+{
+    (void)state;
+    const int16_t weights[] = {0, -2500, 11000, 9000, -1500, 384};
+    const struct pair_taps taps[] = {{weights, 0, 3}, {weights, 13, 3}, {weights + 2, 5, 1}};
+    const struct limits limits = {-20000, 25000};
+    const struct pair_loops *loops;
+
+    for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
+        alignas(64) int16_t results[COUNT_OF(taps)][LENGTH] = {0};
+        loops[kind].weigh(taps, COUNT_OF(taps), (int16_t *)lines, STRIDE, LENGTH, limits,
+                          (int16_t *)results, LENGTH);
+        for (int i = 0; i < (int)COUNT_OF(taps) * LENGTH; i++) {
+            const struct pair_taps own = taps[i / LENGTH];
+            int sum = 0;
+            for (int k = 0; k < 2 * own.count; k++)
+                sum += own.weights[k] * lines[own.first + k / 2][2 * (i % LENGTH) + k % 2];
+            assert_int_equal(results[i / LENGTH][i % LENGTH],
+                             clamp_int(weighted_round(sum), limits.low, limits.high));
+        }
+    }
+}
+
+static void transposes_pairs(void **state)
+{
+    (void)state;
+    const struct pair_loops *loops;
+    for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
+        alignas(64) int16_t turned[LENGTH][2 * LINES] = {0};
+        loops[kind].transpose((int16_t *)lines, STRIDE, LINES, LENGTH, (int16_t *)turned,
+                              2 * LINES);
+        for (int row = 0; row < LINES; row++) {
+            for (int column = 0; column < LENGTH; column++)
+                assert_memory_equal(&turned[column][2 * row], &lines[row][2 * column], 4);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(pairs_neighbouring_pixels),
+                                       cmocka_unit_test(weighs_rounds_and_clamps),
+                                       cmocka_unit_test(transposes_pairs)};
+    return cmocka_run_group_tests(tests, fill_lines, NULL);
+}
