@@ -270,12 +270,32 @@ static bool read_pixels(struct decoder *decoder, struct reduction reduction, str
     return true;
 }
 
+/* Up to the last segment that may stand between scans. Coded data never looks like one. */
+static struct bytes without_last_segment(struct bytes file)
+{
+    static const uint8_t markers[] = {0xc4, 0xcc, 0xda, 0xdb, 0xdd};
+    for (size_t at = file.size - 1; at-- > 0;)
+        if (file.data[at] == 0xff && memchr(markers, file.data[at + 1], sizeof markers))
+            return (struct bytes){file.data, at};
+    return file;
+}
+
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
     (void)header;
     struct decoder decoder = {.reading = reading};
-    const bool ok = read_pixels(&decoder, reduction, pages[0]);
+    bool ok = read_pixels(&decoder, reduction, pages[0]);
+    jpeg_destroy_decompress(&decoder.jpeg);
+    if (ok || decoder.explained || !decoder.ended)
+        return ok;
+
+    /* libjpeg gives up on a file that is cut inside a segment, though earlier scans are whole. */
+    *reading->error = (struct error){0};
+    struct reading shorter = *reading;
+    shorter.file = without_last_segment(reading->file);
+    decoder = (struct decoder){.reading = &shorter};
+    ok = reading_incomplete(reading, "it ends early") && read_pixels(&decoder, reduction, pages[0]);
     jpeg_destroy_decompress(&decoder.jpeg);
     return ok;
 }

@@ -3,6 +3,11 @@
 
 #include "codec/writer.h"
 
+enum {
+    AT_FIRST_CHUNK = 12,
+    AT_FLAGS = 20
+};
+
 static WebPConfig configure(const struct encode_options *options)
 {
     WebPConfig config;
@@ -110,6 +115,14 @@ static bool add_metadata(const struct writing *writing, WebPData *file)
     return ok || error_no_memory(writing->error);
 }
 
+/* libwebp declares no alpha if each patch is opaque, though the canvas around them is not. */
+static void declare_alpha(const struct writing *writing, uint8_t *file)
+{
+    if (channels_have_alpha(writing->frames[0].channels) && writing->frame_count > 1 &&
+        memcmp(file + AT_FIRST_CHUNK, "VP8X", 4) == 0)
+        file[AT_FLAGS] |= ALPHA_FLAG;
+}
+
 bool write_webp(const struct writing *writing)
 {
     const WebPConfig config = configure(writing->options);
@@ -118,6 +131,8 @@ bool write_webp(const struct writing *writing)
         (writing->frame_count > 1 ? encode_animation : encode_still)(writing, &config, &file) &&
         add_metadata(writing, &file) &&
         buffer_append(writing->out, file.bytes, file.size, writing->error);
+    if (ok)
+        declare_alpha(writing, writing->out->data + writing->out->size - file.size);
     WebPDataClear(&file);
     return ok;
 }

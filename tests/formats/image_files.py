@@ -151,7 +151,7 @@ def table_profile(model):
     for corner in itertools.product((0, 1), repeat=inputs):
         cyan, magenta, yellow, black = corner if inputs == 4 else (*(1 - c for c in corner), 0)
         light = (100 - 35 * cyan - 40 * magenta - 10 * yellow) * (1 - black)
-        a, b = 45 * magenta - 30 * cyan - 5 * yellow, 50 * yellow - 35 * cyan - 10 * magenta
+        a, b = 45 * magenta - 30 * cyan - 15 * yellow, 50 * yellow - 35 * cyan - 15 * magenta
         corners += bytes([round(light * 2.55), 128 + a * (1 - black), 128 + b * (1 - black)])
     line = bytes(range(256))
     table = b"mft1" + bytes([0, 0, 0, 0, inputs, 3, 2, 0]) + fixed(*np.eye(3).flat)
@@ -159,8 +159,5 @@ def table_profile(model):
 
 
 def through_lcms(image, profile):
-    """The image in sRGB, as lcms2 converts it with no shortcuts."""
     mode = "RGBA" if image.mode == "RGBA" else "RGB"
-    return ImageCms.profileToProfile(
-        image, io.BytesIO(profile), SRGB, outputMode=mode, flags=ImageCms.Flags.NOOPTIMIZE
-    )
+    return ImageCms.profileToProfile(image, io.BytesIO(profile), SRGB, outputMode=mode)

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from harness import encode, largest_difference, psnr, scene
@@ -50,7 +52,10 @@ def moving_square():
 @pytest.mark.parametrize("disposal", [0, 1, 2])
 def test_apng_frames_are_composed(rasterd, disposal, blend):
     file = animation("PNG", moving_square(), disposal=disposal, blend=blend)
-    assert largest_difference(frames_of(decoded(rasterd, file).image), frames_of(opened(file))) == 0
+    expected = moving_square()
+    if blend and not disposal:
+        expected = list(itertools.accumulate(expected, Image.alpha_composite))
+    assert largest_difference(frames_of(decoded(rasterd, file).image), expected) == 0
 
 
 def test_an_apng_poster_is_no_frame(rasterd):

@@ -26,10 +26,10 @@ def helpers(daemon):
     found = []
     for stat in Path("/proc").glob("[0-9]*/stat"):
         try:
-            parent = int(stat.read_text().rpartition(")")[2].split()[1])
+            state, parent = stat.read_text().rpartition(")")[2].split()[:2]
         except OSError:
             continue
-        if parent == daemon.process.pid:
+        if int(parent) == daemon.process.pid and state != "Z":
             found.append(stat.parent)
     return found
 
@@ -67,7 +67,7 @@ def test_a_failing_helper_costs_one_request_and_is_replaced(daemon, fate, code):
         if fate == "killed":
             os.kill(int(helper.name), signal.SIGKILL)
         assert "tga" in slow.result().problem(422, code)
-    assert helper not in helpers(daemon)
+    assert not helper.exists()
     assert_serves(daemon)
 
 
@@ -75,7 +75,7 @@ def test_a_helper_that_dies_while_idle_costs_nothing(daemon):
     assert_serves(daemon)
     for helper in helpers(daemon):
         os.kill(int(helper.name), signal.SIGKILL)
-        while ") Z " not in (helper / "stat").read_text():
+        while helper in helpers(daemon):
             time.sleep(0.001)
     assert_serves(daemon)
 

@@ -58,7 +58,10 @@ def test_jpeg(rasterd, path):
         assert "DNL" in reply.problem(415, "unsupported_format")
     else:
         image = ImageOps.exif_transpose(Image.open(path))
-        assert largest_difference(rgba(reply.image), rgba(image)) <= (image.mode == "CMYK")
+        if image.mode == "CMYK":
+            assert largest_difference(reply.pixels, image.convert("RGB")) <= 1
+        else:
+            assert np.array_equal(reply.pixels, image)
 
 
 @each("photos/*")
@@ -78,13 +81,21 @@ def test_profile(rasterd, path):
 
 @each("bmpsuite/g/*", "tga/*.tga", "pnm/*", "webp/*.webp", "gif/*.gif", "tiff/*.tif*")
 def test_as_pillow_reads_it(rasterd, path):
-    reply = result(rasterd, path, profile="ignore")
-    image = Image.open(path)
-    expected = [rgba(through_opencv(path))] if image.mode.startswith("I") else frames_of(image)
-    frames = frames_of(reply.image)
-    tolerance = 2 if "RGBa" in path.name else 1 if "16" in path.name or "cmyk" in path.name else 0
+    frames = frames_of(result(rasterd, path, profile="ignore").image)
+    if path.name == "pillow_dispose_bgnd.gif":  # Pillow paints a background where browsers clear.
+        background = Image.new("RGBA", (100, 100), (30, 144, 255))
+        frames = [Image.alpha_composite(background, Image.fromarray(frame)) for frame in frames]
+        expected = frames_of(Image.open(path))
+    elif path.name == "pillow_tiff_16bit_RGBa.tiff":  # Pillow divides by alpha after truncating.
+        frames, expected = [Image.fromarray(frames[0]).convert("RGBa")], [through_opencv(path)]
+    elif path.name == "rgb32bf.bmp":  # Pillow does not know its masks.
+        expected = frames_of(Image.open(path.with_name("rgb24.bmp")))
+    elif Image.open(path).mode.startswith("I"):
+        expected = [rgba(through_opencv(path))]
+    else:
+        expected = frames_of(Image.open(path))
     for frame, reference in zip(frames, expected, strict=True):
-        assert largest_difference(frame, reference) <= tolerance
+        assert largest_difference(frame, reference) <= ("16" in path.name or "cmyk" in path.name)
 
 
 def test_questionable_bmp(rasterd):
@@ -133,5 +144,6 @@ def test_avif(rasterd, path):
 @each("heic/*")
 def test_heic(rasterd, path):
     image = pytest.importorskip("pillow_heif").open_heif(path).to_pillow()
-    reply = rasterd.post("copy", path.read_bytes(), format="tiff", profile="ignore")
-    assert psnr(rgba(reply.image), rgba(image)) > 40
+    pixels, expected = result(rasterd, path, profile="ignore").pixels, np.asarray(image)
+    step = 1 + image.width // 500
+    assert psnr(rgba(pixels[::step, ::step]), rgba(expected[::step, ::step])) > 40

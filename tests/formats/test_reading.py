@@ -95,7 +95,7 @@ def test_a_cut_file_is_refused_or_shows_nothing_of_the_one_before(rasterd, forma
     reply = decoded(rasterd, cut, partial=True)
     pixels, expected = (np.asarray(x.convert("RGB"), int) for x in (reply.image, opened(whole)))
     assert "partial" in reply.meta["warnings"][0]
-    assert np.ptp(pixels, axis=2).max() <= 4
+    assert np.count_nonzero(np.ptp(pixels, axis=2) > 4) <= 1  # The cut may split one pixel.
     first_stored = slice(-40, None) if format in ("BMP", "TGA") else slice(40)
     if format != "GIF":  # Pillow interlaces it.
         assert psnr(pixels[first_stored], expected[first_stored]) > 30

@@ -1,0 +1,60 @@
+/*
+ * An upload, through every parser of ours that it can reach: the sniffer, JPEG's segments, PNG's
+ * chunks and filters, EXIF, XMP, profiles, and the helper's readers of the simple formats.
+ */
+#include <math.h>
+
+#include "codec/helper/helper.h"
+#include "tests/fuzz/fuzz.h"
+
+/* Takes the place of confined.c, so that the readers run in this process. */
+static const struct reader *const readers[FORMAT_COUNT] = {
+    [FORMAT_BMP] = &bmp_reader, [FORMAT_TGA] = &tga_reader, [FORMAT_PNM] = &pnm_reader,
+    [FORMAT_GIF] = &gif_reader, [FORMAT_TIFF] = &tiff_reader, [FORMAT_WEBP] = &webp_reader};
+
+static bool probe(const struct reading *reading, struct header *header)
+{
+    if (!readers[reading->format])
+        return reading_unsupported(reading, "a parser that is not ours");
+    return readers[reading->format]->probe(reading, header) &&
+           (header->page_count > 0 || reading_damaged(reading, "it holds no image"));
+}
+
+static bool decode(const struct reading *reading, const struct header *header,
+                   struct reduction reduction, const struct image *pages)
+{
+    return readers[reading->format]->decode(reading, header, reduction, pages);
+}
+
+const struct reader confined_reader = {probe, decode};
+
+static bool decode_frames(const struct picture *picture, struct pool *pool, struct error *error)
+{
+    struct image *frames = pool_alloc(pool, sizeof *frames * (size_t)picture->frame_count, error);
+    for (int i = 0; i < picture->frame_count; i++) {
+        const struct shape shape = picture->frames[i].shape;
+        frames[i] = image_at(pool_alloc(pool, shape_bytes(shape), error), shape);
+    }
+    return codec_decode(picture, NO_REDUCTION, frames, &(struct warnings){0}, error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const struct decode_options options = {.autorotate = true,
+                                           .convert_profile = true,
+                                           .all_frames = true,
+                                           .partial = size % 2,
+                                           .keep_metadata = true,
+                                           .accepted_formats = ~0U,
+                                           .max_pixels = 1 << 14,
+                                           .deadline = INFINITY};
+    struct pool pool = {0};
+    struct picture picture;
+    struct error error = {0};
+    const bool ok = codec_probe((struct bytes){data, size}, &options, &pool, &picture,
+                                &(struct warnings){0}, &error) &&
+                    decode_frames(&picture, &pool, &error);
+    assert(ok == (error.code == ERROR_NONE) && error.code != ERROR_INTERNAL);
+    pool_free(&pool);
+    return 0;
+}
