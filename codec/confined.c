@@ -12,7 +12,7 @@
 /* What a helper may use for one order: several times what the hungriest decoder needs. */
 #define BASE_MS      10000.0
 #define MS_PER_PIXEL 0.001
-#define FAIR_MS 500.0 /* A request that came with less time left cannot blame its file. */
+#define FAIR_MS      500.0 /* A request that came with less time left cannot blame its file. */
 enum {
     BASE_BYTES = 1 << 30,
     BYTES_PER_PIXEL = 40,
@@ -130,7 +130,8 @@ static bool place_order(struct call *call, const struct header *header, struct r
 
     /* Stop a little before the request's own deadline, so that the client learns the cause. */
     const double now = clock_ms();
-    call->allowed_ms = fmin(BASE_MS + MS_PER_PIXEL * (double)pixels, 0.9 * (reading->options->deadline - now));
+    call->allowed_ms =
+        fmin(BASE_MS + MS_PER_PIXEL * (double)pixels, 0.9 * (reading->options->deadline - now));
     call->deadline = now + call->allowed_ms;
     if (!reading_in_time(reading))
         return false;

@@ -132,7 +132,8 @@ bool reading_incomplete(const struct reading *reading, const char *cause)
 
 bool reading_timed_out(const struct reading *reading)
 {
-    return error_set(reading->error, ERROR_TIMEOUT, "decoding did not end in time (request_timeout)");
+    return error_set(reading->error, ERROR_TIMEOUT,
+                     "decoding did not end in time (request_timeout)");
 }
 
 bool reading_in_time(const struct reading *reading)

@@ -1,6 +1,8 @@
 # tests/fuzz/run builds these, with clang. Each is named after its source file.
 fuzz_programs = tests/fuzz/multipart tests/fuzz/ops tests/fuzz/query tests/fuzz/settings \
-	tests/fuzz/spec
+	tests/fuzz/spec tests/fuzz/image
+tests_fuzz_image_SOURCES = tests/fuzz/image.c codec/helper/bmp.c codec/helper/gif.c \
+	codec/helper/pnm.c codec/helper/tga.c codec/helper/tiff.c codec/helper/webp.c
 EXTRA_PROGRAMS += $(fuzz_programs)
 CLEANFILES += $(fuzz_programs)
 EXTRA_DIST += tests/fuzz/fuzz.h tests/fuzz/run tests/fuzz/seeds

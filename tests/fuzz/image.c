@@ -9,7 +9,7 @@
 
 /* Takes the place of confined.c, so that the readers run in this process. */
 static const struct reader *const readers[FORMAT_COUNT] = {
-    [FORMAT_BMP] = &bmp_reader, [FORMAT_TGA] = &tga_reader, [FORMAT_PNM] = &pnm_reader,
+    [FORMAT_BMP] = &bmp_reader, [FORMAT_TGA] = &tga_reader,   [FORMAT_PNM] = &pnm_reader,
     [FORMAT_GIF] = &gif_reader, [FORMAT_TIFF] = &tiff_reader, [FORMAT_WEBP] = &webp_reader};
 
 static bool probe(const struct reading *reading, struct header *header)
@@ -27,6 +27,17 @@ static bool decode(const struct reading *reading, const struct header *header,
 }
 
 const struct reader confined_reader = {probe, decode};
+
+/* Takes the place of stb.c: stb_image's own faults are known, and are why it is confined. */
+bool stb_decode(const struct reading *reading, struct bytes start, struct bytes rest,
+                struct image image)
+{
+    (void)reading;
+    (void)start;
+    (void)rest;
+    image_clear(image);
+    return true;
+}
 
 static bool decode_frames(const struct picture *picture, struct pool *pool, struct error *error)
 {
