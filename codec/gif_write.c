@@ -55,6 +55,13 @@ static bool put_frame(GifFileType *gif, const struct writing *writing, int index
     return ok;
 }
 
+/* Rounding each frame's start and end keeps the total. Browsers slow a delay of 1 down to 10. */
+static int hundredths(int64_t start_ms, int delay_ms)
+{
+    const int delay = (int)((start_ms + delay_ms + 5) / 10 - (start_ms + 5) / 10);
+    return delay_ms > 10 ? max_int(delay, 2) : delay;
+}
+
 bool write_gif(const struct writing *writing)
 {
     if (!writing_check_animation(writing))
@@ -67,13 +74,12 @@ bool write_gif(const struct writing *writing)
         return error_no_memory(writing->error);
     EGifSetGifVersion(gif, true);
 
-    /* Delays are in hundredths of a second. Rounding their running sum keeps the total. */
     bool ok = true;
     int64_t ms = 0;
     for (int i = 0; ok && i < writing->frame_count; i++) {
-        const int64_t start = (ms + 5) / 10;
-        ms += writing->frame_count > 1 ? writing->timing[i].delay_ms : 0;
-        ok = put_frame(gif, writing, i, (int)((ms + 5) / 10 - start), indices);
+        const int delay_ms = writing->frame_count > 1 ? writing->timing[i].delay_ms : 0;
+        ok = put_frame(gif, writing, i, hundredths(ms, delay_ms), indices);
+        ms += delay_ms;
     }
     ok = EGifCloseFile(gif, &code) && ok;
     return ok || error_no_memory(writing->error); /* Nothing else makes giflib fail. */

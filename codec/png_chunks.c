@@ -27,6 +27,15 @@ bool chunk_is_sound(struct chunk chunk)
                               load_be32(chunk.content.data + chunk.content.size);
 }
 
+struct bytes chunk_before_pixels(struct bytes file, const char *type)
+{
+    struct bytes rest = bytes_from(file, PNG_OPENING_BYTES);
+    for (struct chunk chunk; chunk_next(&rest, &chunk) && !chunk_is(chunk, "IDAT");)
+        if (chunk_is(chunk, type) && chunk_is_sound(chunk))
+            return chunk.content;
+    return (struct bytes){0};
+}
+
 bool chunk_append(struct buffer *out, const char *type, struct bytes prefix, struct bytes content,
                   struct error *error)
 {

@@ -34,6 +34,9 @@ bool chunk_is(struct chunk chunk, const char *type);
 /* Whether it is whole and its checksum is right. */
 bool chunk_is_sound(struct chunk chunk);
 
+/* The content of a sound chunk that stands before the first IDAT, or nothing. */
+struct bytes chunk_before_pixels(struct bytes file, const char *type);
+
 /* Appends a chunk whose content is `prefix` and then `content`. */
 bool chunk_append(struct buffer *out, const char *type, struct bytes prefix, struct bytes content,
                   struct error *error);

@@ -1,5 +1,5 @@
 /*
- * 8-bit PNG without a palette or interlacing. libpng inflates with zlib and undoes the filters a
+ * 8-bit PNG without interlacing. libpng inflates with zlib and undoes the filters a
  * byte at a time. Here libdeflate inflates in one call, and one vector holds a pixel from each of
  * four rows. A pixel needs the one above it, so each row runs one pixel behind the last.
  */
@@ -104,18 +104,44 @@ static bool unfilter_band(const uint8_t *coded, uint8_t *const rows[BAND + 1], p
     return true;
 }
 
-/* `scratch` is five zeroed rows with margins. */
-static bool unfilter(const uint8_t *coded, uint8_t *scratch, struct image image)
+/* As in libpng, an index beyond the palette is opaque black. False if there is no palette. */
+static bool read_palette(struct bytes file, struct rgba palette[256])
 {
-    const ptrdiff_t size = (ptrdiff_t)image.width * image.channels;
+    const struct bytes colors = chunk_before_pixels(file, "PLTE");
+    const struct bytes alphas = chunk_before_pixels(file, "tRNS");
+    for (size_t i = 0; i < 256; i++) {
+        palette[i] = (struct rgba){.alpha = i < alphas.size ? alphas.data[i] : 255};
+        if (i < colors.size / 3)
+            memcpy(&palette[i], colors.data + 3 * i, 3);
+    }
+    return colors.size > 0;
+}
+
+static void look_up(const uint8_t *indices, const struct rgba *palette, uint8_t *row, int width,
+                    int channels)
+{
+    for (int x = 0; x < width - 1; x++, row += channels)
+        memcpy(row, &palette[indices[x]], sizeof *palette);
+    memcpy(row, &palette[indices[width - 1]], (size_t)channels);
+}
+
+/* `scratch` is five zeroed rows with margins. `palette` may be NULL. */
+static bool unfilter(const uint8_t *coded, uint8_t *scratch, const struct rgba *palette,
+                     struct image image)
+{
+    const ptrdiff_t step = palette ? 1 : image.channels, size = image.width * step;
     uint8_t *rows[BAND + 1];
     for (int i = 0; i <= BAND; i++)
         rows[i] = scratch + MARGIN + i * (size + 2 * MARGIN);
     for (int y = 0; y < image.height; y += BAND, coded += BAND * (1 + size)) {
-        if (!unfilter_band(coded, rows, size, image.channels))
+        if (!unfilter_band(coded, rows, size, step))
             return false;
-        for (int i = 0; i < min_int(BAND, image.height - y); i++)
-            memcpy(image_row(image, y + i), rows[i + 1], (size_t)size);
+        for (int i = 0; i < min_int(BAND, image.height - y); i++) {
+            if (palette)
+                look_up(rows[i + 1], palette, image_row(image, y + i), image.width, image.channels);
+            else
+                memcpy(image_row(image, y + i), rows[i + 1], (size_t)size);
+        }
         uint8_t *last = rows[BAND];
         rows[BAND] = rows[0];
         rows[0] = last;
@@ -144,17 +170,20 @@ static bool inflate_rows(struct bytes file, uint8_t *joined, uint8_t *rows, size
 
 bool png_is_common(struct png_layout layout, int channels)
 {
-    return layout.depth == 8 && !layout.interlaced && layout.color_type != PNG_PALETTE &&
-           layout.samples == channels;
+    return layout.depth == 8 && !layout.interlaced &&
+           (layout.color_type == PNG_PALETTE || layout.samples == channels);
 }
 
 bool png_decode_common(struct bytes file, struct image image)
 {
-    if (!png_is_common(png_layout_of(file), image.channels))
+    const struct png_layout layout = png_layout_of(file);
+    const bool indexed = layout.color_type == PNG_PALETTE;
+    struct rgba palette[256];
+    if (!png_is_common(layout, image.channels) || (indexed && !read_palette(file, palette)))
         return false;
 
     /* The coded rows, zeros that fill their last band, the scratch rows, and the joined chunks. */
-    const size_t size = (size_t)image.width * (size_t)image.channels;
+    const size_t size = (size_t)image.width * (size_t)layout.samples;
     const size_t coded_size = (1 + size) * (size_t)image.height;
     const size_t filler_size = (1 + size) * (BAND - 1) + MARGIN;
     const size_t zeroed_size = filler_size + (size + 2 * MARGIN) * (BAND + 1);
@@ -163,7 +192,7 @@ bool png_decode_common(struct bytes file, struct image image)
         return false;
     uint8_t *zeros = memset(coded + coded_size, 0, zeroed_size);
     const bool ok = inflate_rows(file, zeros + zeroed_size, coded, coded_size) &&
-                    unfilter(coded, zeros + filler_size, image);
+                    unfilter(coded, zeros + filler_size, indexed ? palette : NULL, image);
     free(coded);
     return ok;
 }

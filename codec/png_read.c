@@ -241,18 +241,12 @@ static bool decode_animation(const struct reading *reading, const struct header 
     struct animation animation = {.reading = reading,
                                   .page = header->pages[0],
                                   .canvas = canvas_make(reading, image_shape(pages[0])),
-                                  .scratch = canvas_make(reading, image_shape(pages[0]))};
-    struct bytes rest = bytes_from(reading->file, PNG_OPENING_BYTES);
-    for (struct chunk chunk; chunk_next(&rest, &chunk) && !chunk_is(chunk, "IDAT");) {
-        if (chunk_is(chunk, "PLTE"))
-            animation.palette = chunk.content;
-        else if (chunk_is(chunk, "tRNS"))
-            animation.transparency = chunk.content;
-    }
-
+                                  .scratch = canvas_make(reading, image_shape(pages[0])),
+                                  .palette = chunk_before_pixels(reading->file, "PLTE"),
+                                  .transparency = chunk_before_pixels(reading->file, "tRNS")};
     bool ok = animation.canvas.pixels && animation.scratch.pixels;
     int shown = 0;
-    rest = bytes_from(reading->file, PNG_OPENING_BYTES);
+    struct bytes rest = bytes_from(reading->file, PNG_OPENING_BYTES);
     for (struct chunk chunk; ok && shown < header->page_count && chunk_next(&rest, &chunk);)
         if (is_frame_control(chunk))
             ok = show_frame(&animation, chunk.content.data, &rest, pages[shown++]);

@@ -111,7 +111,7 @@ static bool read_curve(cmsHPROFILE icc, cmsTagSignature tag, float to_linear[256
     if (!curve)
         return false;
     const float black = cmsEvalToneCurveFloat(curve, 0);
-    if (!(black < 0.5F && cmsEvalToneCurveFloat(curve, 1) > black))
+    if (!(black < 0.5f && cmsEvalToneCurveFloat(curve, 1) > black))
         return false;
     for (int i = 0; i < 256; i++) {
         const float light = (cmsEvalToneCurveFloat(curve, (float)i / 255) - black) / (1 - black);
@@ -137,7 +137,7 @@ static bool is_srgb(const struct color_space *space)
 {
     for (int channel = 0; channel < 3; channel++) {
         for (int i = 0; i < 3; i++)
-            if (fabsf(space->to_srgb[channel][i] - (float)(i == channel)) > 0.002F)
+            if (fabsf(space->to_srgb[channel][i] - (float)(i == channel)) > 0.002f)
                 return false;
         for (int i = 0; i < 256; i++)
             if (space->to_linear[channel][i] < srgb_to_linear((i - 0.5) / 255) ||

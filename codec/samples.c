@@ -1,28 +1,12 @@
 #include "codec/samples.h"
 
-#include <math.h>
-#include <pthread.h>
-
 enum {
-    SPAN = 256, /* Pixels converted at a time. */
-    LIGHT_STEPS = 1 << 14
+    SPAN = 256 /* Pixels converted at a time. */
 };
 
 /* HDR light up to the knee is kept; the rest is squeezed so that the peak becomes white. */
-#define HDR_KNEE 0.5F
-#define HDR_PEAK 4.93F /* 1000 cd/m² */
-
-static uint8_t srgb_of_light[LIGHT_STEPS + 1];
-
-static void fill_srgb_table(void)
-{
-    for (int i = 0; i <= LIGHT_STEPS; i++) {
-        const double light = (double)i / LIGHT_STEPS;
-        const double signal =
-            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
-        srgb_of_light[i] = (uint8_t)lround(255 * signal);
-    }
-}
+#define HDR_KNEE 0.5f
+#define HDR_PEAK 4.93f /* 1000 cd/m² */
 
 static int page_colors(struct page page)
 {
@@ -45,14 +29,14 @@ static uint8_t round_sample(uint32_t sample)
 static float sample_light(const float to_linear[256], uint16_t sample)
 {
     const int below = min_int(sample / 257, 254);
-    const float fraction = (float)(sample - below * 257) * (1.0F / 257);
+    const float fraction = (float)(sample - below * 257) * (1.0f / 257);
     return to_linear[below] + fraction * (to_linear[below + 1] - to_linear[below]);
 }
 
-static uint8_t light_sample(float light)
+static int light_level(float light)
 {
     const float clipped = light > 0 ? (light < 1 ? light : 1) : 0;
-    return srgb_of_light[(int)(clipped * LIGHT_STEPS + 0.5F)];
+    return (int)(clipped * (LINEAR_LEVELS - 1) + 0.5f);
 }
 
 /* Reinhard's curve above the knee. One gain for all three channels keeps the hue. */
@@ -70,6 +54,7 @@ static void convert_by_space(const struct profile *profile, int colors, const ui
                              uint8_t *to, int count)
 {
     const struct color_space *space = &profile->space;
+    const uint8_t *from_linear = srgb_from_linear();
     const int step = colors == 3; /* Gray gives its one sample for each channel. */
     for (int i = 0; i < count; i++, from += colors, to += 3) {
         const float red = sample_light(space->to_linear[0], from[0]);
@@ -83,7 +68,7 @@ static void convert_by_space(const struct profile *profile, int colors, const ui
         }
         const float gain = profile->kind == PROFILE_HDR ? tone_gain(brightest) : 1;
         for (int c = 0; c < 3; c++)
-            to[c] = light_sample(gain * light[c]);
+            to[c] = from_linear[light_level(gain * light[c])];
     }
 }
 
@@ -178,9 +163,6 @@ static void unpremultiply(struct image image, bool wide)
 void samples_convert(struct page page, struct profile *profile, struct image stored,
                      struct image result, struct warnings *warnings)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_srgb_table);
-
     struct conversion how = {page_colors(page), page.flags & PAGE_WIDE,
                              channels_have_alpha(result.channels), profile, NULL};
     if (profile && profile->kind == PROFILE_TABLES) {

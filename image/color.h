@@ -12,3 +12,10 @@ struct color_space {
     float to_linear[3][256]; /* Each channel's sample as linear light, 0 to 1. */
     float to_srgb[3][3];     /* By rows: that linear light to sRGB's, before clipping. */
 };
+
+enum {
+    LINEAR_LEVELS = 8192
+};
+
+/* The sRGB sample for each of LINEAR_LEVELS even steps of light, from 0 to 1. */
+const uint8_t *srgb_from_linear(void);

@@ -1,7 +1,6 @@
 #include "ops/source.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <string.h>
 
 extern const struct operation gray_operation;
@@ -16,19 +15,6 @@ static const struct turn upright[9] = {
     [7] = {.transpose = true, .mirror_x = true, .mirror_y = true},
     [8] = {.transpose = true, .mirror_x = true},
 };
-
-static uint8_t srgb_from_linear[LINEAR_LEVELS];
-static pthread_once_t srgb_once = PTHREAD_ONCE_INIT;
-
-static void tabulate_srgb(void)
-{
-    for (int i = 0; i < LINEAR_LEVELS; i++) {
-        const double light = i / (LINEAR_LEVELS - 1.0);
-        const double level =
-            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
-        srgb_from_linear[i] = (uint8_t)lround(255 * level);
-    }
-}
 
 struct surplus chain_surplus(struct chain chain, struct shape shape)
 {
@@ -87,8 +73,7 @@ bool source_layer(struct planner *planner, const struct source *source, struct r
     struct srgb_tables *tables = layer_table_stage(planner, layer, STAGE_TO_SRGB, sizeof *tables);
     if (!tables)
         return false;
-    pthread_once(&srgb_once, tabulate_srgb);
     tables->space = *source->space;
-    memcpy(tables->from_linear, srgb_from_linear, sizeof srgb_from_linear);
+    memcpy(tables->from_linear, srgb_from_linear(), sizeof tables->from_linear);
     return true;
 }

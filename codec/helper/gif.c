@@ -109,7 +109,7 @@ static bool take_survey(const struct reading *reading, struct survey *survey)
     if (!walk_begin(reading, &walk))
         return false;
     struct shape shape = {walk.gif->SWidth, walk.gif->SHeight, 3};
-    bool timed = false, cleared = false;
+    bool timed = false, controlled = false, cleared = false;
     for (survey->images = 0; !walk.broken && next_image(&walk); survey->images++) {
         const GifImageDesc *image = &walk.gif->Image;
         const int disposal = walk.control.DisposalMode;
@@ -124,11 +124,14 @@ static bool take_survey(const struct reading *reading, struct survey *survey)
         if (cleared && !covers)
             shape.channels = 4;
         cleared = disposal == DISPOSE_BACKGROUND || (cleared && disposal == DISPOSE_PREVIOUS);
-        timed |= walk.has_control;
+        timed |= walk.control.DelayTime > 0;
+        controlled |= walk.has_control;
         skip_pixels(&walk);
     }
     survey->shape = shape;
-    survey->each_image_is_a_frame = walk.loops && !timed;
+    /* With no delays at all, only a GIF89a that shows no sign of animation is one picture. */
+    survey->each_image_is_a_frame =
+        !timed && (walk.loops || controlled || bytes_match(reading->file, 0, LITERAL("GIF87a")));
     walk_end(&walk);
     return true;
 }

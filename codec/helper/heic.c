@@ -106,13 +106,13 @@ static bool probe(const struct reading *reading, struct header *header)
 /* From little-endian samples of `depth` bits to 16 or 8. */
 static void rescale(struct image to, struct image from, int depth, bool wide)
 {
-    const float gain = (wide ? 65535.0F : 255.0F) / (float)((1 << depth) - 1);
+    const float gain = (wide ? 65535.0f : 255.0f) / (float)((1 << depth) - 1);
     const int count = to.width * to.channels >> wide;
     for (int y = 0; y < to.height; y++) {
         const uint8_t *samples = image_row(from, y);
         uint8_t *row = image_row(to, y);
         for (int i = 0; i < count; i++) {
-            const int sample = (int)((float)load_le16(samples + 2 * i) * gain + 0.5F);
+            const int sample = (int)((float)load_le16(samples + 2 * i) * gain + 0.5f);
             if (wide)
                 ((uint16_t *)row)[i] = (uint16_t)sample;
             else

@@ -43,6 +43,14 @@ static int color_count(const struct layout *layout)
     }
 }
 
+/* Programs that leave the tag out mean plain alpha. */
+static int first_extra_sample(TIFF *tiff)
+{
+    uint16_t count = 0, *kinds = NULL;
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    return count > 0 ? kinds[0] : EXTRASAMPLE_UNASSALPHA;
+}
+
 static struct layout read_layout(TIFF *tiff)
 {
     struct layout layout = {
@@ -63,9 +71,8 @@ static struct layout read_layout(TIFF *tiff)
     layout.direct = colors > 0 && layout.samples >= colors &&
                     (is_float || (layout.format == SAMPLEFORMAT_UINT && layout.depth <= 16));
 
-    uint16_t extra_count = 0, *extras = NULL;
-    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
-    const int extra = layout.direct && layout.samples > colors && extra_count > 0 ? extras[0] : 0;
+    const int extra = layout.direct && layout.samples > colors ? first_extra_sample(tiff)
+                                                               : EXTRASAMPLE_UNSPECIFIED;
     unsigned flags = PAGE_LOSSLESS | (extra == EXTRASAMPLE_ASSOCALPHA ? PAGE_PREMULTIPLIED : 0);
     if (layout.depth > 8)
         flags |= layout.direct ? PAGE_WIDE : PAGE_ROUNDED;
@@ -159,7 +166,7 @@ static uint32_t read_sample(const struct layout *layout, const uint8_t *row, siz
     if (layout->depth == 32) {
         float sample;
         memcpy(&sample, row + 4 * index, sizeof sample);
-        return sample > 0 ? (sample < 1 ? (uint32_t)(sample * 65535 + 0.5F) : 65535) : 0;
+        return sample > 0 ? (sample < 1 ? (uint32_t)(sample * 65535 + 0.5f) : 65535) : 0;
     }
     const size_t bit = index * layout->depth;
     if (layout->depth == 1)

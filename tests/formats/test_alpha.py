@@ -50,3 +50,9 @@ def test_alpha_survives_writing_and_reading(rasterd, format, channels):
 def test_premultiplied_tiff_is_made_straight(rasterd):
     file = tiff(1, 1, bytes([100, 50, 0, 100]), _258=8, _262=2, _277=4, _338=1)
     assert largest_difference(decoded(rasterd, file).pixels, [[[255, 128, 0, 100]]]) <= 1
+
+
+@pytest.mark.parametrize(("tags", "channels"), [({}, 4), ({"_338": 0}, 3)])
+def test_a_fourth_tiff_channel_is_alpha_unless_it_says_otherwise(server, tags, channels):
+    file = tiff(1, 1, bytes([100, 50, 0, 99]), _258=8, _262=2, _277=4, **tags)
+    assert decoded(server, file).pixels.tolist() == [[[100, 50, 0, 99][:channels]]]

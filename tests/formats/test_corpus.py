@@ -83,7 +83,7 @@ def test_profile(rasterd, path):
 def test_as_pillow_reads_it(rasterd, path):
     frames = frames_of(result(rasterd, path, profile="ignore").image)
     if path.name == "pillow_dispose_bgnd.gif":  # Pillow paints a background where browsers clear.
-        background = Image.new("RGBA", (100, 100), (30, 144, 255))
+        background = Image.new("RGBA", (100, 100), "black")
         frames = [Image.alpha_composite(background, Image.fromarray(frame)) for frame in frames]
         expected = frames_of(Image.open(path))
     elif path.name == "pillow_tiff_16bit_RGBa.tiff":  # Pillow divides by alpha after truncating.

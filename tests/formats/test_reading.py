@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 from harness import Daemon, encode, largest_difference, psnr, scene
-from image_files import chunk, decoded, flat_jpeg, jpeg_segments, opened, png_of_rows, tiff
+from image_files import chunk, decoded, flat_jpeg, heic, jpeg_segments, opened, png_of_rows, tiff
 from PIL import Image
 
 PHOTO = scene(96, 80)
@@ -99,6 +99,23 @@ def test_a_cut_file_is_refused_or_shows_nothing_of_the_one_before(rasterd, forma
     first_stored = slice(-40, None) if format in ("BMP", "TGA") else slice(40)
     if format != "GIF":  # Pillow interlaces it.
         assert psnr(pixels[first_stored], expected[first_stored]) > 30
+
+
+@pytest.mark.parametrize("format", ["AVIF", "HEIC"])
+def test_a_cut_video_frame_is_always_refused(server, format):
+    whole = heic(Image.fromarray(PHOTO)) if format == "HEIC" else encode(PHOTO, format)
+    server.post("copy", whole[: len(whole) * 6 // 10], partial=True).problem(422, "damaged_image")
+
+
+@pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG", "TIFF"])
+def test_a_cut_animation_is_refused_or_keeps_its_first_frames(server, format):
+    frames = [Image.fromarray(scene(40, 30, 1, seed)) for seed in range(5)]
+    whole = encode(frames[0], format, save_all=True, append_images=frames[1:], lossless=True)
+    cut = whole[: len(whole) // 2]
+    server.post("copy", cut).problem(422, "damaged_image")
+    reply = decoded(server, cut, partial=True)
+    assert 2 <= reply.image.n_frames <= 3 and "partial" in reply.meta["warnings"][0]
+    assert largest_difference(reply.image.convert("L"), frames[0]) == 0
 
 
 def test_a_progressive_jpeg_cut_between_scans_is_refused(rasterd):

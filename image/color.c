@@ -1,0 +1,23 @@
+#include "image/color.h"
+
+#include <math.h>
+#include <pthread.h>
+
+static uint8_t table[LINEAR_LEVELS];
+
+static void tabulate(void)
+{
+    for (int i = 0; i < LINEAR_LEVELS; i++) {
+        const double light = i / (LINEAR_LEVELS - 1.0);
+        const double level =
+            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
+        table[i] = (uint8_t)lround(255 * level);
+    }
+}
+
+const uint8_t *srgb_from_linear(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, tabulate);
+    return table;
+}
