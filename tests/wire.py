@@ -5,16 +5,11 @@ import http.client
 import socket
 import time
 
+from PIL import Image
+
 from harness import Reply, encode, scene
 
 SMALL = encode(scene(64, 48))
-SLOW_TARGET = "/v1/pipeline?ops=" + ",".join(["bilateral:sigma_space=8"] * 4)
-
-
-@functools.cache
-def slow_image():
-    """SLOW_TARGET keeps a CPU worker busy with this for most of a second."""
-    return encode(scene(640, 480), "JPEG")
 
 
 def connect(port):
@@ -56,8 +51,24 @@ def stats(daemon):
     return daemon.request("GET", "/v1/stats").json
 
 
+@functools.cache
+def slow_request():
+    """Many seconds of work for a CPU, in frames, so that the worker can soon drop it."""
+    first, *rest = [Image.new("L", (2, 2), frame % 2 * 255) for frame in range(400)]
+    animation = encode(first, "GIF", save_all=True, append_images=rest)
+    ops = "resize:width=128:height=128:fit=fill,bilateral:sigma_space=8"
+    return whole(f"/v1/pipeline?ops={ops}", animation)
+
+
 def occupy(daemon):
-    """Sends a slow request, and returns its connection once a worker has it."""
-    client = begin(daemon, whole(SLOW_TARGET, slow_image()))
+    """Holds a worker until the connection that this returns is closed."""
+    client = begin(daemon, slow_request())
     wait_until(lambda: stats(daemon)["busy_workers"])
+    return client
+
+
+def enqueue(daemon):
+    """Sends a small request to a daemon whose workers are all held."""
+    client = begin(daemon, whole("/v1/copy", SMALL))
+    wait_until(lambda: stats(daemon)["queue"]["length"])
     return client

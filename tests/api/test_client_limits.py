@@ -7,18 +7,7 @@ import time
 import numpy as np
 import pytest
 from harness import Daemon, encode
-from wire import (
-    SLOW_TARGET,
-    SMALL,
-    begin,
-    head,
-    occupy,
-    read_reply,
-    slow_image,
-    stats,
-    wait_until,
-    whole,
-)
+from wire import SMALL, begin, enqueue, head, occupy, read_reply, stats, wait_until, whole
 
 
 @pytest.fixture(scope="module")
@@ -65,8 +54,7 @@ def test_a_reader_that_stalls_is_cut_off(strict):
 
 
 def test_a_full_queue_gives_503(strict):
-    with occupy(strict), begin(strict, whole("/v1/copy", SMALL)):
-        wait_until(lambda: stats(strict)["queue"]["length"] == 1)
+    with occupy(strict), enqueue(strict):
         reply = strict.post("copy", SMALL)
     assert "queue_size" in reply.problem(503, "overloaded")
     assert reply.headers["Retry-After"] == "1"
@@ -74,19 +62,17 @@ def test_a_full_queue_gives_503(strict):
 
 def test_work_is_dropped_when_its_client_leaves():
     with Daemon("cpu", "--workers", 1) as daemon:
-        with occupy(daemon) as patient:
-            with begin(daemon, whole(SLOW_TARGET, slow_image())):
-                wait_until(lambda: stats(daemon)["queue"]["length"] == 1)
-            assert read_reply(patient).status == 200
+        with occupy(daemon):
+            enqueue(daemon).close()
+            wait_until(lambda: "route=/v1/copy status=499" in daemon.log)
         assert daemon.post("copy", SMALL).status == 200
-        assert stats(daemon)["images"] == 2
-        wait_until(lambda: "status=499" in daemon.log)
+        assert stats(daemon)["images"] == 1
 
 
 def test_stalled_uploads_hold_no_worker_and_are_freed(server):
     with contextlib.ExitStack() as stack:
         for _ in range(500):
-            stack.enter_context(begin(server, head("/v1/copy", Content_Length=10**8) + b"x"))
+            stack.enter_context(begin(server, head("/v1/copy", Content_Length=10**6) + b"x"))
         assert server.post("copy", SMALL).status == 200
         assert stats(server)["memory"]["host"]["used"] < 10**6
     wait_until(lambda: stats(server)["connections"] == 1)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, ROOT, Daemon, free_port, needs_program
-from wire import SMALL, begin, connect, head, occupy, read_reply, wait_until, whole
+from wire import SMALL, begin, connect, enqueue, head, occupy, read_reply, wait_until, whole
 
 REQUEST = whole("/v1/copy", SMALL)
 
@@ -20,14 +20,16 @@ def refuses_connections(port):
 
 
 def test_sigterm_finishes_what_is_in_flight():
-    daemon = Daemon("cpu")
-    with daemon, begin(daemon, REQUEST[:-1]) as uploading, occupy(daemon) as working:
-        daemon.process.terminate()
-        wait_until(lambda: refuses_connections(daemon.port))
-        uploading.sendall(REQUEST[-1:])
-        for client in [uploading, working]:
-            reply = read_reply(client)
-            assert (reply.status, reply.headers["Connection"]) == (200, "close")
+    with Daemon("cpu", "--workers", 1) as daemon:
+        with occupy(daemon):
+            uploading, queued = begin(daemon, REQUEST[:-1]), enqueue(daemon)
+            daemon.process.terminate()
+            wait_until(lambda: refuses_connections(daemon.port))
+        with uploading, queued:
+            uploading.sendall(REQUEST[-1:])
+            for client in [uploading, queued]:
+                reply = read_reply(client)
+                assert (reply.status, reply.headers["Connection"]) == (200, "close")
         daemon.process.wait(60)
 
 
