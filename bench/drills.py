@@ -32,9 +32,9 @@ def overload(rig: Rig) -> None:
     with rig.attempt("overload", 60 + 2 * end):
         daemon = rig.start_daemon("--workers=1", "--queue-size=8", f"--host-memory={budget_mib}MiB")
         exchanges = rig.exchanges(THUMB)
-        with rig.watch(daemon) as calm:
+        with rig.watch() as calm:
             peak = rig.send(exchanges, connections=4, seconds=end).rate(WARM_UP, end)
-        with rig.watch(daemon) as flooded:
+        with rig.watch() as flooded:
             outcome = rig.send(exchanges, connections=128, rate=10 * peak, seconds=end)
         charged_mib = daemon.request("GET", "/v1/stats").json["memory"]["host"]["peak"] / MIB
         rig.check("overload", outcome, "refused")
@@ -112,7 +112,7 @@ def soak(rig: Rig) -> None:
     requests, seconds = rig.options.soak_requests, rig.options.soak_seconds
     with rig.attempt("soak", 90 + seconds):
         exchanges, connections = soak_mixture(rig), rig.options.connections[-1]
-        with rig.watch(rig.daemon) as watch:
+        with rig.watch() as watch:
             outcome = rig.send(
                 exchanges, connections=connections, requests=requests, seconds=seconds
             )
@@ -162,7 +162,7 @@ def limits(rig: Rig) -> None:
     def blur_ms(file: bytes) -> float:
         exchange = rig.record(WORKLOADS["blur"].route, [file])
         outcome = rig.send([exchange], connections=1, requests=5, seconds=30)
-        return statistics.median(outcome.latencies_ms())
+        return min(outcome.latencies_ms())
 
     report.table("Limits", "Request", "Status", "ms")
     with rig.attempt("limits", 90):

@@ -12,7 +12,7 @@ def run(rig: Rig) -> None:
     seconds = rig.options.mix_seconds
     with rig.attempt("mix", 60 + seconds):
         exchanges = rig.mixture()
-        with rig.watch(rig.daemon) as watch:
+        with rig.watch() as watch:
             outcome = rig.send(exchanges, connections=rig.options.connections[-1], seconds=seconds)
         rig.check("mix", outcome)
 

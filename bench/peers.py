@@ -35,6 +35,7 @@ def prepare_process() -> None:
     pyvips.cache_set_max(0)
     pyvips.concurrency_set(1)
     cv2.setNumThreads(1)
+    Image.MAX_IMAGE_PIXELS = None
 
 
 def vips_open(file: bytes) -> pyvips.Image:
@@ -81,7 +82,10 @@ def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[
     scale = side / max(image.size)
     size = (round(image.width * scale), round(image.height * scale))
     draft = image.draft(None, (2 * size[0], 2 * size[1]))
-    small = image.resize(size, Image.Resampling.LANCZOS, draft[1] if draft else None, 2.0)
+    # Pillow would take the nearest pixel of a palette or bilevel image, and keep CMYK as it is.
+    mode = {"1": "L", "P": "RGB", "CMYK": "RGB"}.get(image.mode)
+    whole = image.convert(mode) if mode else image
+    small = whole.resize(size, Image.Resampling.LANCZOS, draft[1] if draft else None, 2.0)
     ImageOps.exif_transpose(small, in_place=True)
     return [saved(small, format, quality=QUALITY)]
 

@@ -98,8 +98,8 @@ class Rig(contextlib.ExitStack):
             self._daemon.process.wait()
             self._daemon = None
 
-    def watch(self, daemon: Daemon) -> machine.Watch:
-        return machine.Watch(daemon.process.pid, self.cards)
+    def watch(self) -> machine.Watch:
+        return machine.Watch(self.daemon.process.pid, self.cards)
 
     def fail(self, name: str, reason: str) -> None:
         self.failures.append(name)

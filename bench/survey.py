@@ -18,9 +18,6 @@ from bench.rig import Rig, time_limit
 from bench.survey_cells import CELLS
 from tests.harness import psnr
 
-# Libraries differ in kernels, dither and where they crop, so this only shows the same work done.
-LEAST_DB = 12
-
 
 def run_peer(cell: str, peer: str, files: Sequence[bytes]) -> list[bytes]:
     return CELLS[cell].peers[peer](files)
@@ -50,12 +47,16 @@ def agreement_db(ours: bytes, theirs: bytes) -> float:
     return float(psnr(our_image, their_image.resize(our_image.size)))
 
 
-def full_rate(rig: Rig, name: str, exchange: traffic.Exchange) -> float:
+def under_load(rig: Rig, name: str, exchange: traffic.Exchange) -> peers.Timing:
     """From the first request to the last reply, since one may outlast the whole span."""
     connections, seconds = 2 * machine.CORES, rig.options.seconds / 4
-    outcome = rig.send([exchange], connections=connections, seconds=seconds, patience=30)
+    with rig.watch() as watch:
+        outcome = rig.send([exchange], connections=connections, seconds=seconds, patience=30)
     rig.check(name, outcome)
-    return outcome.verdicts()["right"] / outcome.seconds
+    count = outcome.verdicts()["right"]
+    return peers.Timing(
+        count / outcome.seconds, outcome.latencies_ms(), 1e3 * watch.cpu_seconds / count
+    )
 
 
 def measure(rig: Rig, name: str, path: Path, rival: Rival) -> float:
@@ -65,21 +66,22 @@ def measure(rig: Rig, name: str, path: Path, rival: Rival) -> float:
     exchange = cell.rephrase(plain)
     alone = rig.send([exchange], connections=1, requests=5, seconds=0.1, patience=30)
     device = alone.metadata()[0]["device"]
-    rate = full_rate(rig, name, exchange)
+    ours = under_load(rig, name, exchange)
 
     on_cpu: object = ""
     if device != "cpu" and exchange is plain:
-        on_cpu = full_rate(rig, name, rig.record(f"{cell.route}&device=cpu", [plain.body]))
+        on_cpu = under_load(rig, name, rig.record(f"{cell.route}&device=cpu", [plain.body])).rate
     peer = partial(run_peer, name, rival.name)
-    timing = peers.measure(peer, [(path,)], rig.pool, rig.options.seconds / 6)
+    theirs = peers.measure(peer, [(path,)], rig.pool, rig.options.seconds / 6)
 
     db = agreement_db(plain.expected[0], rival.output)
-    if db < LEAST_DB:
+    if db < cell.least_db:
         rig.fail(name, f"the result is unlike {rival.name}'s")
-    multiple = rate / timing.rate
+    multiple = ours.rate / theirs.rate
     report.row(
-        *(name, device, rate, on_cpu, rival.name, timing.rate, f"**{report.figure(multiple)}x**"),
-        *(min(alone.latencies_ms()), rival.ms),
+        *(name, device, ours.rate, on_cpu, rival.name, theirs.rate),
+        f"**{report.figure(multiple)}x**",
+        *(ours.cpu_ms, theirs.cpu_ms, min(alone.latencies_ms())),
         *(f"{min(db, 99):.0f}", f"{len(plain.expected[0]) / len(rival.output) - 1:+.0%}"),
     )
     return multiple
@@ -94,7 +96,7 @@ def run(rig: Rig) -> None:
     report.table(
         "Survey: requests per second",
         *("Cell", "Device", "rasterd", "With device=cpu", "Peer", "Its rate", "Multiple"),
-        *("One client, ms", "Peer's ms", "dB from peer", "Size"),
+        *("CPU ms", "Peer's CPU ms", "One client, ms", "dB from peer", "Size"),
     )
     for name, path, rival in zip(names, paths, rivals, strict=True):
         with rig.attempt(name, 60):

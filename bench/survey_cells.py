@@ -24,6 +24,8 @@ class Cell:
     peers: Mapping[str, peers.Peer]
     # Turns the plain request into another way to ask for the same picture.
     rephrase: Callable[[Exchange], Exchange] = lambda exchange: exchange
+    # Libraries differ in kernels and dither, so this only shows that both did the same work.
+    least_db: float = 20
 
 
 def thumbnail(kind: str, side: int = 512, format: str = "jpeg") -> Cell:
@@ -83,6 +85,12 @@ def pixelate(image: MatLike) -> MatLike:
 def trim(image: pyvips.Image) -> pyvips.Image:
     image = image.copy_memory()
     return image.crop(*image.find_trim(background=image(0, 0), line_art=True))
+
+
+def smart_crop() -> Cell:
+    """Each library picks its own window."""
+    route = fit_route(512, "jpeg&fit=cover&gravity=smart")
+    return replace(beside_vips("medium", route, 512, ".jpg[Q=80]", crop="attention"), least_db=0)
 
 
 def listed(matrix: MatLike) -> str:
@@ -149,13 +157,7 @@ OPERATIONS = {
         lambda i: i[100:700, 100:900],
         lambda i: i.crop(100, 100, 800, 600),
     ),
-    "smart-crop": beside_vips(
-        "medium",
-        fit_route(512, "jpeg&fit=cover&gravity=smart"),
-        512,
-        ".jpg[Q=80]",
-        crop="attention",
-    ),
+    "smart-crop": smart_crop(),
     "enlarge": operation(
         "resize:width=3840:enlarge=true",
         lambda i: cv2.resize(i, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4),

@@ -58,7 +58,7 @@ def measure(
     """Times rasterd, and prints its row."""
     workload, end = prepared.workload, WARM_UP + rig.options.seconds
     name = workload.name if len(rig.options.connections) == 1 else f"{workload.name}/{connections}"
-    with rig.watch(rig.daemon) as watch:
+    with rig.watch() as watch:
         outcome = rig.send(prepared.exchanges, connections=connections, seconds=end)
     rig.check(name, outcome)
     rate = outcome.rate(WARM_UP, end)

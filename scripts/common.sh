@@ -47,7 +47,7 @@ need_python() {
     local venv=$root/.venv wanted=$root/scripts/packages/python.txt
     if ! cmp -s "$wanted" "$venv/installed.txt"; then
         say "Installing Python packages in $venv"
-        python3 -m venv "$venv"
+        [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
         "$venv/bin/pip" install --quiet --requirement "$wanted" >&2
         cp "$wanted" "$venv/installed.txt"
     fi
