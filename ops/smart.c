@@ -1,6 +1,6 @@
 /*
  * The host scores a small preview. A subject tends to have detail, to differ in colour from the
- * picture's margins, and to lie near the middle; and people matter most.
+ * picture's margins, and to lie near or above the middle; and people matter most.
  */
 #include "ops/smart.h"
 
@@ -9,7 +9,7 @@
 #include "ops/pixel/map.h"
 
 enum {
-    PREVIEW_SIDE = 96,
+    PREVIEW_SIDE = 64,
     COLOR_BINS = 8, /* Along each of red, green and blue. */
     PLACES = 64     /* The steps in which a window is moved along an axis. */
 };
@@ -58,8 +58,8 @@ static float skin(struct pixel pixel)
     const float luma = (float)pixel_luma(pixel);
     if (luma < 35)
         return 0;
-    const float red = (((float)pixel.red - luma) / luma - 0.25f) / 0.14f;
-    const float blue = (((float)pixel.blue - luma) / luma + 0.21f) / 0.14f;
+    const float red = (((float)pixel.red - luma) / luma - 0.22f) / 0.15f;
+    const float blue = (((float)pixel.blue - luma) / luma + 0.19f) / 0.14f;
     return fmaxf(1 - red * red - blue * blue, 0);
 }
 
@@ -113,11 +113,14 @@ static void find_interest(struct image preview, struct interest *interest)
         for (int x = 0; x < preview.width; x++) {
             const struct pixel pixel = preview_pixel(preview, x, y);
             const float rare = rarity[color_bin(pixel)];
-            const float score = detail(preview, x, y) + rare * (0.5f + skin(pixel));
+            
             const float across = ((float)x + 0.5f) / (float)preview.width - 0.5f;
             const float down = ((float)y + 0.5f) / (float)preview.height - 0.5f;
+            /* Of all that is skin, the face is highest. */
+            const float face = skin(pixel) * fmaxf(0.8f - 4 * down, 0.2f);
+            const float score = detail(preview, x, y) + rare * (0.5f + face);
             /* Squared, so that one strong subject outweighs much faint texture. */
-            interest->at[y][x] = score * score * (1 - across * across - down * down);
+            interest->at[y][x] = score * score * (1 - across * across - down * down - 0.6f * down);
         }
     }
 }

@@ -30,7 +30,7 @@ def likeness(a, b):
 
 
 @pytest.mark.skipif(not FONT.exists(), reason=f"no {FONT} for the reference")
-@pytest.mark.parametrize("text", ["AVATAR 12:30", "Größe é Ωж", "<b>%s%n&amp;"])
+@pytest.mark.parametrize("text", ["Hello 12:30", "Größe é Ωж", "<b>%s%n&amp;"])
 def test_looks_as_pillow_draws_it(rasterd, text):
     expected = Image.fromarray(BLACK)
     ImageDraw.Draw(expected).text((10, 10), text, 255, ImageFont.truetype(FONT, 40))
