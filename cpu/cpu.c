@@ -47,6 +47,8 @@ bool cpu_in_time(struct cpu_lane *lane)
 {
     if (lane->failure.code != ERROR_NONE)
         return false;
+    if (lane->base.abandoned && atomic_load(lane->base.abandoned))
+        return error_set(&lane->failure, ERROR_TIMEOUT, "the client left");
     return clock_ms() < lane->base.deadline ||
            error_set(&lane->failure, ERROR_TIMEOUT,
                      "the operations did not end within request_timeout; ask for less work");

@@ -36,7 +36,7 @@ struct cpu_lane {
 
 /* Memory for one step, aligned to CACHE_LINE and holding anything. NULL fails the lane. */
 void *cpu_room(struct cpu_lane *lane, size_t size);
-/* Fails the lane once its deadline has passed. */
+/* Fails the lane once its deadline has passed, or its work is no longer wanted. */
 bool cpu_in_time(struct cpu_lane *lane);
 
 void cpu_fill(struct cpu_lane *lane, const struct step *step);

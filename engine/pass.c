@@ -304,6 +304,7 @@ enum pass_outcome pass_run(const struct task *task, struct pass_options options,
     lay_out(&pass, &reservation);
 
     options.lane->deadline = job->deadline;
+    options.lane->abandoned = &job->abandoned;
     const bool done = execute(&pass);
     memory_release(memory, &reservation);
     if (!done) {

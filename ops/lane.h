@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "image/error.h"
 #include "image/image.h"
 
@@ -31,5 +33,7 @@ struct backend {
 /* The first member of each back end's own lane. */
 struct lane {
     const struct backend *backend;
-    double deadline; /* On clock_ms(). Long steps on the CPU give up then. */
+    /* Long steps on the CPU give up at this time on clock_ms(), or once this flag is set. */
+    double deadline;
+    const atomic_bool *abandoned; /* Or NULL. */
 };

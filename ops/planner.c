@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A row's bytes, at their widest, and any offset added to a side must fit an int. */
+/* A row's bytes, at their widest, and any offset added to a side must fit an int. Canny numbers
+ * pixels in 32 bits. */
 enum {
     LONGEST_SIDE = INT_MAX / 16
 };
@@ -17,10 +18,11 @@ bool planner_check_size(struct planner *planner, double width, double height)
         return error_set(planner->error, ERROR_TOO_LARGE,
                          "an image of %.0fx%.0f would have %.0f pixels; max_pixels is %" PRIu64,
                          width, height, width * height, limit);
-    if (width > LONGEST_SIDE || height > LONGEST_SIDE)
+    if (width > LONGEST_SIDE || height > LONGEST_SIDE || width * height > UINT32_MAX)
         return error_set(planner->error, ERROR_TOO_LARGE,
-                         "an image of %.0fx%.0f would have a side longer than %d pixels", width,
-                         height, LONGEST_SIDE);
+                         "an image of %.0fx%.0f is beyond what operations can make: %d pixels a "
+                         "side, and %" PRIu32 " in all",
+                         width, height, LONGEST_SIDE, UINT32_MAX);
     return true;
 }
 

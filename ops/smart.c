@@ -113,7 +113,7 @@ static void find_interest(struct image preview, struct interest *interest)
         for (int x = 0; x < preview.width; x++) {
             const struct pixel pixel = preview_pixel(preview, x, y);
             const float rare = rarity[color_bin(pixel)];
-            
+
             const float across = ((float)x + 0.5f) / (float)preview.width - 0.5f;
             const float down = ((float)y + 0.5f) / (float)preview.height - 0.5f;
             /* Of all that is skin, the face is highest. */

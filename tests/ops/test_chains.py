@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from harness import Daemon, encode, psnr, scene
 from PIL import Image
+from wire import begin, stats, wait_until, whole
 
 SIDES = [1, 1, 2, 3, 7, 16, 31, 64, 97, 131, 257, 601]
 COMPASS = ["center", "north", "southeast", "west"]
@@ -16,19 +17,21 @@ COMPASS = ["center", "north", "southeast", "west"]
 
 def random_operation(pick, width, height):
     """Its name and parameters, valid for an image of this size."""
-    real, whole, one_of = pick.uniform, pick.randint, pick.choice
-    region = one_of([{}, {"region": f"{width // 3},{height // 2},{whole(1, 40)},{whole(1, 40)}"}])
-    size = {"width": whole(1, 150), "height": whole(1, 150)}
+    real, integer, one_of = pick.uniform, pick.randint, pick.choice
+    region = one_of(
+        [{}, {"region": f"{width // 3},{height // 2},{integer(1, 40)},{integer(1, 40)}"}]
+    )
+    size = {"width": integer(1, 150), "height": integer(1, 150)}
     fit = one_of(["inside", "cover", "contain", "fill"])
     choices = {
         "copy": {},
         "resize": size
         | {"fit": fit, "gravity": one_of(COMPASS + ["smart"] * 4 * (fit == "cover"))}
         | {"filter": one_of(["lanczos3", "bicubic", "bilinear", "box", "nearest"])},
-        "crop": {"width": whole(1, width), "height": whole(1, height)}
+        "crop": {"width": integer(1, width), "height": integer(1, height)}
         | {"gravity": one_of([*COMPASS, "smart"])},
-        "trim": {"threshold": whole(0, 120)},
-        "pad": {side: whole(0, 9) for side in ["top", "right", "bottom", "left"]},
+        "trim": {"threshold": integer(0, 120)},
+        "pad": {side: integer(0, 9) for side in ["top", "right", "bottom", "left"]},
         "flip": {"direction": one_of(["horizontal", "vertical"])},
         "rotate": {"angle": one_of([90, 180, 270, real(-180, 180)])},
         "warp": size | {"matrix": f"1,{real(-1, 1)},3,0.2,0.9,-2,{one_of([0, 0.002, -0.02])},0,1"},
@@ -36,7 +39,7 @@ def random_operation(pick, width, height):
         "invert": {},
         "adjust": {"contrast": real(0.5, 2), "saturation": real(0, 2), "gamma": 1.2, "hue": 40},
         "equalize": {},
-        "threshold": one_of([{}, {"level": whole(60, 190)}]),
+        "threshold": one_of([{}, {"level": integer(60, 190)}]),
         "flatten": {},
         "blur": region | {"sigma": one_of([0.5, 2, 9, 100])},
         "sharpen": {"sigma": real(0.3, 3), "amount": real(0, 5)},
@@ -44,13 +47,13 @@ def random_operation(pick, width, height):
         "median": {"radius": one_of([1, 2, 3, 9])},
         "erode": {"radius": one_of([1, 2, 20])},
         "dilate": {"radius": one_of([1, 2, 20])},
-        "convolve": {"kernel": ",".join(str(whole(-3, 5)) for _ in range(one_of([1, 9, 25])))},
-        "pixelate": region | {"size": whole(1, 30)},
+        "convolve": {"kernel": ",".join(str(integer(-3, 5)) for _ in range(one_of([1, 9, 25])))},
+        "pixelate": region | {"size": integer(1, 30)},
         "sobel": {},
         "canny": {"aperture": one_of([3, 5, 7]), "l2": one_of([0, 1])},
         "blend": {"opacity": real(0, 1), "mode": one_of(["over", "multiply", "screen"])}
         | one_of([{}, {"tile": 1}, {"scale": 0.4}, {"x": -3, "y": 2}]),
-        "text": {"text": "Ag", "size": whole(6, 60), "color": one_of(["ffffff", "ff000080"])},
+        "text": {"text": "Ag", "size": integer(6, 60), "color": one_of(["ffffff", "ff000080"])},
     }
     name = one_of(sorted(choices))
     return name, choices[name]
@@ -213,3 +216,11 @@ def test_a_long_step_gives_up_at_the_deadline():
         reply = daemon.post("pipeline", scene(3, 3, 1), ops=ops + ",bilateral:diameter=97")
         assert "request_timeout" in reply.problem(504, "timeout")
         assert daemon.post("invert", np.zeros((1, 1), np.uint8)).pixels.tolist() == [[255]]
+
+
+def test_a_long_step_gives_up_when_its_client_leaves():
+    ops = "resize:width=1:height=1000000:fit=fill" + ",bilateral:diameter=97" * 4
+    with Daemon("cpu", "--workers", 1) as daemon:
+        with begin(daemon, whole(f"/v1/pipeline?ops={ops}", encode(scene(3, 3, 1)))):
+            wait_until(lambda: stats(daemon)["busy_workers"] == 1)
+        wait_until(lambda: stats(daemon)["busy_workers"] == 0)
