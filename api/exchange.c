@@ -115,8 +115,8 @@ static bool read_target(struct exchange *exchange, struct error *error)
 static bool answer_get(struct exchange *exchange, struct error *error)
 {
     const struct route *route = exchange->route;
-    if (route->needs_readiness && exchange->service->phase != PHASE_SERVING)
-        return error_set(error, ERROR_DRAINING, "the server is stopping; send new work elsewhere");
+    if (route->check && !route->check(exchange->service, error))
+        return false;
 
     if (route->print)
         exchange->reply = reply_text(route->media_type, route->print(exchange->service));

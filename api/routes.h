@@ -17,7 +17,7 @@ struct route {
     /* A GET route has a fixed file, or prints its answer at once. */
     const char *file;
     GString *(*print)(const struct service *service);
-    bool needs_readiness; /* Fails once the daemon is stopping. */
+    bool (*check)(const struct service *service, struct error *error); /* Or NULL. */
 
     /* A POST route reads its fields into a job. */
     bool (*read)(struct request_reader *reader, struct error *error);

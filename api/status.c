@@ -4,6 +4,19 @@
 #include "config.h"
 #include "image/clock.h"
 
+/* For a supervisor that probes, as systemd's watchdog listens. */
+bool status_check_health(const struct service *service, struct error *error)
+{
+    return !engine_stats(service->engine).worker_stuck ||
+           error_set(error, ERROR_INTERNAL, "a worker is stuck; restart the daemon");
+}
+
+bool status_check_readiness(const struct service *service, struct error *error)
+{
+    return service->phase == PHASE_SERVING ||
+           error_set(error, ERROR_DRAINING, "the server is stopping; send new work elsewhere");
+}
+
 static void add_memory(cJSON *json, const char *key, struct memory_use use)
 {
     cJSON *memory = cJSON_AddObjectToObject(json, key);

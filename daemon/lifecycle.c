@@ -17,7 +17,7 @@ enum {
     SERVING_TICK_MS = 200,
     DRAINING_TICK_MS = 5,
     ABORT_TIMEOUT_MS = 5000, /* For workers to notice that their jobs are abandoned. */
-    TRIM_AFTER_IDLE_MS = 2000,
+    TRIM_AFTER_IDLE_MS = 10000,
 };
 
 struct daemon {

@@ -58,8 +58,8 @@ const struct setting setting_table[] = {
     {"queue_size", SETTING_INTEGER, AT(engine.queue_size), "1024", 1, 1e6,
      .help = "Jobs that may wait for a worker. Beyond it, requests get 503 at once."},
     {"max_connections", SETTING_INTEGER, AT(server.max_connections), "4096", 1, 1e6,
-     .help = "Connections open at once. Beyond it, new ones wait to be accepted, and idle ones are "
-             "closed."},
+     .help = "Connections open at once, each of which takes up to 128 KiB beside host_memory. At "
+             "the limit, new ones wait to be accepted, and idle ones are closed."},
     {"upload_timeout", SETTING_SECONDS, AT(server.upload_timeout), "120 s", 0.01, DAY,
      .help = "The time for a whole upload. Reading a reply, and an idle connection, get as long."},
     {"request_timeout", SETTING_SECONDS, AT(engine.request_timeout), "60 s", 0.001, DAY,

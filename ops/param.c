@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "image/portable.h"
+
 static const char SPACES[] = " \t\r\n";
 
 static const char *skip_spaces(const char *text)
@@ -75,14 +77,22 @@ static bool parse_color(const char *text, struct rgba *color)
     return true;
 }
 
-static bool parse_list(const struct param *param, const char *text, double *items, int *count)
+static int count_items(const char *text)
 {
-    for (*count = 0; *count < param->max_count; text++) {
-        text = read_number(param, text, &items[(*count)++]);
-        if (!text || *text != ',')
-            return text && *text == '\0';
+    int count = 1;
+    for (; *text; text++)
+        count += *text == ',';
+    return count;
+}
+
+static bool parse_list(const struct param *param, const char *text, double *items, int count)
+{
+    for (int i = 0; i < count; i++, text++) {
+        text = read_number(param, text, &items[i]);
+        if (!text || *text != (i + 1 < count ? ',' : '\0'))
+            return false;
     }
-    return false;
+    return true;
 }
 
 static bool refuse(const struct param *param, const char *text, struct error *error)
@@ -127,11 +137,13 @@ bool param_parse(const struct param *param, const char *text, struct pool *pool,
             return false;
         break;
     case PARAM_NUMBERS: {
-        double *items = pool_alloc(pool, (size_t)param->max_count * sizeof *items, error);
+        const int count = min_int(count_items(text), param->max_count);
+        double *items = pool_alloc(pool, (size_t)count * sizeof *items, error);
         if (!items)
             return false;
         value->list.items = items;
-        valid = parse_list(param, text, items, &value->list.count);
+        value->list.count = count;
+        valid = parse_list(param, text, items, count);
         break;
     }
     }

@@ -14,6 +14,11 @@ check_PROGRAMS += test_gpu_faults
 test_gpu_faults_SOURCES = tests/unit/test_gpu_faults.c
 test_gpu_faults_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
+check_PROGRAMS += tests/unit/test_supervision
+tests_unit_test_supervision_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_unit_test_supervision_LDFLAGS = -Wl,--wrap=engine_start,--wrap=engine_stats,--wrap=engine_stop \
+	-Wl,--wrap=sd_notify
+
 check_PROGRAMS += tests/unit/test_parsers
 tests_unit_test_parsers_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
