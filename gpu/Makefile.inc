@@ -6,6 +6,7 @@ librasterd_a_SOURCES += \
 	gpu/jpeg/decoding.c gpu/jpeg/decoding.h \
 	gpu/jpeg/encoding.c gpu/jpeg/encoding.h \
 	gpu/jpeg/grid.c gpu/jpeg/grid.h \
+	gpu/jpeg/patch.h \
 	gpu/jpeg/piece.h \
 	gpu/jpeg/reconstruct.h \
 	gpu/jpeg/strip.h \

@@ -6,6 +6,7 @@
  */
 #include "gpu/jpeg/chain.cuh"
 #include "gpu/jpeg/launch.h"
+#include "gpu/jpeg/patch.h"
 #include "gpu/jpeg/piece.h"
 #include "gpu/jpeg/reconstruct.h"
 
@@ -16,7 +17,7 @@ enum {
      */
     MAX_SERIAL_ROUNDS = 512,
     BLOCK_THREADS = 128,
-    RUN_THREADS = 256,
+    PATCH_THREADS = 128,
 };
 
 /* What is certain at a tile's end. */
@@ -92,7 +93,9 @@ static __device__ void load_tile(struct tile *tile, const struct decoding *decod
     const int start = sum_before<TILE_THREADS, int>(
         clean_piece(decoding, piece_offset(index, thread), NULL, 0), &size);
     tile_load(tile, decoding, index, thread, start);
-    tile_fill_lookup(tile, decoding->table_pairs, thread);
+    tile_fill_lookups(tile, decoding->table_pairs, thread);
+    __syncthreads();
+    tile_fill_leaps(tile, decoding->table_pairs, thread);
 
     tile->entries[thread] = make_state(8 * start, 0, 0);
     tile->block_counts[thread] = 0;
@@ -102,7 +105,7 @@ static __device__ void load_tile(struct tile *tile, const struct decoding *decod
 }
 
 /*
- * Finds every piece's true entry, and returns the block in which this thread's piece starts.
+ * Finds every piece's true entry and clears its place. Returns the first block of this thread's.
  *
  * A tile's exit hardly ever depends on its entry. So all tiles first take their neighbour's likely
  * exit at once, and the chain that runs through them in order has only to confirm it.
@@ -144,6 +147,8 @@ static __device__ int place_pieces(struct tile *tile, const struct decoding *dec
                                        (uint16_t)(before.serial_rounds + rounds)};
         publish(&link->progress, same_bits<uint64_t>(after));
     }
+    zero_coefficients(tile, decoding, (int)before.blocks, *blocks_at_end, (int)threadIdx.x);
+    __syncthreads();
     return (int)before.blocks + first_block;
 }
 
@@ -169,7 +174,7 @@ static __device__ struct predictors chain_predictors(const struct decoding *deco
     return predictors_join(before_tile, before_piece);
 }
 
-static __global__ void __launch_bounds__(TILE_THREADS)
+static __global__ void __launch_bounds__(TILE_THREADS, 1024 / TILE_THREADS)
     read_tiles(const __grid_constant__ struct decoding decoding)
 {
     extern __shared__ uint4 shared_memory[];
@@ -183,7 +188,7 @@ static __global__ void __launch_bounds__(TILE_THREADS)
     if (threadIdx.x < TILE_PIECES)
         reader = write_piece(tile, &decoding, (int)threadIdx.x, first_block);
     complete_dc(&decoding, &reader,
-                chain_predictors(&decoding, index, blocks_at_end, reader.predictors));
+                chain_predictors(&decoding, index, blocks_at_end, piece_predictors(&reader)));
 }
 
 static __global__ void __launch_bounds__(BLOCK_THREADS)
@@ -194,13 +199,13 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
         reconstruct_block(&decoding, (int)blockIdx.y, number);
 }
 
-static __global__ void __launch_bounds__(RUN_THREADS)
-    reconstruct_runs(const __grid_constant__ struct decoding decoding)
+static __global__ void __launch_bounds__(PATCH_THREADS)
+    convert_patches(const __grid_constant__ struct decoding decoding)
 {
-    const int x = (int)(blockIdx.x * blockDim.x + threadIdx.x) * RUN_PIXELS;
-    const int y = (int)(blockIdx.y * blockDim.y + threadIdx.y);
+    const int x = (int)(blockIdx.x * blockDim.x + threadIdx.x) * PATCH_SIDE;
+    const int y = (int)(blockIdx.y * blockDim.y + threadIdx.y) * PATCH_SIDE;
     if (x < decoding.image.width && y < decoding.image.height)
-        reconstruct_run(&decoding, x, y);
+        convert_patch(&decoding, x, y);
 }
 
 cudaError_t prepare_decoder(void)
@@ -212,8 +217,8 @@ cudaError_t prepare_decoder(void)
 cudaError_t launch_decoder(const struct decoding *decoding, cudaStream_t stream)
 {
     const struct image image = decoding->image;
-    const size_t tile_size = offsetof(struct tile, lookup) +
-                             sizeof(uint16_t[2][LOOKUP_SIZE]) * (size_t)decoding->table_pairs;
+    const size_t tile_size =
+        offsetof(struct tile, lookups) + sizeof tile::lookups[0] * (size_t)decoding->table_pairs;
     const cudaError_t status =
         cudaMemsetAsync(decoding->next_tile, 0, decoding->zeroed_size, stream);
     if (status != cudaSuccess)
@@ -224,10 +229,10 @@ cudaError_t launch_decoder(const struct decoding *decoding, cudaStream_t stream)
     reconstruct_blocks<<<planes, BLOCK_THREADS, 0, stream>>>(*decoding);
 
     if (image.channels == 3) {
-        const dim3 threads(32, RUN_THREADS / 32);
-        const dim3 patches(divide_up(image.width, threads.x * RUN_PIXELS),
-                           divide_up(image.height, threads.y));
-        reconstruct_runs<<<patches, threads, 0, stream>>>(*decoding);
+        const dim3 threads(32, PATCH_THREADS / 32);
+        const dim3 patches(divide_up(image.width, threads.x * PATCH_SIDE),
+                           divide_up(image.height, threads.y * PATCH_SIDE));
+        convert_patches<<<patches, threads, 0, stream>>>(*decoding);
     }
     return cudaGetLastError();
 }

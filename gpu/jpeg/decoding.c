@@ -41,6 +41,10 @@ static bool build_tables(struct decoding *decoding, const struct jpeg_scan *scan
         if (i == 0 || memcmp(pair, pair - 2, 2 * sizeof *pair) != 0)
             decoding->table_pairs = i + 1;
     }
+    for (int slot = 0; slot < decoding->grid.slots; slot++) {
+        const int used = min_int(slot_component(&decoding->grid, slot), decoding->table_pairs - 1);
+        decoding->slot_pairs |= (uint32_t)used << 4 * slot;
+    }
     return true;
 }
 
@@ -87,10 +91,10 @@ size_t decoding_init(struct decoding *decoding, const struct jpeg_scan *scan,
     struct layout layout = {.base = scratch};
     decoding->next_tile = layout_add(&layout, sizeof *decoding->next_tile);
     decoding->links = layout_add(&layout, (size_t)decoding->tiles * sizeof *decoding->links);
-    decoding->dc = layout_add(&layout, blocks * sizeof *decoding->dc);
-    decoding->blocks = layout_add(&layout, blocks * sizeof *decoding->blocks);
     decoding->zeroed_size = layout.size;
 
+    decoding->dc = layout_add(&layout, blocks * sizeof *decoding->dc);
+    decoding->blocks = layout_add(&layout, blocks * sizeof *decoding->blocks);
     decoding->data = layout_add(&layout, data_size);
     lay_out_planes(decoding, scan, reduction.shrink, &layout);
     return layout.size;

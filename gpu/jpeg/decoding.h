@@ -53,6 +53,7 @@ struct decoding {
     /* DC, then AC, for each component. The last pair also serves any later component. */
     struct huffman_table tables[6];
     int table_pairs;
+    uint32_t slot_pairs; /* A hexadecimal digit for each slot: the pair that it uses. */
 
     uint8_t *data;
     size_t data_size;
@@ -61,9 +62,10 @@ struct decoding {
     /* These start as zeros, in one run of `zeroed_size` bytes from `next_tile`. */
     uint32_t *next_tile;
     struct tile_link *links;
+    size_t zeroed_size;
+
     uint32_t *dc; /* Of each block, in the low 16 bits. */
     struct block *blocks;
-    size_t zeroed_size;
 
     struct plane planes[3]; /* For a gray result, the first is `image` and the rest are unused. */
     int chroma_across, chroma_down; /* Pixels for each sample of a chroma plane. */

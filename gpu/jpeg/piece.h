@@ -39,62 +39,92 @@ struct reader {
     int block; /* Counted from the scan's start when writing, else from the piece's. */
 
     /* Only when writing. */
-    struct predictors predictors;
+    uint32_t dc[3]; /* The predictors, kept wide while they are in registers. */
+    int restarts;
     int first_dc, end_dc; /* The blocks whose DC lacks what the pieces before this one add. */
+    int last_index;       /* The highest that a value was meant for. */
     bool flawed;
+};
+
+enum pace {
+    LEAPING, /* Needs a whole token's room before the piece's end or a marker. */
+    STEPPING,
+    WRITING
 };
 
 /* The value in a token's last bits (T.81 F.2.2.1). */
 PORTABLE int token_value(uint32_t token, uint32_t window)
 {
-    const uint32_t size = token >> TOKEN_SIZE_SHIFT & 15;
-    const int mask = (1 << size) - 1;
+    const int mask = (1 << token_size(token)) - 1;
     const int bits = (int)funnel(0, window, token) & mask;
     return 2 * bits > mask ? bits : bits - mask;
 }
 
-PORTABLE void write_token(struct reader *reader, const struct decoding *decoding, int component,
-                          uint32_t token, uint32_t window)
+PORTABLE void write_token(struct reader *reader, const struct decoding *decoding, uint32_t token,
+                          uint32_t window)
 {
     const int value = token_value(token, window);
-    const int index = reader->index + (int)(token >> TOKEN_ADVANCE_SHIFT) - 1;
+    const int index = reader->index + (int)token_advance(token) - 1;
+    reader->last_index = max_int(reader->last_index, value != 0 ? index : 0);
     if (index == 0) {
+        const int component = slot_component(&decoding->grid, reader->slot);
         uint32_t dc = 0;
         UNROLLED
         for (int i = 0; i < 3; i++)
             if (i == component)
-                dc = reader->predictors.dc[i] = (uint16_t)(reader->predictors.dc[i] + value);
+                dc = reader->dc[i] += (uint32_t)value;
         decoding->dc[reader->block] = dc;
-    } else if (value != 0 && index > 63) {
-        reader->flawed = true;
-    } else if (value != 0 && component < decoding->image.channels) {
+    } else if (index < 64) {
         decoding->blocks[reader->block].coefficients[index] = (int16_t)value;
     }
 }
 
-/* Reads the codes that start before `end` and stop short of `marker`. */
+PORTABLE enum lookup lookup_for(int index, enum pace pace)
+{
+    const int is_ac = min_int(index, 1);
+    return (enum lookup)(is_ac + (pace == LEAPING ? index >= LEAP_INDEX_LIMIT : is_ac));
+}
+
+PORTABLE uint32_t window_at(const struct tile *tile, int position, int words_ahead)
+{
+    /* Volatile, or the compiler moves the loads down to their first use. */
+    const volatile uint32_t *words = &tile->clean[(position >> 5) + words_ahead];
+    return funnel(words[0], words[1], (uint32_t)position);
+}
+
+/*
+ * Reads the codes that start before `end` and stop short of `marker`.
+ *
+ * Each lookup needs the one before it, and that chain is the decoder's latency. So the bits beyond
+ * the window are fetched beside it, not after it.
+ */
 PORTABLE void read_codes(struct reader *reader, const struct tile *tile,
-                         const struct decoding *decoding, int end, int marker, bool writing)
+                         const struct decoding *decoding, int end, int marker, enum pace pace)
 {
     /* Slots that all share their tables cannot be told apart, and need not be until writing. */
-    const int slots = writing || decoding->table_pairs > 1 ? decoding->grid.slots : 1;
-    while (reader->position < end && !(writing && reader->block >= decoding->grid.blocks)) {
-        const uint32_t *words = &tile->clean[reader->position >> 5];
-        const uint32_t window = funnel(words[0], words[1], (uint32_t)reader->position);
-        const int component = slot_component(&decoding->grid, reader->slot);
-        const int table = 2 * min_int(component, decoding->table_pairs - 1) + (reader->index > 0);
-        const uint32_t token = find_token(tile, table, window);
+    const int slots = pace == WRITING || decoding->table_pairs > 1 ? decoding->grid.slots : 1;
+    uint32_t window = window_at(tile, reader->position, 0);
 
-        const int next = reader->position + (int)(token & 31);
-        if (next > marker) {
+    while (reader->position < end && !(pace == WRITING && reader->block >= decoding->grid.blocks)) {
+        const int pair = (int)(decoding->slot_pairs >> 4 * reader->slot & 3);
+        uint32_t token =
+            tile->lookups[pair][lookup_for(reader->index, pace)][lookup_place(window >> 16)];
+        const uint32_t beyond = window_at(tile, reader->position, 1);
+        if (token == 0)
+            token = search_token(&tile->tables[2 * pair + (reader->index > 0)], reader->index == 0,
+                                 window >> 16);
+
+        const int next = reader->position + (int)token_length(token);
+        if (pace != LEAPING && next > marker) {
             reader->flawed |= marker - reader->position >= 8; /* More than padding. */
             reader->position = marker;
             return;
         }
-        if (writing)
-            write_token(reader, decoding, component, token, window);
+        if (pace == WRITING)
+            write_token(reader, decoding, token, window);
+        window = funnel(window, beyond, token);
         reader->position = next;
-        reader->index += (int)(token >> TOKEN_ADVANCE_SHIFT);
+        reader->index += (int)token_advance(token);
         if (reader->index >= 64) {
             reader->index = 0;
             reader->slot = reader->slot + 1 == slots ? 0 : reader->slot + 1;
@@ -112,8 +142,8 @@ PORTABLE void write_marker(struct reader *reader, const struct decoding *decodin
         reader->flawed = true;
 
     reader->end_dc = min_int(reader->end_dc, reader->block);
-    const struct predictors restarted = {{0, 0, 0}, 1};
-    reader->predictors = predictors_join(reader->predictors, restarted);
+    reader->dc[0] = reader->dc[1] = reader->dc[2] = 0;
+    reader->restarts++;
 }
 
 PORTABLE struct reader read_piece(struct tile *tile, const struct decoding *decoding, int piece,
@@ -130,7 +160,10 @@ PORTABLE struct reader read_piece(struct tile *tile, const struct decoding *deco
     const int end = tile->starts[piece + 1];
     while (reader.position < end) {
         const int marker = next_marker(tile, reader.position, end);
-        read_codes(&reader, tile, decoding, end, marker, writing);
+        if (!writing)
+            read_codes(&reader, tile, decoding, min_int(end, marker) - MAX_TOKEN_BITS, marker,
+                       LEAPING);
+        read_codes(&reader, tile, decoding, end, marker, writing ? WRITING : STEPPING);
         if (marker >= end || (writing && reader.block >= decoding->grid.blocks))
             break;
         if (writing)
@@ -154,15 +187,44 @@ PORTABLE bool skim_piece(struct tile *tile, const struct decoding *decoding, int
     return changed;
 }
 
+/*
+ * One thread's share of zeroing the coefficients between a tile's entry, in block `first`, and its
+ * exit, in block `last`. Done just before they are written, it leaves them in the cache.
+ */
+PORTABLE void zero_coefficients(const struct tile *tile, const struct decoding *decoding, int first,
+                                int last, int thread)
+{
+    const size_t all = (size_t)decoding->grid.blocks * 64;
+    const size_t start = (size_t)first * 64 + tile->entries[0] % 64;
+    const size_t end = min_size((size_t)last * 64 + tile->entries[TILE_PIECES] % 64, all);
+    int16_t *coefficients = (int16_t *)decoding->blocks;
+    const struct sixteen_bytes zeros = {{0, 0, 0, 0}};
+    for (size_t i = (start / 8 + (size_t)thread) * 8; i < end; i += (size_t)TILE_THREADS * 8) {
+        if (i >= start && i + 8 <= end)
+            *(struct sixteen_bytes *)&coefficients[i] = zeros;
+        else
+            for (size_t j = max_size(i, start); j < min_size(i + 8, end); j++)
+                coefficients[j] = 0;
+    }
+}
+
 /* Once the entries are right: writes the coefficients of a piece that starts in `block`. */
 PORTABLE struct reader write_piece(struct tile *tile, const struct decoding *decoding, int piece,
                                    int block)
 {
     const struct reader reader =
         read_piece(tile, decoding, piece, tile->entries[piece], block, true);
-    if (reader.flawed)
+    if (reader.flawed || reader.last_index > 63)
         *decoding->rejected = 1;
     return reader;
+}
+
+PORTABLE struct predictors piece_predictors(const struct reader *reader)
+{
+    const struct predictors predictors = {
+        {(uint16_t)reader->dc[0], (uint16_t)reader->dc[1], (uint16_t)reader->dc[2]},
+        (uint16_t)reader->restarts};
+    return predictors;
 }
 
 /* Adds the predictors with which a piece began to the DC values that it wrote. */

@@ -15,6 +15,21 @@ enum {
     TOKEN_INVALID = 16 | 1 << TOKEN_SIZE_SHIFT | 65 << TOKEN_ADVANCE_SHIFT,
 };
 
+PORTABLE uint32_t token_length(uint32_t token)
+{
+    return token & 31;
+}
+
+PORTABLE uint32_t token_size(uint32_t token)
+{
+    return token >> TOKEN_SIZE_SHIFT & 15;
+}
+
+PORTABLE uint32_t token_advance(uint32_t token)
+{
+    return token >> TOKEN_ADVANCE_SHIFT;
+}
+
 /*
  * Tokens are looked up by a code's first 10 bits. Long codes are the highest ones, so those that
  * start with seven ones are looked up by all 16. The few that are left have the entry 0.
@@ -26,8 +41,25 @@ enum {
     LOOKUP_SIZE = LOOKUP_LONG_START + 0x10000 - LOOKUP_LONG_CODES,
 };
 
+/*
+ * To find where a piece ends, values do not matter. So one "leap" token stands for all the AC codes
+ * in those 10 bits. It may be used where neither the piece nor the block can end before its last.
+ */
 enum {
-    CLEAN_WORDS = TILE_THREADS * PIECE_WORDS + 2,
+    MAX_TOKEN_BITS = 31,
+    LEAP_INDEX_LIMIT = 48
+};
+
+/* The lookups for one pair of Huffman tables. */
+enum lookup {
+    LOOKUP_DC,
+    LOOKUP_LEAPS,
+    LOOKUP_AC,
+    LOOKUPS
+};
+
+enum {
+    CLEAN_WORDS = TILE_THREADS * PIECE_WORDS + 3,
     MARKER_WORDS = CLEAN_WORDS / 8 + 2,
 };
 
@@ -44,7 +76,7 @@ struct tile {
     uint16_t stale[TILE_THREADS];        /* A ring of the pieces whose entry has changed. */
     uint32_t stale_count;                /* Ever put into the ring. */
 
-    uint16_t lookup[6][LOOKUP_SIZE]; /* Last, so that unused tables need no memory. */
+    uint16_t lookups[3][LOOKUPS][LOOKUP_SIZE]; /* Last, so that unused ones need no memory. */
 };
 
 PORTABLE uint32_t search_token(const struct huffman_table *table, bool is_dc, uint32_t top16)
@@ -64,12 +96,9 @@ PORTABLE uint32_t search_token(const struct huffman_table *table, bool is_dc, ui
            (ends_block ? 64 : zeros + 1) << TOKEN_ADVANCE_SHIFT;
 }
 
-PORTABLE uint32_t find_token(const struct tile *tile, int table, uint32_t window)
+PORTABLE int lookup_place(uint32_t top16)
 {
-    const int top16 = (int)(window >> 16);
-    const int index = max_int(top16 >> LOOKUP_SHIFT, top16 - LOOKUP_LONG_CODES + LOOKUP_LONG_START);
-    const uint32_t token = tile->lookup[table][index];
-    return token ? token : search_token(&tile->tables[table], table % 2 == 0, (uint32_t)top16);
+    return max_int((int)top16 >> LOOKUP_SHIFT, (int)top16 - LOOKUP_LONG_CODES + LOOKUP_LONG_START);
 }
 
 /* The first step, for each thread. */
@@ -82,19 +111,44 @@ PORTABLE void tile_clear(struct tile *tile, const struct decoding *decoding, int
                TILE_THREADS);
 }
 
-PORTABLE void tile_fill_lookup(struct tile *tile, int table_pairs, int thread)
+PORTABLE void tile_fill_lookups(struct tile *tile, int table_pairs, int thread)
 {
     for (int table = 0; table < 2 * table_pairs; table++) {
         const struct huffman_table *code = &tile->tables[table];
+        const bool is_dc = table % 2 == 0;
+        uint16_t *lookup = tile->lookups[table / 2][is_dc ? LOOKUP_DC : LOOKUP_AC];
         for (int i = thread; i < LOOKUP_SIZE; i += TILE_THREADS) {
             const bool is_long = i >= LOOKUP_LONG_START;
             const uint32_t top16 =
                 (uint32_t)(is_long ? i - LOOKUP_LONG_START + LOOKUP_LONG_CODES : i << LOOKUP_SHIFT);
             const bool decided = is_long || top16 < code->limits[15 - LOOKUP_SHIFT];
-            tile->lookup[table][i] =
-                (uint16_t)(decided ? search_token(code, table % 2 == 0, top16) : 0);
+            lookup[i] = (uint16_t)(decided ? search_token(code, is_dc, top16) : 0);
         }
     }
+}
+
+PORTABLE uint32_t make_leap(const uint16_t *ac, int place)
+{
+    uint32_t length = token_length(ac[place]);
+    uint32_t advance = token_advance(ac[place]);
+    while (place < LOOKUP_LONG_START && length > 0 && length < 16 - LOOKUP_SHIFT &&
+           advance <= 64 - LEAP_INDEX_LIMIT) {
+        const uint32_t next = ac[lookup_place((uint32_t)place << (LOOKUP_SHIFT + length) & 0xFFFF)];
+        if (next == 0 || length + token_length(next) - token_size(next) > 16 - LOOKUP_SHIFT)
+            break;
+        length += token_length(next);
+        advance += token_advance(next);
+    }
+    return length | advance << TOKEN_ADVANCE_SHIFT;
+}
+
+/* Once all threads have filled the other lookups. */
+PORTABLE void tile_fill_leaps(struct tile *tile, int table_pairs, int thread)
+{
+    for (int pair = 0; pair < table_pairs; pair++)
+        for (int i = thread; i < LOOKUP_SIZE; i += TILE_THREADS)
+            tile->lookups[pair][LOOKUP_LEAPS][i] =
+                (uint16_t)make_leap(tile->lookups[pair][LOOKUP_AC], i);
 }
 
 PORTABLE void tile_put_marker(struct tile *tile, int index, uint32_t code)

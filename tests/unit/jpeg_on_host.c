@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "gpu/jpeg/patch.h"
 #include "gpu/jpeg/piece.h"
 #include "gpu/jpeg/reconstruct.h"
 #include "gpu/jpeg/strip.h"
@@ -25,9 +26,11 @@ static void load_tile(struct tile *tile, const struct decoding *decoding, int in
         tile_clear(tile, decoding, thread);
     for (int thread = 0, start = 0; thread < TILE_THREADS; thread++) {
         tile_load(tile, decoding, index, thread, start);
-        tile_fill_lookup(tile, decoding->table_pairs, thread);
+        tile_fill_lookups(tile, decoding->table_pairs, thread);
         start = clean_piece(decoding, piece_offset(index, thread), NULL, start);
     }
+    for (int thread = 0; thread < TILE_THREADS; thread++)
+        tile_fill_leaps(tile, decoding->table_pairs, thread);
 }
 
 static void read_tile(const struct decoding *decoding, int index, struct carried *carried)
@@ -40,11 +43,18 @@ static void read_tile(const struct decoding *decoding, int index, struct carried
         skim_piece(tile, decoding, piece, make_state(tile->starts[piece], 0, 0));
 
     tile->entries[0] = carried->state;
+    int last_block = carried->block;
     for (int piece = 0; piece < TILE_PIECES; piece++) {
         skim_piece(tile, decoding, piece, tile->entries[piece]);
+        last_block += tile->block_counts[piece];
+    }
+    for (int thread = 0; thread < TILE_THREADS; thread++)
+        zero_coefficients(tile, decoding, carried->block, last_block, thread);
+
+    for (int piece = 0; piece < TILE_PIECES; piece++) {
         const struct reader reader = write_piece(tile, decoding, piece, carried->block);
         complete_dc(decoding, &reader, carried->predictors);
-        carried->predictors = predictors_join(carried->predictors, reader.predictors);
+        carried->predictors = predictors_join(carried->predictors, piece_predictors(&reader));
         carried->block += tile->block_counts[piece];
     }
     carried->state = tile->entries[TILE_PIECES] - make_state(tile->starts[TILE_PIECES], 0, 0);
@@ -63,8 +73,8 @@ bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void 
     /* In allocations of their own, so that the sanitizer sees one byte too far. */
     const size_t blocks = (size_t)decoding.grid.blocks;
     g_autofree void *data = decoding.data = g_memdup2(scan->data.data, decoding.data_size);
-    g_autofree void *dc = decoding.dc = g_new0(uint32_t, blocks);
-    g_autofree void *coefficients = decoding.blocks = g_new0(struct block, blocks);
+    g_autofree void *dc = decoding.dc = dirty_memory(blocks * sizeof(uint32_t));
+    g_autofree void *coefficients = decoding.blocks = dirty_memory(blocks * sizeof(struct block));
     int rejected = 0;
     decoding.rejected = &rejected;
 
@@ -77,9 +87,9 @@ bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void 
     for (int component = 0; component < image.channels; component++)
         for (int number = 0; number < plane_blocks(&decoding.planes[component]); number++)
             reconstruct_block(&decoding, component, number);
-    for (int y = 0; image.channels == 3 && y < image.height; y++)
-        for (int x = 0; x < image.width; x += RUN_PIXELS)
-            reconstruct_run(&decoding, x, y);
+    for (int y = 0; image.channels == 3 && y < image.height; y += PATCH_SIDE)
+        for (int x = 0; x < image.width; x += PATCH_SIDE)
+            convert_patch(&decoding, x, y);
     return !rejected;
 }
 
