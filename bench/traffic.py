@@ -86,7 +86,7 @@ class Outcome:
         right = [
             (r.ended_ms - r.latency_ms, r.ended_ms) for r in self.requests if r.verdict == "right"
         ]
-        return (np.reshape(right, (-1, 2)) - self.started_ms) / 1e3
+        return (np.array(right, np.float64).reshape(-1, 2) - self.started_ms) / 1e3
 
     def rate(self, start: float, end: float) -> float:
         """A request that straddles the span counts in part, which steadies a slow workload."""
