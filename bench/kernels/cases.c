@@ -89,16 +89,11 @@ static NppiRect rect_of(struct image image)
         radius, radius                                                                             \
     }
 
-static NppStatus copy(const struct npp_job *job)
-{
-    return nppiCopy_8u_C3R_Ctx(PLAIN(job->source), SIZED(job->target), job->context);
-}
-
 static NppStatus crop(const struct npp_job *job)
 {
-    struct npp_job inside = *job;
-    inside.source.pixels = image_row(job->source, PAD) + (size_t)3 * PAD;
-    return copy(&inside);
+    struct image inside = job->source;
+    inside.pixels = image_row(inside, PAD) + (size_t)3 * PAD;
+    return nppiCopy_8u_C3R_Ctx(PLAIN(inside), SIZED(job->target), job->context);
 }
 
 static NppStatus pad(const struct npp_job *job)
@@ -303,9 +298,8 @@ static NppStatus canny(const struct npp_job *job)
         nppiNormL1, NPP_BORDER_REPLICATE, job->memory->scratch, job->context);
 }
 
-/* `text` and `fps` are a small blend. */
+/* `copy` runs no kernel, and `text` and `fps` are a small blend. */
 const struct kernel_case kernel_cases[] = {
-    {"copy", "copy", 3, .ways = {copy}},
     {"crop", "crop:x=25:y=25", 3, .resize = 0.75, .ways = {crop}},
     {"pad", "pad:top=25:right=25:bottom=25:left=25", 3, .ways = {pad}},
     {"flip", "flip", 3, .ways = {flip}},

@@ -181,6 +181,7 @@ static struct times time_case(const struct kernel_case *timed, int size)
                               timed->resize * picture.width, timed->resize * picture.height)
             : g_strdup(timed->ops);
     struct trial trial = run_once(&gpu.lane, ops, picture);
+    assert(step_count > 0);
     if (size == 0)
         check_result(&trial, ops, picture);
 
