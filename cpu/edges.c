@@ -19,7 +19,7 @@ struct gradients {
 PORTABLE void find_gradients(const uint8_t *restrict corner, int stride, int count,
                              struct gradients *restrict row, int aperture)
 {
-    int16_t smooth[ROW], slope[ROW];
+    int16_t smooth[ROW] = {0}, slope[ROW] = {0};
     for (int x = 0; x < count + aperture - 1; x++) {
         int along = 0, across = 0;
 #pragma GCC unroll 7
@@ -45,7 +45,7 @@ PORTABLE void find_gradients(const uint8_t *restrict corner, int stride, int cou
 VECTORIZED static void sobel_tile(const struct step *step, const struct tile *tile)
 {
     const int width = tile->width;
-    struct gradients row;
+    struct gradients row = {0};
     for (int y = 0; y < tile->height; y++) {
         uint8_t *to = tile_target(step, tile, y);
         find_gradients(tile->pixels + y * tile->stride, tile->stride, width, &row, 3);
@@ -108,7 +108,7 @@ PORTABLE void classify_row(struct canny canny, const int32_t *above, const struc
 
 VECTORIZED static void classify_tile(const struct step *step, const struct tile *tile)
 {
-    struct gradients rows[3];
+    struct gradients rows[3] = {0};
     for (int y = -1; y <= tile->height; y++) {
         measure_row(step, tile, y, &rows[(y + 1) % 3]);
         if (y >= 1)

@@ -4,6 +4,7 @@
 #include "cpu/tile.h"
 
 enum {
+    MAX_STRIDE = (TILE_WIDTH + TILE_BLOCK) * 4,
     MAX_COUNTING_RADIUS = 5 /* Beyond it, histograms are faster. */
 };
 
@@ -43,7 +44,7 @@ PORTABLE void sort(uint8_t *v, int count)
 /* With columns and then rows sorted, the median lies on one of the three middle diagonals. */
 PORTABLE uint8_t median_of_sorted(uint8_t square[5][5], int side)
 {
-    uint8_t diagonal[5], candidates[3] = {0, 0, 255};
+    uint8_t diagonal[5] = {0}, candidates[3] = {0, 0, 255};
 #pragma GCC unroll 5
     for (int k = 0; k < side; k++) {
         diagonal[k] = square[k][side - 1 - k];
@@ -60,12 +61,12 @@ PORTABLE uint8_t median_of_sorted(uint8_t square[5][5], int side)
 
 /* Neighbouring squares share their sorted columns. */
 PORTABLE void sort_row(const struct tile *tile, const uint8_t *restrict row, uint8_t *restrict to,
-                       int side)
+                       uint8_t (*restrict columns)[MAX_STRIDE], int side)
 {
     const int next = tile->channels, count = tile->width * next, stride = tile->stride;
-    uint8_t columns[5][(TILE_WIDTH + TILE_BLOCK) * 4];
+
     for (int i = 0; i < stride; i++) {
-        uint8_t column[5];
+        uint8_t column[5] = {0};
         for (int k = 0; k < side; k++)
             column[k] = row[k * stride + i];
         sort(column, side);
@@ -73,7 +74,7 @@ PORTABLE void sort_row(const struct tile *tile, const uint8_t *restrict row, uin
             columns[k][i] = column[k];
     }
     for (int i = 0; i < count; i++) {
-        uint8_t square[5][5];
+        uint8_t square[5][5] = {0};
 #pragma GCC unroll 5
         for (int k = 0; k < side; k++) {
             for (int x = 0; x < side; x++)
@@ -86,11 +87,12 @@ PORTABLE void sort_row(const struct tile *tile, const uint8_t *restrict row, uin
 
 VECTORIZED static void median_by_sorting(const struct step *step, const struct tile *tile)
 {
+    uint8_t columns[5][MAX_STRIDE] = {0};
     for (int y = 0; y < tile->height; y++) {
         if (tile->margin == 1)
-            sort_row(tile, tile->pixels + y * tile->stride, tile_target(step, tile, y), 3);
+            sort_row(tile, tile->pixels + y * tile->stride, tile_target(step, tile, y), columns, 3);
         else
-            sort_row(tile, tile->pixels + y * tile->stride, tile_target(step, tile, y), 5);
+            sort_row(tile, tile->pixels + y * tile->stride, tile_target(step, tile, y), columns, 5);
     }
 }
 

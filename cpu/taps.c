@@ -103,7 +103,7 @@ PORTABLE void narrow_pixels(const int16_t *restrict from, uint8_t *restrict to, 
                             int channels)
 {
     for (int x = 0; x < count; x++) {
-        uint16_t wide[4];
+        uint16_t wide[4] = {0};
         for (int c = 0; c < channels; c++)
             wide[c] = (uint16_t)(from[x * channels + c] + BIAS);
         taps_narrow(wide, channels, to + x * channels);

@@ -50,7 +50,7 @@ PORTABLE void add_tap(enum step_kind kind, float falloff, struct block_sums *res
                       int channels)
 {
     for (int x = 0; x < BLOCK; x++) {
-        float center[4], neighbor[4];
+        float center[4] = {0}, neighbor[4] = {0};
         get_pixel(centers + x, plane, center, channels);
         get_pixel(neighbors + x, plane, neighbor, channels);
         struct window_sum sum = get_sum(sums, x);
@@ -90,7 +90,7 @@ PORTABLE void filter_block(enum step_kind kind, const struct step *step, struct 
 
     const float offset = kind == STEP_CONVOLVE ? step->convolve.offset : 0;
     for (int x = 0; x < count; x++) {
-        float center[4];
+        float center[4] = {0};
         get_pixel(centers + x, tile.plane, center, channels);
         const struct window_sum sum = get_sum(&sums, x);
         if (kind == STEP_CONVOLVE)

@@ -1,6 +1,7 @@
 /* FriBidi orders the text, HarfBuzz shapes it and FreeType draws it. */
 #include "ops/font.h"
 
+#include <assert.h>
 #include <fribidi.h>
 #include <ft2build.h>
 #include <glib.h>
@@ -142,8 +143,9 @@ static bool set_line(struct typesetter *setter, const uint32_t *line, int length
     setter->x = 0;
     if (length == 0)
         return true;
-    g_autofree FriBidiStrIndex *order = g_new(FriBidiStrIndex, length);
-    g_autofree FriBidiLevel *levels = g_new(FriBidiLevel, length);
+    assert(length <= MAX_TEXT_BYTES);
+    FriBidiStrIndex order[MAX_TEXT_BYTES];
+    FriBidiLevel levels[MAX_TEXT_BYTES];
     FriBidiParType direction = FRIBIDI_PAR_ON;
     if (!fribidi_log2vis(line, length, &direction, NULL, NULL, order, levels))
         return false;
@@ -170,8 +172,10 @@ static bool set_lines(struct typesetter *setter, uint32_t *text, double alignmen
     const double ascent = ceil(setter->scale * extents.ascender);
     const double descent = ceil(-setter->scale * extents.descender);
 
-    for (setter->y = ascent;;
-         setter->y += ascent + descent + round(setter->scale * extents.line_gap)) {
+    const double spacing = ascent + descent + round(setter->scale * extents.line_gap);
+
+    for (int line = 0;; line++) {
+        setter->y = ascent + line * spacing;
         int length = 0;
         for (; text[length] && text[length] != '\n' && text[length] != '\r'; length++)
             text[length] = text[length] == '\t' ? ' ' : text[length];

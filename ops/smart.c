@@ -14,9 +14,6 @@ enum {
     PLACES = 64     /* The steps in which a window is moved along an axis. */
 };
 
-/* A smaller gain may only come from where a window's edges fall among the cells. */
-#define CLEAR_GAIN 1.003f
-
 struct interest {
     int width, height;
     float at[PREVIEW_SIDE][PREVIEW_SIDE];
@@ -125,13 +122,6 @@ static void find_interest(struct image preview, struct interest *interest)
     }
 }
 
-/* How much a cell counts in a window of `size` at `start`: less towards the window's edges. */
-static float window_weight(int cell, double start, double size)
-{
-    const double from_middle = (cell + 0.5 - start - size / 2) / (size / 2 + 0.5);
-    return (float)fmax(1 - from_middle * from_middle, 0);
-}
-
 /* Steps outwards from the middle, so that the middle wins a tie. */
 static double place_share(int place)
 {
@@ -139,42 +129,53 @@ static double place_share(int place)
     return 0.5 + (place % 2 ? -1.0 : 1.0) * steps / PLACES;
 }
 
-/* The best share of the spare room to leave before a window, given each cell's interest. */
-static double best_share(const float *cells, int count, double size, float *best)
+/* The places of a window along an axis. At each, cells count less towards the window's edges. */
+struct places {
+    int count;
+    float weights[PLACES + 1][PREVIEW_SIDE];
+};
+
+static void find_places(int cells, double size, struct places *places)
 {
-    double share = 0.5;
-    *best = -1;
-    for (int place = 0; place <= (size < count ? PLACES : 0); place++) {
-        float sum = 0;
-        for (int i = 0; i < count; i++)
-            sum += cells[i] * window_weight(i, place_share(place) * (count - size), size);
-        if (sum > *best * CLEAR_GAIN) {
-            *best = sum;
-            share = place_share(place);
+    places->count = size < cells ? PLACES + 1 : 1;
+    for (int place = 0; place < places->count; place++) {
+        const double middle = place_share(place) * (cells - size) + size / 2;
+        float *weights = places->weights[place];
+        float total = 0;
+        for (int i = 0; i < PREVIEW_SIDE; i++) {
+            const float away = (float)((i + 0.5 - middle) / (size / 2 + 0.5));
+            weights[i] = i < cells ? clamp_float(1 - away * away, 0, 1) : 0;
+            total += weights[i];
         }
+        for (int i = 0; i < PREVIEW_SIDE; i++)
+            weights[i] /= total;
     }
-    return share;
 }
 
-/* `width` and `height` are the window's, in cells. */
+/* Finds the shares of the spare room to leave before a window, whose size is given in cells. */
 static void best_shares(const struct interest *interest, double width, double height,
                         double *across, double *down)
 {
-    float best = -1;
-    for (int place = 0; place <= (height < interest->height ? PLACES : 0); place++) {
+    struct places lefts, tops;
+    find_places(interest->width, width, &lefts);
+    find_places(interest->height, height, &tops);
+
+    float best = 0;
+    for (int top = 0; top < tops.count; top++) {
         float columns[PREVIEW_SIDE] = {0};
         for (int y = 0; y < interest->height; y++) {
-            const float weight =
-                window_weight(y, place_share(place) * (interest->height - height), height);
             for (int x = 0; x < interest->width; x++)
-                columns[x] += weight * interest->at[y][x];
+                columns[x] += tops.weights[top][y] * interest->at[y][x];
         }
-        float sum;
-        const double share = best_share(columns, interest->width, width, &sum);
-        if (sum > best * CLEAR_GAIN) {
-            best = sum;
-            *across = share;
-            *down = place_share(place);
+        for (int left = 0; left < lefts.count; left++) {
+            float sum = 0;
+            for (int x = 0; x < interest->width; x++)
+                sum += lefts.weights[left][x] * columns[x];
+            if (sum > best) {
+                best = sum;
+                *across = place_share(left);
+                *down = place_share(top);
+            }
         }
     }
 }
