@@ -42,6 +42,7 @@ enum {
     WEIGHT_BITS = 14, /* Integer weights are fractions of WEIGHT_ONE. */
     WEIGHT_ONE = 1 << WEIGHT_BITS,
     TAP_MULTIPLE = 4,
+    HISTOGRAM_COPIES = 8,
     MAX_TAPS = 1 << 17,
     MAX_BLUR_RADIUS = 340,
     MAX_CONVOLVE_RADIUS = 15,
@@ -224,9 +225,9 @@ PORTABLE size_t step_scratch_bytes(const struct step *step)
     case STEP_DILATE:
         return shape_bytes(source);
     case STEP_CANNY:
-        return shape_bytes(labels) + shape_bytes(source);
+        return shape_bytes(labels) + sizeof(uint32_t);
     case STEP_LEVELS:
-        return (256 + 1) * sizeof(uint32_t); /* The histogram, and a counter. */
+        return (HISTOGRAM_COPIES * 256 + 1) * sizeof(uint32_t); /* And a counter. */
     default:
         return 0;
     }

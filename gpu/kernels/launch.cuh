@@ -17,6 +17,10 @@ enum {
 
 #define ALL_LANES 0xffffffffU
 
+/* The instance of a template whose parameter is the number of channels. */
+#define FOR_CHANNELS(channels, name)                                                               \
+    ((channels) == 1 ? name<1> : (channels) == 2 ? name<2> : (channels) == 3 ? name<3> : name<4>)
+
 void launch_fill(const struct step *step, cudaStream_t stream);
 void launch_map(const struct step *step, cudaStream_t stream);
 void launch_blend(const struct step *step, cudaStream_t stream);

@@ -3,7 +3,8 @@
 #include "ops/pixel/map.h"
 
 enum {
-    TURN_TILE = 64,
+    BYTE_ROWS = 2, /* For each thread of map_bytes_kernel(). */
+    TURN_TILE = 32,
     TURN_RUNS = TURN_TILE / RUN,
     TURN_THREADS = TURN_TILE * TURN_RUNS
 };
@@ -89,7 +90,7 @@ template <bool MIRROR_X> KERNEL(RUN_THREADS, 4) map_kernel(CONSTANT struct step 
 }
 
 /* Both images are walked by rows, and the tile between them by columns. */
-KERNEL(TURN_THREADS, 2) transpose_kernel(CONSTANT struct step step, int lead)
+KERNEL(TURN_THREADS, 8) transpose_kernel(CONSTANT struct step step, int lead)
 {
     __shared__ uint32_t tile[TURN_TILE][TURN_TILE + 1];
     const int left = tile_left(TURN_TILE) - lead;
@@ -116,7 +117,7 @@ KERNEL(TURN_THREADS, 2) transpose_kernel(CONSTANT struct step step, int lead)
 }
 
 /* The whole block calls this. Each thread takes one level through all the stages' tables. */
-DEVICE void look_up_bytes(const struct map *map, uint32_t *words)
+DEVICE void look_up_bytes(const struct map *map, uint32_t (*runs)[BYTE_RUN / 4])
 {
     __shared__ uint8_t table[RUN_THREADS];
     int level = thread_in_block();
@@ -126,24 +127,32 @@ DEVICE void look_up_bytes(const struct map *map, uint32_t *words)
     table[thread_in_block()] = (uint8_t)level;
     __syncthreads();
 
-    int samples[BYTE_RUN];
     UNROLLED
-    for (int i = 0; i < BYTE_RUN; i++)
-        samples[i] = table[byte_of(words, i)];
-    pack_words<BYTE_RUN / 4>(samples, words);
+    for (int row = 0; row < BYTE_ROWS; row++) {
+        int samples[BYTE_RUN];
+        UNROLLED
+        for (int i = 0; i < BYTE_RUN; i++)
+            samples[i] = table[byte_of(runs[row], i)];
+        pack_words<BYTE_RUN / 4>(samples, runs[row]);
+    }
 }
 
 KERNEL(RUN_THREADS) map_bytes_kernel(CONSTANT struct step step, int lead)
 {
     int x, y;
-    const bool inside = run_place(step.target, lead, BYTE_RUN, &x, &y);
-    uint32_t words[BYTE_RUN / 4] = {};
-    if (inside)
-        load_words<BYTE_RUN / 4>(step.source, x, source_row(&step, y), words);
+    const bool inside = run_place(step.target, lead, BYTE_RUN, &x, &y, BYTE_ROWS);
+    const int rows = inside ? step.target.height - y : 0;
+    uint32_t runs[BYTE_ROWS][BYTE_RUN / 4] = {};
+    UNROLLED
+    for (int i = 0; i < BYTE_ROWS; i++)
+        if (i < rows)
+            load_words<BYTE_RUN / 4>(step.source, x, source_row(&step, y + i), runs[i]);
     if (step.map.stage_count > 0)
-        look_up_bytes(&step.map, words);
-    if (inside)
-        store_words_within<BYTE_RUN / 4>(step.target, x, y, words);
+        look_up_bytes(&step.map, runs);
+    UNROLLED
+    for (int i = 0; i < BYTE_ROWS; i++)
+        if (i < rows)
+            store_words_within<BYTE_RUN / 4>(step.target, x, y + i, runs[i]);
 }
 
 /* True of copies, and of tables on an image without alpha. */
@@ -167,7 +176,7 @@ void launch_map(const struct step *step, cudaStream_t stream)
         struct step bytes = *step;
         bytes.source = as_samples(step->source);
         bytes.target = as_samples(step->target);
-        launch_runs(map_bytes_kernel, &bytes, BYTE_RUN, stream);
+        launch_runs(map_bytes_kernel, &bytes, BYTE_RUN, stream, BYTE_ROWS);
     } else {
         launch_runs(step->map.turn.mirror_x ? map_kernel<true> : map_kernel<false>, step, RUN,
                     stream);

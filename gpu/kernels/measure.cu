@@ -6,11 +6,12 @@
 
 enum {
     LEVELS = 256,
-    MOST_BLOCKS = 1024
+    MOST_BLOCKS = 512,
+    RUNS_AT_ONCE = 4
 };
 
 struct histogram {
-    uint32_t counts[LEVELS];
+    uint32_t counts[HISTOGRAM_COPIES][LEVELS]; /* Several, as atomics on one address queue up. */
     uint32_t blocks_done;
 };
 
@@ -22,16 +23,22 @@ static dim3 visiting_grid(struct image source)
 }
 
 /* Calls visit(x, y, run) for the thread's share of the source. A run may pass the right side. */
-template <typename Visit> DEVICE void visit_runs(struct image source, Visit visit)
+template <int CHANNELS, typename Visit> DEVICE void visit_runs(struct image source, Visit visit)
 {
     const int x = tile_left(WARP * RUN) + (int)threadIdx.x * RUN;
     if (x >= source.width)
         return;
+    const int spacing = (int)gridDim.y * RUN_ROWS;
     for (int y = tile_top(RUN_ROWS) + (int)threadIdx.y; y < source.height;
-         y += (int)gridDim.y * RUN_ROWS) {
-        uint32_t run[RUN];
-        load_run(source, x, y, run);
-        visit(x, y, run);
+         y += RUNS_AT_ONCE * spacing) {
+        uint32_t runs[RUNS_AT_ONCE][RUN];
+        UNROLLED
+        for (int i = 0; i < RUNS_AT_ONCE; i++)
+            load_run_as<CHANNELS>(source, x, min_int(y + i * spacing, source.height - 1), runs[i]);
+        UNROLLED
+        for (int i = 0; i < RUNS_AT_ONCE; i++)
+            if (y + i * spacing < source.height)
+                visit(x, y + i * spacing, runs[i]);
     }
 }
 
@@ -72,6 +79,7 @@ DEVICE uint8_t table_entry(bool equalize, int level, uint64_t count)
 }
 
 /* The block that ends last makes the table. */
+template <int CHANNELS>
 KERNEL(RUN_THREADS)
 levels_kernel(struct image source, struct levels levels, struct histogram *histogram)
 {
@@ -80,18 +88,18 @@ levels_kernel(struct image source, struct levels levels, struct histogram *histo
     counts[level] = 0;
     __syncthreads();
 
-    visit_runs(source, [&](int x, int, const uint32_t *run) {
+    visit_runs<CHANNELS>(source, [&](int x, int, const uint32_t *run) {
         UNROLLED
         for (int i = 0; i < RUN; i++) {
             const struct pixel pixel = pixel_unpack(run[i]);
-            if (x + i < source.width && pixel.alpha != 0)
-                atomicAdd(&counts[pixel_luma(pixel)], 1);
+            if (x + i < source.width && (CHANNELS % 2 || pixel.alpha != 0))
+                atomicAdd(&counts[CHANNELS < 3 ? pixel.red : pixel_luma(pixel)], 1);
         }
     });
     __syncthreads();
 
     if (counts[level] > 0)
-        atomicAdd(&histogram->counts[level], counts[level]);
+        atomicAdd(&histogram->counts[blockIdx.y % HISTOGRAM_COPIES][level], counts[level]);
     __threadfence();
     __syncthreads();
     const bool is_last =
@@ -99,14 +107,19 @@ levels_kernel(struct image source, struct levels levels, struct histogram *histo
     if (!__syncthreads_or(is_last))
         return;
     __threadfence();
-    levels.table[level] = table_entry(levels.equalize, level, __ldcg(&histogram->counts[level]));
+    uint64_t count = 0;
+    UNROLLED
+    for (int i = 0; i < HISTOGRAM_COPIES; i++)
+        count += __ldcg(&histogram->counts[i][level]);
+    levels.table[level] = table_entry(levels.equalize, level, count);
 }
 
 void launch_levels(const struct step *step, cudaStream_t stream)
 {
     struct histogram *histogram = (struct histogram *)step->scratch;
     cudaMemsetAsync(histogram, 0, sizeof *histogram, stream);
-    levels_kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(
+    const auto kernel = FOR_CHANNELS(step->source.channels, levels_kernel);
+    kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(
         step->source, step->levels, histogram);
 }
 
@@ -118,16 +131,16 @@ DEVICE void reach_extend(struct reach *reach, struct reach other)
     atomicMax(&reach->bottom, other.bottom);
 }
 
-KERNEL(RUN_THREADS) bounds_kernel(struct image source, struct bounds bounds)
+template <int CHANNELS> KERNEL(RUN_THREADS) bounds_kernel(struct image source, struct bounds bounds)
 {
     __shared__ struct reach of_block;
     if (thread_in_block() == 0)
         of_block = {};
     __syncthreads();
 
-    const struct pixel border = pixel_load(source.pixels, source.channels);
+    const struct pixel border = pixel_load(source.pixels, CHANNELS);
     struct reach reach = {};
-    visit_runs(source, [&](int x, int y, const uint32_t *run) {
+    visit_runs<CHANNELS>(source, [&](int x, int y, const uint32_t *run) {
         int content = 0;
         UNROLLED
         for (int i = 0; i < RUN; i++)
@@ -150,6 +163,7 @@ KERNEL(RUN_THREADS) bounds_kernel(struct image source, struct bounds bounds)
 void launch_bounds(const struct step *step, cudaStream_t stream)
 {
     cudaMemsetAsync(step->bounds.reach, 0, sizeof(struct reach), stream);
-    bounds_kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(step->source,
-                                                                                    step->bounds);
+    const auto kernel = FOR_CHANNELS(step->source.channels, bounds_kernel);
+    kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(step->source,
+                                                                             step->bounds);
 }

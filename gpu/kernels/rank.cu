@@ -7,6 +7,7 @@
 #include "gpu/kernels/tile.cuh"
 
 enum {
+    LINE_TILE_ROWS = TALL_STACK * STACK_WARPS,
     HISTOGRAM_THREADS = 64
 };
 
@@ -30,6 +31,29 @@ DEVICE void order(uint32_t *low, uint32_t *high)
     const uint32_t least = __vminu2(*low, *high);
     *high = __vmaxu2(*low, *high);
     *low = least;
+}
+
+struct ordered {
+    uint32_t low, middle, high;
+};
+
+DEVICE struct ordered order_three(uint32_t a, uint32_t b, uint32_t c)
+{
+    const uint32_t low = __vminu2(__vminu2(a, b), c), high = __vmaxu2(__vmaxu2(a, b), c);
+    return {low, a + b + c - low - high, high};
+}
+
+/* Orders each row by itself, so that the compiler can share that between outputs. */
+DEVICE uint32_t median_of_nine(const uint32_t *values)
+{
+    struct ordered rows[3];
+    UNROLLED
+    for (int i = 0; i < 3; i++)
+        rows[i] = order_three(values[3 * i], values[3 * i + 1], values[3 * i + 2]);
+    return order_three(order_three(rows[0].low, rows[1].low, rows[2].low).high,
+                       order_three(rows[0].middle, rows[1].middle, rows[2].middle).middle,
+                       order_three(rows[0].high, rows[1].high, rows[2].high).low)
+        .middle;
 }
 
 /*
@@ -72,22 +96,25 @@ template <enum step_kind KIND, int SIDE> DEVICE uint32_t extreme_of(uint32_t *va
 
 template <enum step_kind KIND, int SIDE> DEVICE uint32_t rank_of(uint32_t *values)
 {
-    return KIND == STEP_MEDIAN ? median_of<SIDE * SIDE>(values) : extreme_of<KIND, SIDE>(values);
+    if constexpr (KIND != STEP_MEDIAN)
+        return extreme_of<KIND, SIDE>(values);
+    else if constexpr (SIDE == 3)
+        return median_of_nine(values);
+    else
+        return median_of<SIDE * SIDE>(values);
 }
 
 /* A square that fits in registers. */
-template <enum step_kind KIND, int RADIUS>
+template <enum step_kind KIND, int RADIUS, int STACK>
 KERNEL(TILE_THREADS)
 square_kernel(struct image source, struct image target)
 {
     const int side = 2 * RADIUS + 1;
-    const int left = tile_left(STACK_TILE_BYTES);
-    const int top = tile_top(STACK_TILE_ROWS);
-    const struct tile tile = stack_tile_load<RADIUS>(source, left, top, BORDER_REPEAT);
+    const struct tile tile =
+        stack_tile_load<STACK, RADIUS>(source, tile_left(STACK_TILE_BYTES), BORDER_REPEAT);
 
-    /* The larger median is too long to unroll, so its results shift into place. */
-    uint32_t words[STACK] = {};
-#pragma unroll(KIND == STEP_MEDIAN && RADIUS > 1 ? 1 : STACK)
+    uint32_t words[STACK];
+    UNROLLED
     for (int i = 0; i < STACK; i++) {
         uint32_t even[side * side], odd[side * side];
         UNROLLED
@@ -96,12 +123,9 @@ square_kernel(struct image source, struct image target)
                              (k % side - RADIUS) * source.channels);
             even[k] = even_bytes(odd[k]);
         }
-        UNROLLED
-        for (int k = 1; k < STACK; k++)
-            words[k - 1] = words[k];
-        words[STACK - 1] = join_bytes(rank_of<KIND, side>(even), rank_of<KIND, side>(odd));
+        words[i] = join_bytes(rank_of<KIND, side>(even), rank_of<KIND, side>(odd));
     }
-    stack_store(target, left, top, words);
+    stack_store<STACK>(target, words);
 }
 
 PORTABLE int line_margin(int radius_across, int channels)
@@ -117,33 +141,33 @@ line_kernel(struct image source, struct image target, int across, int down)
     extern __shared__ uint4 shared[];
     const int margin = line_margin(across, source.channels);
     const int left = tile_left(STACK_TILE_BYTES);
-    const int top = tile_top(STACK_TILE_ROWS);
+    const int top = tile_top(LINE_TILE_ROWS);
     const struct tile tile = {(uint32_t *)shared, STACK_TILE_BYTES + 2 * margin,
-                              STACK_TILE_ROWS + 2 * down};
+                              LINE_TILE_ROWS + 2 * down};
     tile_load(tile, source, left - margin, top - down, across, BORDER_REPEAT);
 
     const int spacing = down ? tile.pitch : source.channels;
     const int first = margin + 4 * (int)threadIdx.x - across * source.channels;
-    uint32_t even[STACK], odd[STACK];
+    uint32_t even[TALL_STACK], odd[TALL_STACK];
     UNROLLED
-    for (int i = 0; i < STACK; i++)
+    for (int i = 0; i < TALL_STACK; i++)
         even[i] = odd[i] = KIND == STEP_ERODE ? UINT32_MAX : 0;
 #pragma unroll 1
     for (int k = 0; k <= 2 * (across + down); k++) {
         UNROLLED
-        for (int i = 0; i < STACK; i++) {
+        for (int i = 0; i < TALL_STACK; i++) {
             const uint32_t word =
-                word_at(tile_row(tile, (int)threadIdx.y * STACK + i), first + k * spacing);
+                word_at(tile_row(tile, (int)threadIdx.y * TALL_STACK + i), first + k * spacing);
             odd[i] = extreme<KIND>(odd[i], word);
             even[i] = extreme<KIND>(even[i], even_bytes(word));
         }
     }
 
-    uint32_t words[STACK];
+    uint32_t words[TALL_STACK];
     UNROLLED
-    for (int i = 0; i < STACK; i++)
+    for (int i = 0; i < TALL_STACK; i++)
         words[i] = join_bytes(even[i], odd[i]);
-    stack_store(target, left, top, words);
+    stack_store<TALL_STACK>(target, words);
 }
 
 /* A thread's histogram of its window: counts of 16 bits, in a bank of its own. */
@@ -215,19 +239,39 @@ static void launch_line(struct image source, struct image target, int across, in
                         cudaStream_t stream)
 {
     const size_t bytes = (size_t)(STACK_TILE_BYTES + 2 * line_margin(across, source.channels)) *
-                         (STACK_TILE_ROWS + 2 * down);
-    line_kernel<KIND><<<stack_grid(target), dim3(WARP, STACK_WARPS), bytes, stream>>>(
+                         (LINE_TILE_ROWS + 2 * down);
+    line_kernel<KIND><<<stack_grid(target, TALL_STACK), dim3(WARP, STACK_WARPS), bytes, stream>>>(
         source, target, across, down);
 }
 
-template <enum step_kind KIND> static void launch_kind(const struct step *step, cudaStream_t stream)
+template <enum step_kind KIND, int RADIUS>
+static void launch_square(const struct step *step, cudaStream_t stream)
 {
-    if (step->radius == 1 || step->radius == 2) {
-        const auto kernel = step->radius == 1 ? square_kernel<KIND, 1> : square_kernel<KIND, 2>;
-        kernel<<<stack_grid(step->target), dim3(WARP, STACK_WARPS), 0, stream>>>(step->source,
-                                                                                 step->target);
-    } else if constexpr (KIND == STEP_MEDIAN) {
+    if (wants_short_stacks(step->target))
+        launch_stacks(square_kernel<KIND, RADIUS, SHORT_STACK>, SHORT_STACK, step, stream);
+    else
+        launch_stacks(square_kernel<KIND, RADIUS, TALL_STACK>, TALL_STACK, step, stream);
+}
+
+static void launch_median(const struct step *step, cudaStream_t stream)
+{
+    if (step->radius == 1)
+        launch_square<STEP_MEDIAN, 1>(step, stream);
+    else if (step->radius == 2) /* Its outputs share nothing. */
+        launch_stacks(square_kernel<STEP_MEDIAN, 2, SHORT_STACK>, SHORT_STACK, step, stream);
+    else
         launch_histogram_median(step, stream);
+}
+
+template <enum step_kind KIND>
+static void launch_extreme(const struct step *step, cudaStream_t stream)
+{
+    if (step->radius == 1) {
+        launch_square<KIND, 1>(step, stream);
+    } else if (step->radius == 2) {
+        launch_square<KIND, 2>(step, stream);
+    } else if (step->radius == 3) {
+        launch_square<KIND, 3>(step, stream);
     } else {
         const struct image middle = image_at(step->scratch, image_shape(step->source));
         launch_line<KIND>(step->source, middle, step->radius, 0, stream);
@@ -238,9 +282,9 @@ template <enum step_kind KIND> static void launch_kind(const struct step *step, 
 void launch_rank(const struct step *step, cudaStream_t stream)
 {
     if (step->kind == STEP_MEDIAN)
-        launch_kind<STEP_MEDIAN>(step, stream);
+        launch_median(step, stream);
     else if (step->kind == STEP_ERODE)
-        launch_kind<STEP_ERODE>(step, stream);
+        launch_extreme<STEP_ERODE>(step, stream);
     else
-        launch_kind<STEP_DILATE>(step, stream);
+        launch_extreme<STEP_DILATE>(step, stream);
 }

@@ -28,20 +28,21 @@ static inline int target_lead(struct image target)
     return 0;
 }
 
-/* Queues a kernel that finds its run of `length` with run_place(). */
+/* Queues a kernel that gives each thread a run of `length` in `rows` rows, by run_place(). */
 static inline void launch_runs(void (*kernel)(struct step, int lead), const struct step *step,
-                               int length, cudaStream_t stream)
+                               int length, cudaStream_t stream, int rows = 1)
 {
     const struct image target = step->target;
     const int lead = target_lead(target);
-    const dim3 grid = grid_of_tiles(lead + target.width, target.height, WARP * length, RUN_ROWS);
+    const dim3 grid =
+        grid_of_tiles(lead + target.width, target.height, WARP * length, RUN_ROWS * rows);
     kernel<<<grid, dim3(WARP, RUN_ROWS), 0, stream>>>(*step, lead);
 }
 
-DEVICE bool run_place(struct image target, int lead, int length, int *x, int *y)
+DEVICE bool run_place(struct image target, int lead, int length, int *x, int *y, int rows = 1)
 {
     *x = tile_left(WARP * length) + (int)threadIdx.x * length - lead;
-    *y = tile_top(RUN_ROWS) + (int)threadIdx.y;
+    *y = (tile_top(RUN_ROWS) + (int)threadIdx.y) * rows;
     return *x < target.width && *y < target.height;
 }
 

@@ -112,8 +112,6 @@ void launch_taps(const struct step *step, cudaStream_t stream)
     const struct passes passes = passes_of(step);
     if (launch_tensor_taps(&passes, stream))
         return;
-    decltype(&launch_passes<1>) const launchers[] = {launch_passes<1>, launch_passes<2>,
-                                                     launch_passes<3>, launch_passes<4>};
     const struct image middle = image_at(step->scratch, step_between_passes(step));
-    launchers[step->source.channels - 1](&passes, middle, stream);
+    FOR_CHANNELS(step->source.channels, launch_passes)(&passes, middle, stream);
 }

@@ -20,15 +20,6 @@ enum {
     LOADS_AT_ONCE = 3
 };
 
-/* For kernels in which a thread makes one word in each of several rows. */
-enum {
-    STACK = 8, /* Those rows. */
-    STACK_WARPS = TILE_THREADS / WARP,
-    STACK_TILE_BYTES = 4 * WARP,
-    STACK_TILE_ROWS = STACK_WARPS * STACK,
-    MARGIN = 16 /* Bytes on each side of such a tile, for a small window. */
-};
-
 DEVICE uint32_t *tile_row(struct tile tile, int row)
 {
     return tile.words + row * (tile.pitch / 4);
@@ -65,7 +56,7 @@ DEVICE void tile_load_column(struct tile tile, struct image source, int at, int 
     const auto place = [&](int row) { return (packet<4> *)tile_row(tile, row) + column; };
     const auto y_of = [&](int row) { return border_index(border, top + row, source.height); };
 
-    if (!moves_as_packets<4>(source, source.pixels, at)) {
+    if ((uintptr_t)(source.pixels + at) % sizeof(packet<4>) != 0) {
 #pragma unroll 1
         for (int row = first_row; row < tile.rows; row += step) {
             packet<4> loaded;
@@ -114,37 +105,57 @@ DEVICE uint32_t word_at(const uint32_t *words, int at)
     return __funnelshift_r(words[at >> 2], words[(at >> 2) + 1], 8 * (at & 3));
 }
 
-/* A block's tile with margins for RADIUS, which every thread of the block must ask for. */
-template <int RADIUS>
-DEVICE struct tile stack_tile_load(struct image source, int left, int top, enum border border)
+/* For kernels in which a thread makes a stack: one word in each of several rows. */
+enum {
+    TALL_STACK = 8,
+    SHORT_STACK = 2,
+    STACK_WARPS = TILE_THREADS / WARP,
+    STACK_TILE_BYTES = 4 * WARP,
+    MARGIN = 16 /* Bytes on each side of their tile, for a small window. */
+};
+
+/* Tall stacks share more of their work, but leave most of a card idle on a small image. */
+static inline bool wants_short_stacks(struct image target)
+{
+    return shape_bytes(image_shape(target)) < 1 << 20;
+}
+
+static inline dim3 stack_grid(struct image target, int stack)
+{
+    return grid_of_tiles(as_samples(target).width, target.height, STACK_TILE_BYTES,
+                         stack * STACK_WARPS);
+}
+
+static inline void launch_stacks(void (*kernel)(struct image source, struct image target),
+                                 int stack, const struct step *step, cudaStream_t stream)
+{
+    kernel<<<stack_grid(step->target, stack), dim3(WARP, STACK_WARPS), 0, stream>>>(step->source,
+                                                                                    step->target);
+}
+
+/* The whole block calls this. Row 0 of the result begins at the thread's own first word. */
+template <int STACK, int RADIUS>
+DEVICE struct tile stack_tile_load(struct image source, int left, enum border border)
 {
     enum {
         PITCH = STACK_TILE_BYTES + 2 * MARGIN,
-        ROWS = STACK_TILE_ROWS + 2 * RADIUS
+        ROWS = STACK * STACK_WARPS + 2 * RADIUS
     };
     __shared__ __align__(16) uint32_t words[ROWS * PITCH / 4];
     struct tile tile = {words, PITCH, ROWS};
-    tile_load(tile, source, left - MARGIN, top - RADIUS, RADIUS, border);
-    /* Row 0 begins at the thread's own first word. */
+    tile_load(tile, source, left - MARGIN, tile_top(STACK * STACK_WARPS) - RADIUS, RADIUS, border);
     tile.words += ((threadIdx.y * STACK + RADIUS) * PITCH + MARGIN) / 4 + threadIdx.x;
     return tile;
 }
 
-/* Stores the thread's stack, in the tile at left, top. */
-DEVICE void stack_store(struct image target, int left, int top, const uint32_t *words)
+template <int STACK> DEVICE void stack_store(struct image target, const uint32_t *words)
 {
-    const int at = left + 4 * (int)threadIdx.x;
-    const int y = top + (int)threadIdx.y * STACK;
+    const int at = tile_left(STACK_TILE_BYTES) + 4 * (int)threadIdx.x;
+    const int y = tile_top(STACK * STACK_WARPS) + (int)threadIdx.y * STACK;
     const int rows = at < row_bytes(target) ? target.height - y : 0;
     uint8_t *to = image_row(target, y) + at;
     UNROLLED
     for (int i = 0; i < STACK; i++, to += target.stride)
         if (i < rows)
             *(uint32_t *)to = words[i];
-}
-
-static inline dim3 stack_grid(struct image target)
-{
-    return grid_of_tiles(target.width * target.channels, target.height, STACK_TILE_BYTES,
-                         STACK_TILE_ROWS);
 }

@@ -1,9 +1,9 @@
 /*
  * STEP_CONVOLVE and STEP_BILATERAL.
  *
- * A thread makes a run of pixels, and slides along each row of the window four taps at a time, so
- * that a neighbour is read and converted once for the whole run. A tall window is taken in bands
- * of rows, which bounds the shared memory.
+ * A thread makes a run of pixels. It slides along each row of the window, so that a neighbour is
+ * read and converted once for the whole run. A tall window is taken in bands of rows, which bounds
+ * the shared memory.
  */
 #include "gpu/kernels/runs.cuh"
 #include "gpu/kernels/tile.cuh"
@@ -13,99 +13,119 @@ enum {
     TILE_RUNS = 8,
     TILE_WIDTH = TILE_RUNS * RUN,
     TILE_HEIGHT = TILE_THREADS / TILE_RUNS,
-    QUAD = 4,
     BAND = 25,
-    MAX_DIFFERENCES = 3 * 255 + 1
+    /* In gray, each lane has `by_difference` in a bank of its own: a row of them for each level. */
+    GRAY_LEVEL_BYTES = WARP * sizeof(float)
 };
 
 struct window {
     const float *weights;
     int radius;
-    int quads; /* Of taps in a row. */
-    int pitch; /* Of the tile. */
     int band;
+    int margin; /* Bytes on each side of the tile. */
 };
 
 struct neighbor {
     float samples[4];
-    uint32_t color; /* Three samples and a 0, or gray four times. */
+    uint32_t color; /* What difference_weight() compares. */
 };
 
-/* Through the bits of 2 to the 23rd, as converting an integer is several times slower. */
-DEVICE float float_of(const uint32_t *words, int index)
+/* Through the bits of 2 to the 23rd, as converting a byte is several times slower. */
+DEVICE float float_of(uint8_t sample)
 {
-    return __uint_as_float(__byte_perm(words[index / 4], 0x4b000000, 0x7440 + index % 4)) - 0x1p23F;
+    return __uint_as_float(0x4b000000U | sample) - 0x1p23f;
 }
 
-template <int CHANNELS> DEVICE void unpack_quad(const uint32_t *words, struct neighbor *quad)
+template <int CHANNELS> DEVICE struct neighbor neighbor_at(const uint8_t *samples)
 {
+    struct neighbor neighbor;
     UNROLLED
-    for (int i = 0; i < QUAD; i++) {
-        const int at = i * CHANNELS;
-        UNROLLED
-        for (int c = 0; c < CHANNELS; c++)
-            quad[i].samples[c] = float_of(words, at + c);
-        if (CHANNELS < 3)
-            quad[i].color = __byte_perm(words[at / 4], 0, 0x1111 * (at % 4));
-        else
-            quad[i].color = __funnelshift_r(words[at / 4], words[(at + 2) / 4], 8 * at) & 0xffffff;
+    for (int c = 0; c < CHANNELS; c++)
+        neighbor.samples[c] = float_of(samples[c]);
+    if constexpr (CHANNELS < 3)
+        neighbor.color = samples[0] * GRAY_LEVEL_BYTES;
+    else
+        neighbor.color = samples[0] | samples[1] << 8 | samples[2] << 16;
+    return neighbor;
+}
+
+/* An odd multiple of 16 bytes spreads a warp's rows over the banks. */
+PORTABLE int tile_pitch(struct window window, int channels)
+{
+    return TILE_WIDTH * channels + 2 * window.margin + 16;
+}
+
+PORTABLE int difference_bytes(enum step_kind kind, int channels)
+{
+    if (kind != STEP_BILATERAL)
+        return 0;
+    return channels < 3 ? 256 * GRAY_LEVEL_BYTES : 3 * 256 * sizeof(float);
+}
+
+template <int CHANNELS> DEVICE void load_differences(float *to, const float *by_difference)
+{
+    if constexpr (CHANNELS < 3) {
+#pragma unroll 4
+        for (int i = thread_in_block(); i < 256 * WARP / 4; i += TILE_THREADS) {
+            const float weight = by_difference[i / (WARP / 4)];
+            ((float4 *)to)[i] = make_float4(weight, weight, weight, weight);
+        }
+    } else {
+        for (int i = thread_in_block(); i <= 3 * 255; i += TILE_THREADS)
+            to[i] = by_difference[i];
     }
 }
 
-/* Looks bilateral_difference() up. For gray, the instruction's sum is already a byte offset. */
+/* Looks bilateral_difference() up, with one instruction for the difference. */
 template <int CHANNELS>
 DEVICE float difference_weight(const float *by_difference, uint32_t center, uint32_t neighbor)
 {
-    const uint32_t sum = __vsadu4(center, neighbor);
-    return CHANNELS < 3 ? *(const float *)((const char *)by_difference + sum) : by_difference[sum];
+    if (CHANNELS >= 3)
+        return by_difference[__vsadu4(center, neighbor)];
+    const unsigned bank = (unsigned)thread_in_block() % WARP * sizeof(float);
+    return *(const float *)((const char *)by_difference + __usad(center, neighbor, bank));
 }
 
-/* `words` begin at the first pixel's first tap. */
+/* `pixels` begin at the first output's first tap. `near` is a ring of the neighbours at one tap. */
 template <enum step_kind KIND, int CHANNELS>
-DEVICE void add_row(struct window_sum *sums, const struct neighbor *centers, const uint32_t *words,
-                    const float4 *weights, int quads, const float *by_difference)
+DEVICE void add_taps(struct window_sum *sums, const struct neighbor *centers, const uint8_t *pixels,
+                     const float *weights, int count, const float *by_difference)
 {
-    struct neighbor near[RUN + QUAD];
+    struct neighbor near[RUN];
     UNROLLED
-    for (int i = 0; i < RUN; i += QUAD, words += CHANNELS)
-        unpack_quad<CHANNELS>(words, near + i);
+    for (int i = 0; i < RUN - 1; i++)
+        near[i] = neighbor_at<CHANNELS>(pixels + i * CHANNELS);
 
 #pragma unroll 1
-    for (int quad = 0; quad < quads; quad++, words += CHANNELS) {
-        const float taps[QUAD] = {weights[quad].x, weights[quad].y, weights[quad].z,
-                                  weights[quad].w};
-        unpack_quad<CHANNELS>(words, near + RUN);
+    for (; count > 0; count -= RUN, pixels += RUN * CHANNELS, weights += RUN) {
         UNROLLED
-        for (int k = 0; k < QUAD; k++) {
-            if (taps[k] == 0)
-                continue;
+        for (int k = 0; k < RUN; k++) {
+            if (k >= count)
+                return;
+            const float weight = __ldg(&weights[k]);
+            near[(k + RUN - 1) % RUN] = neighbor_at<CHANNELS>(pixels + (k + RUN - 1) * CHANNELS);
             UNROLLED
             for (int i = 0; i < RUN; i++) {
-                const struct neighbor *center = &centers[i], *other = &near[i + k];
+                const struct neighbor *center = &centers[i], *other = &near[(i + k) % RUN];
                 if (KIND == STEP_CONVOLVE)
-                    convolve_add(&sums[i], taps[k], center->samples, other->samples, CHANNELS);
+                    convolve_add(&sums[i], weight, center->samples, other->samples, CHANNELS);
                 else
                     bilateral_add(
-                        &sums[i], taps[k],
+                        &sums[i], weight,
                         difference_weight<CHANNELS>(by_difference, center->color, other->color),
                         other->samples, CHANNELS);
             }
         }
-        UNROLLED
-        for (int i = 0; i < RUN; i++)
-            near[i] = near[i + QUAD];
     }
 }
 
-/* Pads each row to whole quads. */
-DEVICE void load_weights(float *weights, const struct window *window, int first_row, int rows)
+/* How far a row of the window reaches each way. A bilateral filter's is a circle. */
+template <enum step_kind KIND> DEVICE int row_reach(int radius, int dy)
 {
-    const int side = 2 * window->radius + 1, padded = QUAD * window->quads;
-    for (int row = (int)threadIdx.y; row < rows; row += TILE_HEIGHT)
-#pragma unroll 1
-        for (int k = (int)threadIdx.x; k < padded; k += TILE_RUNS)
-            weights[row * padded + k] =
-                k < side ? window->weights[(first_row + row) * side + k] : 0;
+    if (KIND == STEP_CONVOLVE)
+        return radius;
+    const float square = (float)(radius * radius - dy * dy) + 0.5f;
+    return (int)(square * rsqrtf(square));
 }
 
 template <enum step_kind KIND, int CHANNELS>
@@ -126,42 +146,46 @@ DEVICE void store_sums(const struct step *step, int x, int y, const struct windo
 }
 
 template <enum step_kind KIND, int CHANNELS>
-KERNEL(TILE_THREADS)
+KERNEL(TILE_THREADS, 4)
 window_kernel(CONSTANT struct step step, CONSTANT struct window window)
 {
-    extern __shared__ float4 weights[];
-    __shared__ float by_difference[MAX_DIFFERENCES];
-    const int left = tile_left(TILE_WIDTH);
-    const int top = tile_top(TILE_HEIGHT);
-    const int x = left + (int)threadIdx.x * RUN;
-    const int y = top + (int)threadIdx.y;
-
+    extern __shared__ uint4 shared[];
+    float *by_difference = (float *)shared;
+    const int radius = window.radius;
+    const int left = tile_left(TILE_WIDTH), top = tile_top(TILE_HEIGHT);
+    const int x = left + (int)threadIdx.x * RUN, y = top + (int)threadIdx.y;
     if (KIND == STEP_BILATERAL)
-        for (int i = thread_in_block(); i <= 255 * color_channels(CHANNELS); i += TILE_THREADS)
-            by_difference[i] = step.bilateral.by_difference[i];
+        load_differences<CHANNELS>(by_difference, step.bilateral.by_difference);
 
-    uint32_t own[RUN * CHANNELS / 4];
-    load_words<RUN * CHANNELS / 4>(step.source, x * CHANNELS, min_int(y, step.source.height - 1),
-                                   own);
+    uint32_t own[RUN];
+    load_run_as<CHANNELS>(step.source, x, min_int(y, step.source.height - 1), own);
     struct neighbor centers[RUN];
     UNROLLED
-    for (int i = 0; i < RUN; i += QUAD)
-        unpack_quad<CHANNELS>(own + i * CHANNELS / 4, centers + i);
+    for (int i = 0; i < RUN; i++) {
+        uint8_t samples[CHANNELS];
+        pixel_store(samples, CHANNELS, pixel_unpack(own[i]));
+        centers[i] = neighbor_at<CHANNELS>(samples);
+    }
 
     struct window_sum sums[RUN] = {};
-    for (int first = 0; first <= 2 * window.radius; first += window.band) {
-        const int rows = min_int(window.band, 2 * window.radius + 1 - first);
-        const struct tile tile = {(uint32_t *)(weights + window.band * window.quads), window.pitch,
-                                  TILE_HEIGHT + rows - 1};
+    for (int first = -radius; first <= radius; first += window.band) {
+        const int rows = min_int(window.band, radius + 1 - first);
+        const struct tile tile = {(uint32_t *)shared + difference_bytes(KIND, CHANNELS) / 4,
+                                  tile_pitch(window, CHANNELS), TILE_HEIGHT + rows - 1};
         __syncthreads();
-        load_weights((float *)weights, &window, first, rows);
-        tile_load(tile, step.source, (left - window.radius) * CHANNELS, top - window.radius + first,
-                  window.radius, BORDER_REFLECT);
-        for (int row = 0; row < rows; row++)
-            add_row<KIND, CHANNELS>(sums, centers,
-                                    tile_row(tile, (int)threadIdx.y + row) +
-                                        threadIdx.x * (RUN * CHANNELS / 4),
-                                    weights + row * window.quads, window.quads, by_difference);
+        tile_load(tile, step.source, left * CHANNELS - window.margin, top + first, radius,
+                  BORDER_REFLECT);
+
+#pragma unroll 1
+        for (int row = 0; row < rows; row++) {
+            const int dy = first + row, reach = row_reach<KIND>(radius, dy);
+            const uint8_t *pixels =
+                (const uint8_t *)tile_row(tile, (int)threadIdx.y + row) + window.margin;
+            add_taps<KIND, CHANNELS>(sums, centers, pixels + (x - left - reach) * CHANNELS,
+                                     window.weights + (radius + dy) * (2 * radius + 1) + radius -
+                                         reach,
+                                     2 * reach + 1, by_difference);
+        }
     }
 
     if (x < step.target.width && y < step.target.height)
@@ -176,14 +200,11 @@ static void launch_kind(const struct step *step, const float *weights, int radiu
                             struct window) = {window_kernel<KIND, 1>, window_kernel<KIND, 2>,
                                               window_kernel<KIND, 3>, window_kernel<KIND, 4>};
     const struct image target = step->target;
-    const int side = 2 * radius + 1;
-    const int quads = divide_up(side, QUAD);
-    const int pitch = (int)align_up((TILE_WIDTH + QUAD * quads) * target.channels, sizeof(uint4));
-    const struct window window = {weights, radius, quads, pitch, min_int(side, BAND)};
-
+    const struct window window = {weights, radius, min_int(2 * radius + 1, BAND),
+                                  (int)align_up(radius * target.channels, 16)};
     const dim3 grid = grid_of_tiles(target.width, target.height, TILE_WIDTH, TILE_HEIGHT);
-    const size_t bytes =
-        window.band * quads * sizeof(float4) + (TILE_HEIGHT + window.band - 1) * pitch;
+    const size_t bytes = difference_bytes(KIND, target.channels) +
+                         (TILE_HEIGHT + window.band - 1) * tile_pitch(window, target.channels);
     kernels[target.channels - 1]<<<grid, dim3(TILE_RUNS, TILE_HEIGHT), bytes, stream>>>(*step,
                                                                                         window);
 }
