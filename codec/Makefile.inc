@@ -18,6 +18,9 @@ librasterd_a_SOURCES += \
 	codec/stb_write.c \
 	codec/writer.h
 
+# png_common.c passes wide vectors, but only between functions that are inlined.
+AM_CFLAGS += -Wno-psabi
+
 # The confined program that reads every format but JPEG and PNG. It links no CUDA.
 pkglibexec_PROGRAMS = rasterd-decoder
 rasterd_decoder_SOURCES = \

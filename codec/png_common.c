@@ -1,22 +1,22 @@
 /*
  * 8-bit PNG without interlacing. libpng inflates with zlib and undoes the filters a
- * byte at a time. Here libdeflate inflates in one call, and one vector holds a pixel from each of
- * four rows. A pixel needs the one above it, so each row runs one pixel behind the last.
+ * byte at a time. Here ISA-L inflates, and one vector holds a pixel from each of
+ * eight rows. A pixel needs the one above it, so each row runs one pixel behind the last.
  */
-#include <libdeflate.h>
-#include <stdlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include "codec/png_chunks.h"
 #include "codec/png_pixels.h"
 
 enum {
-    BAND = 4,               /* Rows at a time. */
-    MARGIN = (BAND + 1) * 4 /* Bytes that the staggered rows touch beyond either end. */
+    BATCH_BYTES = 256 << 10, /* Inflated at a time, and unfiltered while still in the cache. */
+    BAND = 8,                /* Rows at a time. */
+    MARGIN = (BAND + 1) * 4  /* Bytes that the staggered rows touch beyond either end. */
 };
 
-/* The same 16 bytes. A pixel takes four, of which its channels count and the rest is noise. */
-typedef uint8_t samples __attribute__((vector_size(16)));
-typedef uint32_t pixels __attribute__((vector_size(16)));
+/* The same 32 bytes. A pixel takes four, of which its channels count and the rest is noise. */
+typedef uint8_t samples __attribute__((vector_size(32)));
+typedef uint32_t pixels __attribute__((vector_size(32)));
 
 /* Compilers turn each of these two loops into one instruction. */
 static inline samples larger(samples a, samples b)
@@ -60,16 +60,17 @@ static inline uint32_t load_pixel(const uint8_t *at)
 /* Moves each pixel down a row, and puts `first` at the top. */
 static inline pixels shift_down(pixels vector, uint32_t first)
 {
-    return __builtin_shufflevector(vector, (pixels){0}, 4, 0, 1, 2) | (pixels){first};
+    return __builtin_shufflevector(vector, (pixels){0}, BAND, 0, 1, 2, 3, 4, 5, 6) |
+           (pixels){first};
 }
 
 /*
- * `coded` is four rows, each a filter type and `size` bytes. `rows[0]` is the row above them, and
- * the other four get the result. Paeth's predictor becomes None, Sub or Up if neighbours are
+ * `coded` is a band of rows, each a filter type and `size` bytes. `rows[0]` is the row above them,
+ * and the others get the result. Paeth's predictor becomes None, Sub or Up if neighbours are
  * masked.
  */
-static bool unfilter_band(const uint8_t *coded, uint8_t *const rows[BAND + 1], ptrdiff_t size,
-                          ptrdiff_t step)
+VECTORIZED static bool unfilter_band(const uint8_t *coded, uint8_t *const rows[BAND + 1],
+                                     ptrdiff_t size, ptrdiff_t step)
 {
     const uint8_t *from[BAND];
     uint8_t *to[BAND];
@@ -91,7 +92,9 @@ static bool unfilter_band(const uint8_t *coded, uint8_t *const rows[BAND + 1], p
     pixels started = {0};
     for (ptrdiff_t at = 0; at < size + (BAND - 1) * step; at += step) {
         const pixels deltas = {load_pixel(from[0] + at), load_pixel(from[1] + at),
-                               load_pixel(from[2] + at), load_pixel(from[3] + at)};
+                               load_pixel(from[2] + at), load_pixel(from[3] + at),
+                               load_pixel(from[4] + at), load_pixel(from[5] + at),
+                               load_pixel(from[6] + at), load_pixel(from[7] + at)};
         const samples above = (samples)shift_down((pixels)left, load_pixel(top + at));
         const samples mean = (left & above) + ((left ^ above) >> 1);
         started = shift_down(started, UINT32_MAX);
@@ -125,22 +128,69 @@ static void look_up(const uint8_t *indices, const struct rgba *palette, uint8_t 
     memcpy(row, &palette[indices[width - 1]], (size_t)channels);
 }
 
-/* `scratch` is five zeroed rows with margins. `palette` may be NULL. */
-static bool unfilter(const uint8_t *coded, uint8_t *scratch, const struct rgba *palette,
-                     struct image image)
-{
-    const ptrdiff_t step = palette ? 1 : image.channels, size = image.width * step;
+struct decoder {
+    struct inflate_state inflater;
+    struct bytes rest;
+    size_t
+        chunks_left; /* The inflater copies its window after each, so tiny ones are for libpng. */
+    struct image image;
+    ptrdiff_t step, size;       /* Of a stored pixel, and a stored row. */
+    const struct rgba *palette; /* Or NULL. */
     uint8_t *rows[BAND + 1];
-    for (int i = 0; i <= BAND; i++)
-        rows[i] = scratch + MARGIN + i * (size + 2 * MARGIN);
-    for (int y = 0; y < image.height; y += BAND, coded += BAND * (1 + size)) {
-        if (!unfilter_band(coded, rows, size, step))
+};
+
+/* The chunks' own checksums make that of the zlib stream needless. */
+static bool feed_next_chunk(struct decoder *decoder)
+{
+    struct chunk chunk;
+    do {
+        if (!chunk_next(&decoder->rest, &chunk))
             return false;
-        for (int i = 0; i < min_int(BAND, image.height - y); i++) {
-            if (palette)
-                look_up(rows[i + 1], palette, image_row(image, y + i), image.width, image.channels);
+    } while (!chunk_is(chunk, "IDAT"));
+    decoder->inflater.next_in = (uint8_t *)chunk.content.data;
+    decoder->inflater.avail_in = (uint32_t)chunk.content.size;
+    return chunk_is_sound(chunk) && decoder->chunks_left-- > 0;
+}
+
+static bool skip_zlib_header(struct inflate_state *inflater)
+{
+    const uint8_t *header = inflater->next_in;
+    if (inflater->avail_in < 2 || (header[0] & 15) != 8 || header[1] & 32)
+        return false;
+    inflater->next_in += 2;
+    inflater->avail_in -= 2;
+    return true;
+}
+
+static bool inflate_exactly(struct decoder *decoder, uint8_t *to, size_t size)
+{
+    struct inflate_state *inflater = &decoder->inflater;
+    inflater->next_out = to;
+    inflater->avail_out = (uint32_t)size;
+    do {
+        if (isal_inflate(inflater) != ISAL_DECOMP_OK)
+            return false;
+    } while (inflater->avail_out > 0 && inflater->avail_in == 0 && feed_next_chunk(decoder));
+    return inflater->avail_out == 0;
+}
+
+static bool decode_rows(struct decoder *decoder, uint8_t *coded, int top, int bottom)
+{
+    const struct image image = decoder->image;
+    const ptrdiff_t stride = 1 + decoder->size;
+    uint8_t **rows = decoder->rows;
+    if (!inflate_exactly(decoder, coded, (size_t)stride * (size_t)(bottom - top)))
+        return false;
+
+    for (int y = top; y < bottom; y += BAND, coded += BAND * stride) {
+        if (!unfilter_band(coded, rows, decoder->size, decoder->step))
+            return false;
+        for (int i = 0; i < min_int(BAND, bottom - y); i++) {
+            uint8_t *row = image_row(image, y + i);
+            if (decoder->palette)
+                look_up(rows[i + 1], decoder->palette, row, image.width, image.channels);
             else
-                memcpy(image_row(image, y + i), rows[i + 1], (size_t)size);
+                memcpy(row, rows[i + 1], (size_t)decoder->size);
         }
         uint8_t *last = rows[BAND];
         rows[BAND] = rows[0];
@@ -149,22 +199,20 @@ static bool unfilter(const uint8_t *coded, uint8_t *scratch, const struct rgba *
     return true;
 }
 
-/* Joins the IDAT chunks in `joined`, which is as large as the file, and inflates them. */
-static bool inflate_rows(struct bytes file, uint8_t *joined, uint8_t *rows, size_t size)
+static bool decode(struct decoder *decoder, struct pool *pool)
 {
-    uint8_t *end = joined;
-    struct bytes rest = bytes_from(file, PNG_OPENING_BYTES);
-    for (struct chunk chunk; chunk_next(&rest, &chunk);) {
-        if (!chunk_is(chunk, "IDAT"))
-            continue;
-        if (!chunk_is_sound(chunk))
-            return false;
-        end = mempcpy(end, chunk.content.data, chunk.content.size);
-    }
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    const bool ok = inflater && libdeflate_zlib_decompress(inflater, joined, (size_t)(end - joined),
-                                                           rows, size, NULL) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
+    const int height = decoder->image.height;
+    const size_t stride = 1 + (size_t)decoder->size, padded = stride + 2 * MARGIN;
+    const size_t batch = align_up(min_size(BATCH_BYTES / stride + 1, (size_t)height), BAND);
+    struct error ignored;
+    uint8_t *coded = pool_alloc(pool, batch * stride + MARGIN, &ignored);
+    uint8_t *scratch = pool_alloc(pool, (BAND + 1) * padded, &ignored);
+    isal_inflate_init(&decoder->inflater);
+    bool ok = coded && scratch && feed_next_chunk(decoder) && skip_zlib_header(&decoder->inflater);
+    for (size_t i = 0; ok && i <= BAND; i++)
+        decoder->rows[i] = scratch + i * padded + MARGIN;
+    for (int y = 0; ok && y < height; y += (int)batch)
+        ok = decode_rows(decoder, coded, y, min_int(y + (int)batch, height));
     return ok;
 }
 
@@ -182,17 +230,15 @@ bool png_decode_common(struct bytes file, struct image image)
     if (!png_is_common(layout, image.channels) || (indexed && !read_palette(file, palette)))
         return false;
 
-    /* The coded rows, zeros that fill their last band, the scratch rows, and the joined chunks. */
-    const size_t size = (size_t)image.width * (size_t)layout.samples;
-    const size_t coded_size = (1 + size) * (size_t)image.height;
-    const size_t filler_size = (1 + size) * (BAND - 1) + MARGIN;
-    const size_t zeroed_size = filler_size + (size + 2 * MARGIN) * (BAND + 1);
-    uint8_t *coded = malloc(coded_size + zeroed_size + file.size);
-    if (!coded)
-        return false;
-    uint8_t *zeros = memset(coded + coded_size, 0, zeroed_size);
-    const bool ok = inflate_rows(file, zeros + zeroed_size, coded, coded_size) &&
-                    unfilter(coded, zeros + filler_size, indexed ? palette : NULL, image);
-    free(coded);
+    struct decoder decoder; /* Not zeroed: the inflater is large, and sets itself up. */
+    decoder.rest = bytes_from(file, PNG_OPENING_BYTES);
+    decoder.chunks_left = 16 + file.size / 256;
+    decoder.image = image;
+    decoder.step = layout.samples;
+    decoder.size = decoder.step * image.width;
+    decoder.palette = indexed ? palette : NULL;
+    struct pool pool = {0};
+    const bool ok = decode(&decoder, &pool);
+    pool_free(&pool);
     return ok;
 }

@@ -7,31 +7,30 @@
 #include "codec/run_deflate.h"
 
 enum {
-    PHOTO_LEVEL = 1,
+    FILTERED_LEVEL = 1,
     DRAWING_LEVEL = 4, /* No slower than level 1 where matches are long. */
     SAMPLED_ROWS = 32,
-    SMALLEST_LINE_WORK = 1 << 18, /* Pixels. Below this, its table of codes weighs too much. */
+    SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
     SPAN = 512
 };
 
-/* Screenshots, text and masks mostly repeat pixels exactly. Filtering only hides that from deflate.
- */
-static bool is_drawing(struct image image)
+/* How often, from 0 to 1, four bytes of a sampled row equal those `distance` before them. */
+static double share_repeated(struct image image, size_t distance)
 {
-    const int size = image.width * image.channels;
-    int64_t balance = 0;
-    for (int y = 0; y < image.height; y += divide_up(image.height, SAMPLED_ROWS)) {
+    const int last = image.width * image.channels - (int)sizeof(uint32_t);
+    size_t repeats = 0, count = 0;
+    for (int y = 1; y < image.height; y += divide_up(image.height, SAMPLED_ROWS)) {
         const uint8_t *row = image_row(image, y);
-        for (int i = 0; i + (int)sizeof(uint32_t) + image.channels <= size; i += 2 * image.channels)
-            balance += memcmp(row + i, row + i + image.channels, sizeof(uint32_t)) == 0 ? 1 : -1;
+        for (int i = 0; i <= last; i += 2 * image.channels, count++)
+            repeats += memcmp(row + i, row + i - distance, sizeof(uint32_t)) == 0;
     }
-    return balance > 0;
+    return (double)repeats / (double)max_size(count, 1);
 }
 
 /* Black and white, and not in blocks whose rows repeat, as a barcode's do. */
 static bool is_line_work(struct image image)
 {
-    if (image.channels != 1 || shape_pixels(image_shape(image)) < SMALLEST_LINE_WORK)
+    if (image.channels != 1)
         return false;
     int repeats = 0;
     for (int y = 1; y < image.height; y += divide_up(image.height, SAMPLED_ROWS)) {
@@ -60,29 +59,38 @@ static void subtract_left(uint8_t *row, int size, int step)
     }
 }
 
+static uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
+{
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(level);
+    if (!deflater)
+        return NULL;
+    const size_t capacity = libdeflate_zlib_compress_bound(deflater, plain.size);
+    uint8_t *packed = malloc(capacity);
+    if (packed)
+        *size = libdeflate_zlib_compress(deflater, plain.data, plain.size, packed, capacity);
+    libdeflate_free_compressor(deflater);
+    return packed;
+}
+
 uint8_t *png_deflate(uint8_t *rows, struct shape shape, size_t *size)
 {
     const int row_size = shape.width * shape.channels;
     const struct image image = {rows + 1, 1 + (size_t)row_size, shape.width, shape.height,
                                 shape.channels};
-    const size_t plain_size = image.stride * (size_t)image.height;
-    if (is_line_work(image))
-        return run_deflate((struct bytes){rows, plain_size}, size);
+    const struct bytes plain = {rows, image.stride * (size_t)image.height};
+    const bool large = plain.size >= SMALLEST_FOR_RUNS;
+    if (large && is_line_work(image))
+        return run_deflate(plain, size);
+    /* Screenshots, text and masks repeat pixels exactly. Filtering only hides that from deflate. */
+    if (share_repeated(image, (size_t)image.channels) > 0.5)
+        return deflate_with_matches(plain, DRAWING_LEVEL, size);
 
-    const bool drawing = is_drawing(image);
-    for (int y = 0; !drawing && y < image.height; y++) {
+    for (int y = 0; y < image.height; y++) {
         rows[image.stride * (size_t)y] = PNG_FILTER_SUB;
         subtract_left(image_row(image, y), row_size, image.channels);
     }
-
-    struct libdeflate_compressor *deflater =
-        libdeflate_alloc_compressor(drawing ? DRAWING_LEVEL : PHOTO_LEVEL);
-    if (!deflater)
-        return NULL;
-    const size_t capacity = libdeflate_zlib_compress_bound(deflater, plain_size);
-    uint8_t *packed = malloc(capacity);
-    if (packed)
-        *size = libdeflate_zlib_compress(deflater, rows, plain_size, packed, capacity);
-    libdeflate_free_compressor(deflater);
-    return packed;
+    /* A photo's grain leaves no matches worth the search; a gradient's rows do. */
+    if (large && !channels_have_alpha(image.channels) && share_repeated(image, image.stride) < 0.25)
+        return run_deflate(plain, size);
+    return deflate_with_matches(plain, FILTERED_LEVEL, size);
 }

@@ -156,14 +156,13 @@ static bool probe(const struct reading *reading, struct header *header)
         page_of(layout.width, layout.height,
                 channels + (survey.transparent && !channels_have_alpha(channels)),
                 PAGE_LOSSLESS | (layout.depth == 16 ? PAGE_WIDE : 0));
-    header->decoder_bytes = shape_pixels(page.frame.shape) * (size_t)channels + reading->file.size;
+    header->decoder_bytes = 32 * (size_t)layout.width * (size_t)channels;
     header->animated = survey.promised_frames > 0 && has_frames;
     if (!(header->animated ? add_frames(reading, page, header)
                            : header_add_page(reading, header, page)))
         return false;
-    header_name_decoder(header, png_is_common(layout, header->pages[0].frame.shape.channels)
-                                    ? "libdeflate"
-                                    : "libpng");
+    header_name_decoder(
+        header, png_is_common(layout, header->pages[0].frame.shape.channels) ? "isa-l" : "libpng");
     if (!survey.has_pixels)
         return reading_damaged(reading, "it has no IDAT chunk");
     if (reading->options->all_frames && header->animated &&

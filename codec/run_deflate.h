@@ -1,6 +1,6 @@
 /*
- * Deflate (RFC 1951) whose only matches are runs of one byte, like zlib's Z_RLE. An edge map has
- * nothing else to find: this is several times faster than libdeflate there, and no larger.
+ * Deflate (RFC 1951) whose only matches are runs of one byte, like zlib's Z_RLE. An edge map or a
+ * filtered photo has little else to find, and there this is several times faster than libdeflate.
  */
 #pragma once
 

@@ -4,17 +4,6 @@
 #include "ops/lane.h"
 #include "ops/step.h"
 
-/*
- * Compiles a function, with all that it calls inlined, for each generation of x86-64; the loader
- * picks one. That happens before ThreadSanitizer is ready, so its builds go without.
- */
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
-#define VECTORIZED                                                                                 \
-    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
-#else
-#define VECTORIZED __attribute__((flatten))
-#endif
-
 /* Calls `function` with the number of channels as a constant last argument. */
 #define WITH_CHANNELS(channels, function, ...)                                                     \
     ((channels) == 1   ? function(__VA_ARGS__, 1)                                                  \

@@ -19,6 +19,17 @@
 #define UNROLLED
 #endif
 
+/*
+ * Compiles a function, with all that it calls inlined, for each generation of x86-64; the loader
+ * picks one. That happens before ThreadSanitizer is ready, so its builds go without.
+ */
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
+#define VECTORIZED                                                                                 \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
+#else
+#define VECTORIZED __attribute__((flatten))
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 PORTABLE int min_int(int a, int b)

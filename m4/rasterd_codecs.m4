@@ -22,7 +22,7 @@ AC_DEFUN([RASTERD_FORMAT], [
 # RASTERD_CODECS: finds the image libraries. Sets CODEC_CFLAGS, CODEC_LIBS for the daemon,
 # HELPER_LIBS for rasterd-decoder, and $codec_summary.
 AC_DEFUN([RASTERD_CODECS], [
-  PKG_CHECK_MODULES([CODEC], [libjpeg libpng libdeflate lcms2])
+  PKG_CHECK_MODULES([CODEC], [libjpeg libpng libdeflate libisal lcms2])
   PKG_CHECK_MODULES([HELPER], [libseccomp])
   AC_CHECK_HEADER([stb/stb_image.h], [], [AC_MSG_ERROR([stb_image is missing (libstb-dev)])])
   CODEC_CFLAGS="$CODEC_CFLAGS $HELPER_CFLAGS"

@@ -4,6 +4,8 @@
 
 #include "codec/helper/helper.h"
 
+#define BAD_HEADER "its header is cut off or invalid"
+
 struct pnm {
     const uint8_t *next, *end;
     bool text, bitmap;
@@ -59,7 +61,7 @@ static bool probe(const struct reading *reading, struct header *header)
     header_name_decoder(header, "rasterd");
     struct pnm pnm;
     if (!parse(reading->file, &pnm))
-        return reading_damaged(reading, "its header is cut off or invalid");
+        return reading_damaged(reading, BAD_HEADER);
     const unsigned flags = PAGE_LOSSLESS | (pnm.maximum > 255 ? PAGE_WIDE : 0);
     return header_add_page(reading, header, page_of(pnm.width, pnm.height, pnm.channels, flags));
 }
@@ -107,7 +109,8 @@ static bool decode(const struct reading *reading, const struct header *header,
     (void)header;
     (void)reduction;
     struct pnm pnm;
-    parse(reading->file, &pnm);
+    if (!parse(reading->file, &pnm))
+        return reading_damaged(reading, BAD_HEADER);
     for (int y = 0; y < pages[0].height; y++)
         if (!read_row(&pnm, image_row(pages[0], y)))
             return reading_incomplete(reading, "samples are missing");

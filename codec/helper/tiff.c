@@ -8,6 +8,11 @@
 #include "codec/metadata.h"
 #include "codec/tiff_file.h"
 
+enum {
+    MAX_PIXEL_BYTES = 64,
+    SPARE_BLOCK_BYTES = 16 << 20 /* A small image may have tiles of the usual size. */
+};
+
 struct layout {
     uint16_t depth, samples, format, photometric;
     bool planar;
@@ -98,6 +103,11 @@ static bool next_page(TIFF *tiff)
     return false;
 }
 
+static tmsize_t block_size(TIFF *tiff)
+{
+    return TIFFIsTiled(tiff) ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
+}
+
 static bool check_supported(const struct reading *reading, TIFF *tiff, const struct layout *layout)
 {
     uint16_t count;
@@ -106,6 +116,9 @@ static bool check_supported(const struct reading *reading, TIFF *tiff, const str
     if (TIFFGetField(tiff, TIFFTAG_DNGVERSION, &values) ||
         (is_preview(tiff) && TIFFGetField(tiff, TIFFTAG_SUBIFD, &count, &values)))
         return reading_unsupported(reading, "camera raw data");
+    if (block_size(tiff) >
+        SPARE_BLOCK_BYTES + MAX_PIXEL_BYTES * (double)shape_pixels(layout->page.frame.shape))
+        return reading_damaged(reading, "its strips or tiles are far larger than the image");
     if (!TIFFIsCODECConfigured(short_field(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)))
         return reading_unsupported(reading, "this compression");
     if (!layout->direct && (layout->format == SAMPLEFORMAT_INT || !TIFFRGBAImageOK(tiff, reason)))
@@ -228,7 +241,7 @@ static bool read_plane(TIFF *tiff, const struct layout *layout, int plane, uint8
 
 static bool read_directly(TIFF *tiff, const struct layout *layout, struct image image)
 {
-    const tmsize_t size = TIFFIsTiled(tiff) ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
+    const tmsize_t size = block_size(tiff);
     uint8_t *block = size > 0 ? calloc(1, (size_t)size + sizeof(uint32_t)) : NULL;
     const int planes = !layout->planar ? 1 : image.channels / (layout->depth > 8 ? 2 : 1);
     bool ok = block != NULL;

@@ -25,6 +25,10 @@ QUIRKS = {
     "bytes between segments": (JPEG[:20] + b"junk" + JPEG[20:], JPEG),
     "no IEND": (PNG[:-12], PNG),
     "bytes after IEND": (PNG + b"junk" * 9, PNG),
+    "a chunk for each byte": (
+        PNG[:33] + b"".join(chunk(b"IDAT", bytes([b])) for b in PNG[41:-16]) + PNG[-12:],
+        PNG,
+    ),
     "bad text checksum": (PNG[:33] + chunk(b"tEXt", b"a\0b")[:-1] + b"?" + PNG[33:], PNG),
     "no GIF trailer": (encode(PHOTO, "GIF")[:-1], encode(PHOTO, "GIF")),
     "PPM with CRLF": (b"P6\r\n# made by hand\r\n96 80\r\n255\r\n" + PHOTO.tobytes(), PNG),
@@ -40,7 +44,9 @@ def test_a_quirk_changes_no_pixel(rasterd, name):
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
-@pytest.mark.parametrize(("width", "height"), [(1, 1), (1, 9), (2, 6), (3, 4), (67, 131)])
+@pytest.mark.parametrize(
+    ("width", "height"), [(1, 1), (1, 9), (2, 6), (3, 4), (67, 131), (701, 403)]
+)
 def test_any_mix_of_png_filters(server, width, height, channels):
     random = np.random.default_rng(width)
     rows = random.choice([0, 1, 2, 3, 127, 128, 254, 255], (height, 1 + width * channels))
@@ -49,7 +55,7 @@ def test_any_mix_of_png_filters(server, width, height, channels):
         width, height, 8, [0, 4, 2, 6][channels - 1], rows.astype(np.uint8).tobytes()
     )
     reply = decoded(server, file)
-    assert reply.meta["input"]["decoder"] == "libdeflate"
+    assert reply.meta["input"]["decoder"] == "isa-l"
     assert largest_difference(reply.pixels, opened(file)) == 0
 
 

@@ -74,12 +74,20 @@ def test_masks_are_exact(server, name):
     assert largest_difference(cv2.imdecode(np.frombuffer(body, np.uint8), -1), pixels) == 0
 
 
+@pytest.mark.parametrize("channels", [1, 3])
+def test_large_photos_are_exact_in_png(server, channels):
+    pixels = scene(701, 403, channels)
+    pixels[100:130] = 7
+    assert largest_difference(server.post("copy", pixels).pixels, pixels) == 0
+
+
 def test_png_files_are_as_small_as_the_usual_ones(server):
     edges = cv2.Canny(scene(900, 600, 1), 35, 200)
     assert len(server.post("copy", edges).body) <= 1.05 * len(cv2.imencode(".png", edges)[1])
     tiles = np.tile(np.asarray(Image.fromarray(PHOTO[:8, :8]).resize((48, 48), 0)), (9, 9, 1))
-    for pixels in PHOTO, tiles:
-        assert len(server.post("copy", pixels).body) <= 1.1 * len(encode(pixels)) + 2000
+    gradient = np.tile((np.arange(1200) * 0.7 % 256).astype(np.uint8).reshape(400, 3), (300, 1, 1))
+    for pixels in scene(400, 300), tiles, gradient:
+        assert len(server.post("copy", pixels).body) <= 1.1 * len(encode(pixels)) + pixels.size / 100
 
 
 @pytest.mark.parametrize(
