@@ -247,20 +247,22 @@ static void launch_line(struct image source, struct image target, int across, in
 template <enum step_kind KIND, int RADIUS>
 static void launch_square(const struct step *step, cudaStream_t stream)
 {
-    if (wants_short_stacks(step->target))
-        launch_stacks(square_kernel<KIND, RADIUS, SHORT_STACK>, SHORT_STACK, step, stream);
-    else
-        launch_stacks(square_kernel<KIND, RADIUS, TALL_STACK>, TALL_STACK, step, stream);
+    launch_stacks(square_kernel<KIND, RADIUS, SHORT_STACK>, square_kernel<KIND, RADIUS, TALL_STACK>,
+                  step, stream);
 }
 
 static void launch_median(const struct step *step, cudaStream_t stream)
 {
-    if (step->radius == 1)
+    if (step->radius == 1) {
         launch_square<STEP_MEDIAN, 1>(step, stream);
-    else if (step->radius == 2) /* Its outputs share nothing. */
-        launch_stacks(square_kernel<STEP_MEDIAN, 2, SHORT_STACK>, SHORT_STACK, step, stream);
-    else
+    } else if (step->radius == 2) {
+        /* Its outputs share nothing, so a tall stack would only be more code. */
+        square_kernel<STEP_MEDIAN, 2, SHORT_STACK>
+            <<<stack_grid(step->target, SHORT_STACK), dim3(WARP, STACK_WARPS), 0, stream>>>(
+                step->source, step->target);
+    } else {
         launch_histogram_median(step, stream);
+    }
 }
 
 template <enum step_kind KIND>

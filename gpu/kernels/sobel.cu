@@ -21,8 +21,5 @@ template <int STACK> KERNEL(TILE_THREADS) sobel_kernel(struct image source, stru
 
 void launch_sobel(const struct step *step, cudaStream_t stream)
 {
-    if (wants_short_stacks(step->target))
-        launch_stacks(sobel_kernel<SHORT_STACK>, SHORT_STACK, step, stream);
-    else
-        launch_stacks(sobel_kernel<TALL_STACK>, TALL_STACK, step, stream);
+    launch_stacks(sobel_kernel<SHORT_STACK>, sobel_kernel<TALL_STACK>, step, stream);
 }

@@ -114,23 +114,24 @@ enum {
     MARGIN = 16 /* Bytes on each side of their tile, for a small window. */
 };
 
-/* Tall stacks share more of their work, but leave most of a card idle on a small image. */
-static inline bool wants_short_stacks(struct image target)
-{
-    return shape_bytes(image_shape(target)) < 1 << 20;
-}
-
 static inline dim3 stack_grid(struct image target, int stack)
 {
     return grid_of_tiles(as_samples(target).width, target.height, STACK_TILE_BYTES,
                          stack * STACK_WARPS);
 }
 
-static inline void launch_stacks(void (*kernel)(struct image source, struct image target),
-                                 int stack, const struct step *step, cudaStream_t stream)
+/*
+ * Queues one of a kernel's two instances, with the source, the target and `rest`. Tall stacks share
+ * more of their work, but leave most of a card idle on a small image.
+ */
+template <typename Kernel, typename... Rest>
+static void launch_stacks(Kernel *with_short, Kernel *with_tall, const struct step *step,
+                          cudaStream_t stream, Rest... rest)
 {
-    kernel<<<stack_grid(step->target, stack), dim3(WARP, STACK_WARPS), 0, stream>>>(step->source,
-                                                                                    step->target);
+    const bool tall = shape_bytes(image_shape(step->target)) >= 1 << 20;
+    Kernel *kernel = tall ? with_tall : with_short;
+    const dim3 grid = stack_grid(step->target, tall ? TALL_STACK : SHORT_STACK);
+    kernel<<<grid, dim3(WARP, STACK_WARPS), 0, stream>>>(step->source, step->target, rest...);
 }
 
 /* The whole block calls this. Row 0 of the result begins at the thread's own first word. */

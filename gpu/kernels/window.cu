@@ -30,10 +30,10 @@ struct neighbor {
     uint32_t color; /* What difference_weight() compares. */
 };
 
-/* Through the bits of 2 to the 23rd, as converting a byte is several times slower. */
-DEVICE float float_of(uint8_t sample)
+/* Byte i of a word, through the bits of 2 to the 23rd: converting it is several times slower. */
+DEVICE float float_of(uint32_t word, int i)
 {
-    return __uint_as_float(0x4b000000U | sample) - 0x1p23f;
+    return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + i)) - 0x1p23f;
 }
 
 template <int CHANNELS> DEVICE struct neighbor neighbor_at(const uint8_t *samples)
@@ -41,7 +41,7 @@ template <int CHANNELS> DEVICE struct neighbor neighbor_at(const uint8_t *sample
     struct neighbor neighbor;
     UNROLLED
     for (int c = 0; c < CHANNELS; c++)
-        neighbor.samples[c] = float_of(samples[c]);
+        neighbor.samples[c] = float_of(samples[c], 0);
     if constexpr (CHANNELS < 3)
         neighbor.color = samples[0] * GRAY_LEVEL_BYTES;
     else
@@ -209,11 +209,48 @@ static void launch_kind(const struct step *step, const float *weights, int radiu
                                                                                         window);
 }
 
+/* The commonest kernel, on an image without alpha: there every sample is treated alike. */
+template <int STACK>
+KERNEL(TILE_THREADS)
+convolve_3x3_kernel(struct image source, struct image target, struct convolve convolve)
+{
+    float weights[9];
+    UNROLLED
+    for (int k = 0; k < 9; k++)
+        weights[k] = convolve.weights[k];
+    const struct tile tile =
+        stack_tile_load<STACK, 1>(source, tile_left(STACK_TILE_BYTES), BORDER_REFLECT);
+
+    uint32_t words[STACK];
+    UNROLLED
+    for (int row = 0; row < STACK; row++) {
+        int results[4];
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            struct window_sum sum = {};
+            UNROLLED
+            for (int k = 0; k < 9; k++) {
+                const float sample = float_of(
+                    word_at(tile_row(tile, row + k / 3 - 1), (k % 3 - 1) * source.channels), i);
+                convolve_add(&sum, weights[k], NULL, &sample, 1);
+            }
+            /* With the packing, this is round_byte(). */
+            results[i] = __float2int_rz(sum.color[0] + convolve.offset + 0.5f);
+        }
+        words[row] = pack_clamped(results);
+    }
+    stack_store<STACK>(target, words);
+}
+
 void launch_window(const struct step *step, cudaStream_t stream)
 {
-    if (step->kind == STEP_CONVOLVE)
-        launch_kind<STEP_CONVOLVE>(step, step->convolve.weights, step->convolve.radius, stream);
-    else
+    const struct convolve convolve = step->convolve;
+    if (step->kind == STEP_BILATERAL)
         launch_kind<STEP_BILATERAL>(step, step->bilateral.by_offset, step->bilateral.radius,
                                     stream);
+    else if (convolve.radius == 1 && !channels_have_alpha(step->source.channels))
+        launch_stacks(convolve_3x3_kernel<SHORT_STACK>, convolve_3x3_kernel<TALL_STACK>, step,
+                      stream, convolve);
+    else
+        launch_kind<STEP_CONVOLVE>(step, convolve.weights, convolve.radius, stream);
 }
