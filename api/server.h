@@ -52,6 +52,8 @@ struct server *server_start(const struct server_settings *settings, struct engin
                             struct error *error);
 void server_enter(struct server *server, enum phase phase);
 int server_connections(const struct server *server);
-/* Once it is draining and has no connections. A worker may still be on its way out of a job, so
- * call this after engine_stop(). */
+/*
+ * Once it is draining and has no connections. A worker may still be on its way out of a job, so
+ * call this after engine_stop().
+ */
 void server_free(struct server *server);

@@ -143,10 +143,13 @@ static void pass_through(struct daemon *daemon, enum phase phase, double ms)
 
 static void drain(struct daemon *daemon, const char *reason)
 {
+    const double delay_ms = daemon->settings->drain_delay * 1e3;
+    const double timeout_ms = daemon->settings->drain_timeout * 1e3;
     log_message(LOG_INFO, "draining: %s", reason);
-    sd_notifyf(false, "STOPPING=1\nSTATUS=Draining: %s", reason);
-    pass_through(daemon, PHASE_UNREADY, daemon->settings->drain_delay * 1e3);
-    pass_through(daemon, PHASE_DRAINING, daemon->settings->drain_timeout * 1e3);
+    sd_notifyf(false, "STOPPING=1\nSTATUS=Draining: %s\nEXTEND_TIMEOUT_USEC=%.0f", reason,
+               (delay_ms + timeout_ms + 2 * ABORT_TIMEOUT_MS) * 1e3);
+    pass_through(daemon, PHASE_UNREADY, delay_ms);
+    pass_through(daemon, PHASE_DRAINING, timeout_ms);
 
     const int left = server_connections(daemon->server);
     if (left > 0)

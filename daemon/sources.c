@@ -24,8 +24,10 @@ static bool set(struct settings *settings, const char *name, const char *text, s
     return setting && setting_parse(setting, text, settings, error);
 }
 
-/* Hands inih each line without its indent, which inih would read as a continuation, and without
- * a comment after #, which inih would keep. */
+/*
+ * Hands inih each line without its indent, which inih would read as a continuation, and without its
+ * comment, which inih would keep if it starts with #.
+ */
 static char *next_line(char *line, int size, void *argument)
 {
     struct file_reader *reader = argument;
@@ -43,9 +45,9 @@ static char *next_line(char *line, int size, void *argument)
         length++;
     if (g_snprintf(line, (gulong)size, "%.*s\n", length, start) < size)
         return line;
-    reader->failed =
-        !error_set(reader->error, ERROR_BAD_REQUEST,
-                   "it is longer than %d bytes; give so long a value in the environment", size - 2);
+    error_set(reader->error, ERROR_BAD_REQUEST,
+              "it is longer than %d bytes; give so long a value in the environment", size - 2);
+    reader->failed = true;
     return NULL;
 }
 
