@@ -211,10 +211,11 @@ def test_work_that_cannot_end_in_time_is_refused():
 
 def test_a_long_step_gives_up_at_the_deadline():
     # Vectors do little for an image one pixel wide, so this takes far longer than it is planned to.
-    ops = "resize:width=1:height=60000:fit=fill,bilateral:diameter=97"
+    ops = "resize:width=1:height=60000:fit=fill" + ",bilateral:diameter=97" * 5
     with Daemon("cpu", "--request-timeout", 0.5, "--workers", 1) as daemon:
-        reply = daemon.post("pipeline", scene(3, 3, 1), ops=ops + ",bilateral:diameter=97")
+        reply = daemon.post("pipeline", scene(3, 3, 1), ops=ops)
         assert "request_timeout" in reply.problem(504, "timeout")
+        wait_until(lambda: stats(daemon)["busy_workers"] == 0)
         assert daemon.post("invert", np.zeros((1, 1), np.uint8)).pixels.tolist() == [[255]]
 
 
