@@ -33,7 +33,7 @@ struct neighbor {
 /* Byte i of a word, through the bits of 2 to the 23rd: converting it is several times slower. */
 DEVICE float float_of(uint32_t word, int i)
 {
-    return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + i)) - 0x1p23f;
+    return __uint_as_float(__byte_perm(0x4b000000, word, 0x3004 + i)) - 0x1p23f;
 }
 
 template <int CHANNELS> DEVICE struct neighbor neighbor_at(const uint8_t *samples)
