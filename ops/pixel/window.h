@@ -43,7 +43,7 @@ PORTABLE void convolve_finish(const struct window_sum *sum, float offset, const 
 }
 
 /*
- * 2 to the power of `falloff` times the squared difference, to one part in 10,000, but never so
+ * 2 to the power of `falloff` times the squared difference, to float precision, but never so
  * small as to make a slow subnormal. Vectors compute this sooner than they look it up.
  */
 PORTABLE float bilateral_falloff(float difference, float falloff)
@@ -54,7 +54,8 @@ PORTABLE float bilateral_falloff(float difference, float falloff)
     const float rounder = 12582912.0f;
     const float whole = exponent + rounder;
     const float rest = exponent - (whole - rounder);
-    float power = 1.0f + rest * (0.69328293f + rest * (0.24221096f + rest * 0.05500893f));
+    const float high_terms = 0.055507338f + rest * (0.00967151833f + rest * 0.00132647234f);
+    float power = 1.0f + rest * (0.693146978f + rest * (0.24022242f + rest * high_terms));
 
     uint32_t whole_bits, power_bits;
     memcpy(&whole_bits, &whole, sizeof whole);
