@@ -68,6 +68,22 @@ PORTABLE void add_tap(enum step_kind kind, float falloff, struct block_sums *res
     }
 }
 
+PORTABLE void finish_block(enum step_kind kind, const struct step *step,
+                           const struct block_sums *sums, const float *centers, int plane,
+                           uint8_t *restrict to, int count, int channels)
+{
+    const float offset = kind == STEP_CONVOLVE ? step->convolve.offset : 0;
+    for (int x = 0; x < count; x++) {
+        float center[4] = {0};
+        get_pixel(centers + x, plane, center, channels);
+        const struct window_sum sum = get_sum(sums, x);
+        if (kind == STEP_CONVOLVE)
+            convolve_finish(&sum, offset, center, channels, to + x * channels);
+        else
+            bilateral_finish(&sum, center, channels, to + x * channels);
+    }
+}
+
 /* `corner` is the top left of the first pixel's square. */
 PORTABLE void filter_block(enum step_kind kind, const struct step *step, struct float_tile tile,
                            const float *corner, int radius, uint8_t *restrict to, int count,
@@ -87,17 +103,7 @@ PORTABLE void filter_block(enum step_kind kind, const struct step *step, struct 
                         tile.plane, channels);
         }
     }
-
-    const float offset = kind == STEP_CONVOLVE ? step->convolve.offset : 0;
-    for (int x = 0; x < count; x++) {
-        float center[4] = {0};
-        get_pixel(centers + x, tile.plane, center, channels);
-        const struct window_sum sum = get_sum(&sums, x);
-        if (kind == STEP_CONVOLVE)
-            convolve_finish(&sum, offset, center, channels, to + x * channels);
-        else
-            bilateral_finish(&sum, center, channels, to + x * channels);
-    }
+    finish_block(kind, step, &sums, centers, tile.plane, to, count, channels);
 }
 
 PORTABLE void filter_tile(enum step_kind kind, const struct step *step, const struct tile *tile,
@@ -122,6 +128,97 @@ VECTORIZED static void bilateral_tile(const struct step *step, const struct tile
     WITH_CHANNELS(tile->channels, filter_tile, STEP_BILATERAL, step, tile);
 }
 
+#ifdef __x86_64__
+
+/*
+ * With AVX-512's byte permutes, gray's 256 weights fit in registers, and looking them up takes half
+ * the instructions of computing them. The sums are bilateral_add()'s, in the same order.
+ */
+#include <immintrin.h>
+
+#define VBMI __attribute__((target("avx512bw,avx512vbmi"), flatten))
+
+/* For each byte of a float, that byte of all the weights. */
+struct weight_bytes {
+    __m512i of[4][4];
+};
+
+VBMI static void look_up_block(const struct weight_bytes *table, __m512i differences,
+                               __m512 *weights)
+{
+    /* Unpacking works within 128 bits, so this first puts the pixels where it will take them from.
+     */
+    const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    const __m512i index = _mm512_permutexvar_epi32(order, differences);
+    const __mmask64 large = _mm512_movepi8_mask(index);
+    __m512i bytes[4];
+    for (int i = 0; i < 4; i++) {
+        bytes[i] = _mm512_permutex2var_epi8(table->of[i][0], index, table->of[i][1]);
+        if (large)
+            bytes[i] = _mm512_mask_mov_epi8(
+                bytes[i], large, _mm512_permutex2var_epi8(table->of[i][2], index, table->of[i][3]));
+    }
+    const __m512i low[2] = {_mm512_unpacklo_epi8(bytes[0], bytes[1]),
+                            _mm512_unpackhi_epi8(bytes[0], bytes[1])};
+    const __m512i high[2] = {_mm512_unpacklo_epi8(bytes[2], bytes[3]),
+                             _mm512_unpackhi_epi8(bytes[2], bytes[3])};
+    for (int i = 0; i < 2; i++) {
+        weights[2 * i] = _mm512_castsi512_ps(_mm512_unpacklo_epi16(low[i], high[i]));
+        weights[2 * i + 1] = _mm512_castsi512_ps(_mm512_unpackhi_epi16(low[i], high[i]));
+    }
+}
+
+/* `corner` indexes the top left of the first pixel's square, among the tile's bytes and floats. */
+VBMI static void gray_block(const struct bilateral *bilateral, const struct weight_bytes *table,
+                            const struct tile *tile, int corner, struct block_sums *result)
+{
+    const int radius = bilateral->radius;
+    const float *floats = tile->room, *by_offset = bilateral->by_offset;
+    const __m512i centers =
+        _mm512_loadu_si512(tile->pixels + corner + radius * tile->stride + radius);
+    __m512 sums[4] = {0}, totals[4] = {0};
+    for (int y = 0; y <= 2 * radius; y++) {
+        for (int x = 0, at = corner + y * tile->stride; x <= 2 * radius; x++, at++, by_offset++) {
+            if (*by_offset == 0)
+                continue;
+            const __m512i others = _mm512_loadu_si512(tile->pixels + at);
+            __m512 weights[4];
+            look_up_block(table,
+                          _mm512_subs_epu8(centers, others) | _mm512_subs_epu8(others, centers),
+                          weights);
+            for (int i = 0; i < 4; i++) {
+                const __m512 weight = *by_offset * weights[i];
+                totals[i] += weight;
+                sums[i] += weight * _mm512_loadu_ps(floats + at + 16 * i);
+            }
+        }
+    }
+    for (int i = 0; i < 4; i++) {
+        _mm512_storeu_ps(result->color[0] + 16 * i, sums[i]);
+        _mm512_storeu_ps(result->weight + 16 * i, totals[i]);
+    }
+}
+
+VBMI static void gray_bilateral_tile(const struct step *step, const struct tile *tile)
+{
+    struct weight_bytes table;
+    for (int i = 0; i < 4 * 256; i++)
+        ((uint8_t *)table.of[i % 4])[i / 4] = ((const uint8_t *)step->bilateral.by_difference)[i];
+
+    const struct float_tile floats = split(tile, 1);
+    struct block_sums sums = {0};
+    for (int x = 0; x < tile->width; x += BLOCK) {
+        for (int y = 0; y < tile->height; y++) {
+            gray_block(&step->bilateral, &table, tile, y * tile->stride + x, &sums);
+            finish_block(STEP_BILATERAL, step, &sums,
+                         floats.samples + (y + tile->margin) * tile->stride + x + tile->margin, 0,
+                         tile_target(step, tile, y) + x, min_int(BLOCK, tile->width - x), 1);
+        }
+    }
+}
+
+#endif
+
 void cpu_convolve(struct cpu_lane *lane, const struct step *step)
 {
     cpu_tiles(lane, step,
@@ -130,6 +227,10 @@ void cpu_convolve(struct cpu_lane *lane, const struct step *step)
 
 void cpu_bilateral(struct cpu_lane *lane, const struct step *step)
 {
-    cpu_tiles(lane, step,
-              (struct tiling){step->bilateral.radius, true, sizeof(float), bilateral_tile});
+    struct tiling tiling = {step->bilateral.radius, true, sizeof(float), bilateral_tile};
+#ifdef __x86_64__
+    if (step->source.channels == 1 && __builtin_cpu_supports("avx512vbmi"))
+        tiling.filter = gray_bilateral_tile;
+#endif
+    cpu_tiles(lane, step, tiling);
 }
