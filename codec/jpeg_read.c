@@ -147,16 +147,18 @@ static bool is_plain_component(const struct jpeg_decompress_struct *jpeg, int in
 {
     const jpeg_component_info *it = &jpeg->comp_info[index];
     const int most = jpeg->num_components == 1 ? MAX_SAMP_FACTOR : index == 0 ? 2 : 1;
-    return jpeg->cur_comp_info[index] == it && it->h_samp_factor <= most &&
-           it->v_samp_factor <= most && it->quant_tbl_no < NUM_QUANT_TBLS &&
-           it->dc_tbl_no < NUM_HUFF_TBLS && it->ac_tbl_no < NUM_HUFF_TBLS &&
-           jpeg->quant_tbl_ptrs[it->quant_tbl_no] && jpeg->dc_huff_tbl_ptrs[it->dc_tbl_no] &&
-           jpeg->ac_huff_tbl_ptrs[it->ac_tbl_no];
+    if (it->h_samp_factor > most || it->v_samp_factor > most ||
+        it->quant_tbl_no >= NUM_QUANT_TBLS || !jpeg->quant_tbl_ptrs[it->quant_tbl_no])
+        return false;
+    return jpeg->progressive_mode ||
+           (index < jpeg->comps_in_scan && jpeg->cur_comp_info[index] == it &&
+            it->dc_tbl_no < NUM_HUFF_TBLS && it->ac_tbl_no < NUM_HUFF_TBLS &&
+            jpeg->dc_huff_tbl_ptrs[it->dc_tbl_no] && jpeg->ac_huff_tbl_ptrs[it->ac_tbl_no]);
 }
 
 static bool is_plain(const struct jpeg_decompress_struct *jpeg)
 {
-    if (jpeg->progressive_mode || jpeg->arith_code || jpeg->comps_in_scan != jpeg->num_components ||
+    if (jpeg->arith_code ||
         (jpeg->jpeg_color_space != JCS_GRAYSCALE && jpeg->jpeg_color_space != JCS_YCbCr))
         return false;
     for (int i = 0; i < jpeg->num_components; i++)
@@ -177,10 +179,19 @@ static bool describe_scan(const struct decoder *decoder, struct header *header)
     scan->luma_across = gray ? 1 : jpeg->comp_info[0].h_samp_factor;
     scan->luma_down = gray ? 1 : jpeg->comp_info[0].v_samp_factor;
     scan->restart_interval = (int)jpeg->restart_interval;
-    scan->data = (struct bytes){jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
-    for (int i = 0; i < jpeg->num_components; i++)
-        jpeg_describe_component(&jpeg->comp_info[i], jpeg->quant_tbl_ptrs, jpeg->dc_huff_tbl_ptrs,
-                                jpeg->ac_huff_tbl_ptrs, &scan->components[i]);
+    scan->progressive = jpeg->progressive_mode;
+    scan->data = scan->progressive
+                     ? decoder->reading->file
+                     : (struct bytes){jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
+    for (int i = 0; i < jpeg->num_components; i++) {
+        const jpeg_component_info *it = &jpeg->comp_info[i];
+        if (scan->progressive)
+            memcpy(scan->components[i].quantizers, jpeg->quant_tbl_ptrs[it->quant_tbl_no]->quantval,
+                   sizeof scan->components[i].quantizers);
+        else
+            jpeg_describe_component(it, jpeg->quant_tbl_ptrs, jpeg->dc_huff_tbl_ptrs,
+                                    jpeg->ac_huff_tbl_ptrs, &scan->components[i]);
+    }
     header->scan = scan;
     return true;
 }

@@ -1,6 +1,7 @@
 /*
- * A plain JPEG, as libjpeg-turbo reads or writes its header: 8 bits, sequential, Huffman-coded,
- * gray or YCbCr, all in one scan. The GPU's kernels code the scan from this description.
+ * A plain JPEG, as libjpeg-turbo reads or writes its header: 8 bits, Huffman-coded, gray or
+ * YCbCr, and either all in one scan or progressive. The GPU back end codes it from this
+ * description.
  */
 #pragma once
 
@@ -24,6 +25,8 @@ struct jpeg_scan {
     int restart_interval; /* In MCUs, or 0. */
     struct jpeg_component components[3];
     struct bytes data; /* When reading: from the first entropy-coded byte to the end of the file. */
+    /* Then `data` is the whole file, and the Huffman tables and the interval are in it alone. */
+    bool progressive;
 };
 
 /*

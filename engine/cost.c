@@ -1,6 +1,8 @@
 /* A rough model of what a task costs on each device. */
 #include "engine/task.h"
 
+#include "codec/jpeg_scan.h"
+
 /* What a modest card gains over one core. Better ones only make the estimate safer. */
 static const double gpu_speedup = 30;
 /* The launches and the wait that even the smallest job on the GPU pays for. */
@@ -17,6 +19,8 @@ static const struct {
     [FORMAT_HEIC] = {30, 0},
 };
 
+static const double progressive_ms[] = {[DEVICE_GPU] = 4, [DEVICE_CPU] = 5};
+
 static double coding_cost(struct shape shape, double ms_per_megapixel, bool plain_jpeg,
                           enum device device)
 {
@@ -29,7 +33,10 @@ static double coding_cost(struct shape shape, double ms_per_megapixel, bool plai
 
 static double decoding_cost(const struct picture *picture, enum device device)
 {
+    /* On either device, the host reads a progressive file's scans. */
     double cost = 0;
+    if (picture->scan && picture->scan->progressive)
+        cost = (double)shape_pixels(picture->scan->shape) / 1e6 * progressive_ms[device];
     for (int i = 0; i < picture->frame_count; i++)
         cost += coding_cost(picture->frames[i].shape, codec_ms[picture->format].decode,
                             picture->scan != NULL, device);

@@ -6,9 +6,10 @@
 struct input {
     const struct picture *picture;
     struct reduction reduction;
-    size_t gpu_scratch;   /* Not 0 if the GPU decodes it. */
-    struct image *frames; /* Where the host decodes it otherwise. */
-    void *on_device;      /* Room for one frame. */
+    bool gpu_decodes;
+    struct jpeg_scratch scratch; /* If it does. */
+    struct image *frames;        /* Where the host decodes it otherwise. */
+    void *on_device;             /* Room for one frame. */
 };
 
 struct pass {
@@ -46,9 +47,10 @@ static void lay_out_input(const struct pass *pass, struct input *input, struct l
     size_t largest = 0;
     for (int i = 0; i < input->picture->frame_count; i++) {
         const struct shape shape = shape_reduced(input->picture->frames[i].shape, input->reduction);
-        input->frames[i] = input->gpu_scratch ? image_at(NULL, shape) : layout_image(host, shape);
+        input->frames[i] = input->gpu_decodes ? image_at(NULL, shape) : layout_image(host, shape);
         largest = max_size(largest, shape_bytes(shape));
     }
+    input->scratch.host = layout_add(host, input->scratch.host_size);
     if (pass->options.on_gpu)
         input->on_device = layout_add(device, largest);
 }
@@ -67,8 +69,8 @@ static void lay_out(struct pass *pass, struct reservation *reservation)
         workspace = max_size(workspace, task->plans[i]->workspace_bytes);
     pass->workspace = layout_add(pass->options.on_gpu ? &device : &host, workspace);
 
-    size_t scratch = max_size(pass->image.gpu_scratch, pass->overlay.gpu_scratch);
-    size_t unseen = pass->image.gpu_scratch ? 0 : pass->job->picture.decoder_bytes;
+    size_t scratch = max_size(pass->image.scratch.device_size, pass->overlay.scratch.device_size);
+    size_t unseen = pass->image.gpu_decodes ? 0 : pass->job->picture.decoder_bytes;
     for (int output = 0; output < pass->job->request.output_count; output++) {
         for (int i = 0; i < task->frame_counts[output]; i++) {
             const struct shape shape = task->plans[i]->results[output];
@@ -80,6 +82,7 @@ static void lay_out(struct pass *pass, struct reservation *reservation)
         }
     }
     pass->scratch = layout_add(&device, scratch);
+    pass->image.scratch.device = pass->overlay.scratch.device = pass->scratch;
 
     reservation->host_size = host.size;
     reservation->device_size = device.size;
@@ -96,7 +99,8 @@ static bool set_up_input(struct pass *pass, struct input *input, const struct pi
 {
     *input = (struct input){.picture = picture, .reduction = reduction};
     if (pass->options.on_gpu && !pass->options.host_decodes && picture->scan)
-        input->gpu_scratch = gpu_jpeg_decode_bytes(picture->scan, reduction);
+        input->scratch = gpu_jpeg_decode_needs(picture->scan, reduction);
+    input->gpu_decodes = input->scratch.device_size > 0;
     input->frames = new_frames(pass->job, picture->frame_count);
     return input->frames != NULL;
 }
@@ -115,7 +119,7 @@ static bool set_up(struct pass *pass)
 
 static bool decode_on_host(struct pass *pass, const struct input *input)
 {
-    if (input->gpu_scratch || input->picture->frame_count == 0)
+    if (input->gpu_decodes || input->picture->frame_count == 0)
         return true;
     const double start = clock_ms();
     const bool decoded = codec_decode(input->picture, input->reduction, input->frames,
@@ -134,8 +138,8 @@ static struct image deliver(struct pass *pass, const struct input *input, int fr
     struct lane *lane = pass->options.lane;
     double *ms = pass->result->ms;
     const struct image image = image_at(input->on_device, image_shape(on_host));
-    if (input->gpu_scratch) {
-        gpu_jpeg_decode(lane, input->picture->scan, input->reduction, pass->scratch, image,
+    if (input->gpu_decodes) {
+        gpu_jpeg_decode(lane, input->picture->scan, input->reduction, &input->scratch, image,
                         &ms[STAGE_UPLOAD], &ms[STAGE_DECODE]);
     } else {
         lane->backend->write(lane, image.pixels, on_host.pixels, image_bytes(image));
@@ -265,7 +269,7 @@ static void report(const struct pass *pass)
     struct result *result = pass->result;
     struct plan *const *plans = pass->task->plans;
     result->device = pass->options.lane->backend->name;
-    result->decoder = pass->image.gpu_scratch ? "cuda" : pass->job->picture.decoder;
+    result->decoder = pass->image.gpu_decodes ? "cuda" : pass->job->picture.decoder;
     result->op_times = plans[0]->times;
     result->op_time_count = plans[0]->time_count;
     for (int frame = 0; frame < pass->job->picture.frame_count; frame++)

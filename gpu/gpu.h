@@ -26,11 +26,18 @@ void gpu_lane_adopt(struct lane *lane);
 /* Every wait after a failure fails, until this. False if only a new process can use the GPU. */
 bool gpu_lane_recover(struct lane *lane);
 
-/* The scratch memory that decoding needs, or 0 if the kernels do not take this scan. */
-size_t gpu_jpeg_decode_bytes(const struct jpeg_scan *scan, struct reduction reduction);
+/* The memory that decoding needs beside the image. */
+struct jpeg_scratch {
+    void *device, *host;
+    size_t device_size, host_size;
+};
+
+/* Fills in the sizes. The device's is 0 if the kernels do not take this scan. */
+struct jpeg_scratch gpu_jpeg_decode_needs(const struct jpeg_scan *scan, struct reduction reduction);
 /* Queues the copy of the scan's data and its decoding into `image`, with a lap for each. */
 void gpu_jpeg_decode(struct lane *lane, const struct jpeg_scan *scan, struct reduction reduction,
-                     void *scratch, struct image image, double *upload_ms, double *decode_ms);
+                     const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
+                     double *decode_ms);
 /*
  * After a wait: whether a scan queued since the last call was not flawless. Its image then holds
  * arbitrary bytes, and libjpeg-turbo must decide what the file means.

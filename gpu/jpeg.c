@@ -1,25 +1,51 @@
 /* Runs the JPEG kernels on a lane. */
-#include "gpu/jpeg/decoding.h"
 #include "gpu/jpeg/launch.h"
+#include "gpu/jpeg/progressive.h"
 #include "gpu/stream.h"
+#include "image/clock.h"
 
-size_t gpu_jpeg_decode_bytes(const struct jpeg_scan *scan, struct reduction reduction)
+struct jpeg_scratch gpu_jpeg_decode_needs(const struct jpeg_scan *scan, struct reduction reduction)
 {
     struct decoding decoding;
-    return decoding_init(&decoding, scan, reduction, NULL, NULL);
+    return (struct jpeg_scratch){
+        .device_size = decoding_init(&decoding, scan, reduction, NULL, NULL),
+        .host_size = scan->progressive ? progressive_scratch_bytes(scan) : 0,
+    };
+}
+
+static void upload_coefficients(struct lane *lane, const struct jpeg_scan *scan, void *host_scratch,
+                                const struct decoding *decoding, double *decode_ms)
+{
+    struct spectrum spectrum;
+    const double start = clock_ms();
+    if (!progressive_read(scan, host_scratch, &spectrum))
+        *decoding->rejected = 1;
+    *decode_ms += clock_ms() - start;
+    lane->backend->lap(lane, NULL);
+
+    const size_t blocks = (size_t)spectrum.grid.blocks;
+    lane->backend->write(lane, decoding->dc, spectrum.dc, blocks * sizeof *spectrum.dc);
+    lane->backend->write(lane, decoding->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
 }
 
 void gpu_jpeg_decode(struct lane *base, const struct jpeg_scan *scan, struct reduction reduction,
-                     void *scratch, struct image image, double *upload_ms, double *decode_ms)
+                     const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
+                     double *decode_ms)
 {
     struct gpu_lane *lane = gpu_lane_of(base);
     struct decoding decoding;
-    decoding_init(&decoding, scan, reduction, scratch, image.pixels);
+    decoding_init(&decoding, scan, reduction, scratch->device, image.pixels);
     decoding.rejected = &lane->mailbox->jpeg_rejected;
 
-    base->backend->write(base, decoding.data, scan->data.data, decoding.data_size);
+    if (scan->progressive)
+        upload_coefficients(base, scan, scratch->host, &decoding, decode_ms);
+    else
+        base->backend->write(base, decoding.data, scan->data.data, decoding.data_size);
     base->backend->lap(base, upload_ms);
-    gpu_lane_queued(lane, launch_decoder(&decoding, lane->stream));
+
+    if (!scan->progressive)
+        gpu_lane_queued(lane, launch_tile_reader(&decoding, lane->stream));
+    gpu_lane_queued(lane, launch_reconstruction(&decoding, lane->stream));
     base->backend->lap(base, decode_ms);
 }
 

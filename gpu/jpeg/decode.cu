@@ -214,9 +214,8 @@ cudaError_t prepare_decoder(void)
                                 sizeof(struct tile));
 }
 
-cudaError_t launch_decoder(const struct decoding *decoding, cudaStream_t stream)
+cudaError_t launch_tile_reader(const struct decoding *decoding, cudaStream_t stream)
 {
-    const struct image image = decoding->image;
     const size_t tile_size =
         offsetof(struct tile, lookups) + sizeof tile::lookups[0] * (size_t)decoding->table_pairs;
     const cudaError_t status =
@@ -224,7 +223,12 @@ cudaError_t launch_decoder(const struct decoding *decoding, cudaStream_t stream)
     if (status != cudaSuccess)
         return status;
     read_tiles<<<decoding->tiles, TILE_THREADS, tile_size, stream>>>(*decoding);
+    return cudaGetLastError();
+}
 
+cudaError_t launch_reconstruction(const struct decoding *decoding, cudaStream_t stream)
+{
+    const struct image image = decoding->image;
     const dim3 planes(divide_up(plane_blocks(&decoding->planes[0]), BLOCK_THREADS), image.channels);
     reconstruct_blocks<<<planes, BLOCK_THREADS, 0, stream>>>(*decoding);
 

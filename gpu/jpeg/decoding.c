@@ -10,33 +10,12 @@ enum {
     MAX_BLOCK_BYTES = 64 * 4 * 2 + 2
 };
 
-static bool build_table(struct huffman_table *table, const struct huffman_spec *spec, bool is_dc)
-{
-    int code = 0;
-    int count = 0;
-    for (int n = 0; n < 16; n++) {
-        table->offsets[n] = count - code;
-        code += spec->counts[n];
-        count += spec->counts[n];
-        /* No code may be all ones, or the padding before a marker could pass for one. */
-        if (code >= 2 << n || count > 256)
-            return false;
-        table->limits[n] = (uint32_t)code << (15 - n);
-        code *= 2;
-    }
-    memcpy(table->symbols, spec->symbols, (size_t)count);
-    for (int i = 0; is_dc && i < count; i++)
-        if (table->symbols[i] > 15)
-            return false;
-    return true;
-}
-
 static bool build_tables(struct decoding *decoding, const struct jpeg_scan *scan)
 {
     struct huffman_table *pair = decoding->tables;
     for (int i = 0; i < scan->shape.channels; i++, pair += 2) {
-        if (!build_table(&pair[0], &scan->components[i].dc, true) ||
-            !build_table(&pair[1], &scan->components[i].ac, false))
+        if (!huffman_table_init(&pair[0], &scan->components[i].dc, true) ||
+            !huffman_table_init(&pair[1], &scan->components[i].ac, false))
             return false;
         if (i == 0 || memcmp(pair, pair - 2, 2 * sizeof *pair) != 0)
             decoding->table_pairs = i + 1;
@@ -76,7 +55,8 @@ size_t decoding_init(struct decoding *decoding, const struct jpeg_scan *scan,
 {
     const struct grid grid = grid_of(scan);
     const size_t blocks = (size_t)grid.blocks;
-    const size_t data_size = min_size(scan->data.size, blocks * MAX_BLOCK_BYTES);
+    const size_t data_size =
+        scan->progressive ? 0 : min_size(scan->data.size, blocks * MAX_BLOCK_BYTES);
     *decoding = (struct decoding){
         .grid = grid,
         .restart_blocks = scan->restart_interval * grid.slots,
@@ -85,7 +65,7 @@ size_t decoding_init(struct decoding *decoding, const struct jpeg_scan *scan,
         .tiles = (int)((data_size + TILE_BYTES - 1) / TILE_BYTES),
         .image = image_at(pixels, shape_reduced(scan->shape, reduction)),
     };
-    if (data_size == 0 || !build_tables(decoding, scan))
+    if (!scan->progressive && (data_size == 0 || !build_tables(decoding, scan)))
         return 0;
 
     struct layout layout = {.base = scratch};

@@ -4,6 +4,7 @@
 #include <stdalign.h>
 
 #include "gpu/jpeg/grid.h"
+#include "gpu/jpeg/huffman.h"
 
 #ifndef PIECE_WORDS
 #define PIECE_WORDS 25
@@ -18,13 +19,6 @@ enum {
     /* The last thread only prepares the next tile's first piece, into which a code may reach. */
     TILE_PIECES = TILE_THREADS - 1,
     TILE_BYTES = TILE_PIECES * PIECE_BYTES,
-};
-
-/* A canonical Huffman code (T.81 annex C). Entry n is for the codes that are n + 1 bits long. */
-struct huffman_table {
-    alignas(16) uint32_t limits[16]; /* These codes, padded to 16 bits, are below this. */
-    int32_t offsets[16];             /* From such a code to its place in `symbols`. */
-    uint8_t symbols[256];
 };
 
 struct block {
@@ -57,7 +51,7 @@ struct decoding {
 
     uint8_t *data;
     size_t data_size;
-    int tiles;
+    int tiles; /* 0 if the host supplies `dc` and `blocks`. */
 
     /* These start as zeros, in one run of `zeroed_size` bytes from `next_tile`. */
     uint32_t *next_tile;

@@ -20,6 +20,17 @@ PORTABLE int slot_component(const struct grid *grid, int slot)
     return max_int(slot - grid->luma_slots + 1, 0);
 }
 
+/* The place in the scan of a component's block in column `x` and row `y`. */
+PORTABLE int block_index(const struct grid *grid, int component, int x, int y)
+{
+    if (component > 0)
+        return (y * grid->mcus_across + x) * grid->slots + grid->luma_slots + component - 1;
+    const int wide = grid->luma_across - 1;
+    const int tall = grid->luma_down - 1;
+    const int mcu = (y >> tall) * grid->mcus_across + (x >> wide);
+    return mcu * grid->slots + (y & tall) * grid->luma_across + (x & wide);
+}
+
 /* Where the coefficient at `row` and `column` stands in zigzag order. Folds for constants. */
 PORTABLE int zigzag(int row, int column)
 {

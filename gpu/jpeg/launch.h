@@ -13,7 +13,10 @@ extern "C" {
 /* Once, before any launch. */
 cudaError_t prepare_decoder(void);
 
-cudaError_t launch_decoder(const struct decoding *decoding, cudaStream_t stream);
+/* From entropy-coded data to coefficients, and from those to pixels. */
+cudaError_t launch_tile_reader(const struct decoding *decoding, cudaStream_t stream);
+cudaError_t launch_reconstruction(const struct decoding *decoding, cudaStream_t stream);
+
 cudaError_t launch_encoder(const struct encoding *encoding, cudaStream_t stream);
 
 #ifdef __cplusplus

@@ -11,7 +11,6 @@
 enum {
     STATE_SLOT_SHIFT = 6,
     STATE_POSITION_SHIFT = 9,
-    FIRST_RESTART_MARKER = 0xD0,
 };
 
 PORTABLE uint32_t make_state(int position, int slot, int index)
@@ -52,18 +51,10 @@ enum pace {
     WRITING
 };
 
-/* The value in a token's last bits (T.81 F.2.2.1). */
-PORTABLE int token_value(uint32_t token, uint32_t window)
-{
-    const int mask = (1 << token_size(token)) - 1;
-    const int bits = (int)funnel(0, window, token) & mask;
-    return 2 * bits > mask ? bits : bits - mask;
-}
-
 PORTABLE void write_token(struct reader *reader, const struct decoding *decoding, uint32_t token,
                           uint32_t window)
 {
-    const int value = token_value(token, window);
+    const int value = huffman_value(funnel(0, window, token), token_size(token));
     const int index = reader->index + (int)token_advance(token) - 1;
     reader->last_index = max_int(reader->last_index, value != 0 ? index : 0);
     if (index == 0) {

@@ -95,18 +95,11 @@ PORTABLE int plane_blocks(const struct plane *plane)
 /* Makes the samples of one of a component's plane_blocks(), counted by rows. */
 PORTABLE void reconstruct_block(const struct decoding *decoding, int component, int number)
 {
-    const struct grid *grid = &decoding->grid;
     const struct plane *plane = &decoding->planes[component];
     const int x = number % plane_blocks_across(plane);
     const int y = number / plane_blocks_across(plane);
 
-    const int wide = component == 0 && grid->luma_across == 2;
-    const int tall = component == 0 && grid->luma_down == 2;
-    const int mcu = (y >> tall) * grid->mcus_across + (x >> wide);
-    const int slot = component == 0 ? (y & tall) * grid->luma_across + (x & wide)
-                                    : grid->luma_slots + component - 1;
-
-    const int index = mcu * grid->slots + slot;
+    const int index = block_index(&decoding->grid, component, x, y);
     const int size = plane->block_size;
     if (size == 1) {
         const int dc = (int16_t)decoding->dc[index] * plane->quantizers[0];

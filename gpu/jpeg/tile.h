@@ -81,18 +81,13 @@ struct tile {
 
 PORTABLE uint32_t search_token(const struct huffman_table *table, bool is_dc, uint32_t top16)
 {
-    if (top16 >= table->limits[15])
+    const struct huffman_code code = huffman_search(table, top16);
+    if (code.length == 0)
         return TOKEN_INVALID;
-    int n = 0;
-    UNROLLED
-    for (int step = 8; step > 0; step /= 2)
-        n += top16 >= table->limits[n + step - 1] ? step : 0;
-
-    const uint32_t symbol = table->symbols[table->offsets[n] + (int)(top16 >> (15 - n))];
-    const uint32_t size = symbol & 15;
-    const uint32_t zeros = symbol >> 4;
+    const uint32_t size = code.symbol & 15;
+    const uint32_t zeros = code.symbol >> 4;
     const bool ends_block = !is_dc && size == 0 && zeros != 15;
-    return ((uint32_t)n + 1 + size) | size << TOKEN_SIZE_SHIFT |
+    return (code.length + size) | size << TOKEN_SIZE_SHIFT |
            (ends_block ? 64 : zeros + 1) << TOKEN_ADVANCE_SHIFT;
 }
 

@@ -57,8 +57,14 @@ def test_a_stream_that_never_synchronises(rasterd):
         assert decode(rasterd, file) == (on_gpu and rasterd.device == "gpu")
 
 
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
+def test_progressive_files_give_libjpegs_pixels(rasterd, subsampling):
+    for size in SIZES:
+        file = encode(scene(*size), "JPEG", progressive=True, subsampling=subsampling)
+        assert decode(rasterd, file) == (rasterd.device == "gpu")
+
+
 def test_other_kinds_go_to_libjpeg(rasterd):
-    assert not decode(rasterd, encode(scene(200, 100), "JPEG", progressive=True))
     assert not decode(rasterd, jpeg(scene(200, 100), "411"))
 
 

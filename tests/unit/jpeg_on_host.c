@@ -5,6 +5,7 @@
 
 #include "gpu/jpeg/patch.h"
 #include "gpu/jpeg/piece.h"
+#include "gpu/jpeg/progressive.h"
 #include "gpu/jpeg/reconstruct.h"
 #include "gpu/jpeg/strip.h"
 
@@ -60,6 +61,24 @@ static void read_tile(const struct decoding *decoding, int index, struct carried
     carried->state = tile->entries[TILE_PIECES] - make_state(tile->starts[TILE_PIECES], 0, 0);
 }
 
+static void read_tiles(const struct decoding *decoding)
+{
+    struct carried carried = {0};
+    for (int index = 0; index < decoding->tiles; index++)
+        read_tile(decoding, index, &carried);
+    check_totals(decoding, carried.block, carried.predictors);
+}
+
+static void read_progressive(const struct decoding *decoding, const struct jpeg_scan *scan)
+{
+    g_autofree void *scratch = dirty_memory(progressive_scratch_bytes(scan));
+    struct spectrum spectrum;
+    *decoding->rejected = !progressive_read(scan, scratch, &spectrum);
+    const size_t blocks = (size_t)spectrum.grid.blocks;
+    memcpy(decoding->dc, spectrum.dc, blocks * sizeof *spectrum.dc);
+    memcpy(decoding->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
+}
+
 bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void *pixels)
 {
     struct decoding decoding;
@@ -68,7 +87,6 @@ bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void 
         return false;
     g_autofree void *scratch = dirty_memory(size);
     decoding_init(&decoding, scan, reduction, scratch, pixels);
-    memset(decoding.next_tile, 0, decoding.zeroed_size);
 
     /* In allocations of their own, so that the sanitizer sees one byte too far. */
     const size_t blocks = (size_t)decoding.grid.blocks;
@@ -78,10 +96,10 @@ bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void 
     int rejected = 0;
     decoding.rejected = &rejected;
 
-    struct carried carried = {0};
-    for (int index = 0; index < decoding.tiles; index++)
-        read_tile(&decoding, index, &carried);
-    check_totals(&decoding, carried.block, carried.predictors);
+    if (scan->progressive)
+        read_progressive(&decoding, scan);
+    else
+        read_tiles(&decoding);
 
     const struct image image = decoding.image;
     for (int component = 0; component < image.channels; component++)

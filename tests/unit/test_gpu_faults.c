@@ -80,13 +80,14 @@ bool gpu_lane_recover(struct lane *lane)
 }
 
 /* This GPU leaves JPEG to the host. */
-size_t gpu_jpeg_decode_bytes(const struct jpeg_scan *scan, struct reduction reduction)
+struct jpeg_scratch gpu_jpeg_decode_needs(const struct jpeg_scan *scan, struct reduction reduction)
 {
-    return 0;
+    return (struct jpeg_scratch){0};
 }
 
 void gpu_jpeg_decode(struct lane *lane, const struct jpeg_scan *scan, struct reduction reduction,
-                     void *scratch, struct image image, double *upload_ms, double *decode_ms)
+                     const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
+                     double *decode_ms)
 {
     fail();
 }

@@ -21,6 +21,7 @@ struct sample {
     int restart_interval;
     bool optimized;     /* Huffman tables made for this image. */
     bool shared_tables; /* Chroma uses luma's. */
+    bool progressive;
     int grain;
 };
 
@@ -50,6 +51,7 @@ static struct sample random_sample(int largest_side)
         .restart_interval = roll(0, 1) ? 0 : roll(1, 12),
         .optimized = roll(0, 1),
         .shared_tables = roll(0, 5) == 0,
+        .progressive = roll(0, 2) == 0,
         .grain = grains[roll(0, 3)],
     };
 }
@@ -94,6 +96,8 @@ static struct buffer make_jpeg(const struct sample *sample)
     jpeg.optimize_coding = sample->optimized;
     for (int i = 0; sample->shared_tables && i < image.channels; i++)
         jpeg.comp_info[i].dc_tbl_no = jpeg.comp_info[i].ac_tbl_no = 0;
+    if (sample->progressive)
+        jpeg_simple_progression(&jpeg);
 
     jpeg_start_compress(&jpeg, TRUE);
     for (int y = 0; y < image.height; y++)
@@ -167,7 +171,7 @@ static void whatever_follows_the_scan_is_ignored(void **state)
         const struct sample sample = random_sample(200);
         struct buffer file = make_jpeg(&sample);
         file.size -= 2;
-        assert_int_equal(judge(file, whole), DECODED);
+        assert_int_equal(judge(file, whole), sample.progressive ? REJECTED : DECODED);
         file.size += 2;
         for (int i = 0; i < 40000; i++)
             buffer_append(&file, &(uint8_t){round % 2 ? 0 : roll(0, 255)}, 1, &error);

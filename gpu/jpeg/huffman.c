@@ -1,0 +1,26 @@
+#include "gpu/jpeg/huffman.h"
+
+#include <string.h>
+
+#include "codec/jpeg_scan.h"
+
+bool huffman_table_init(struct huffman_table *table, const struct huffman_spec *spec, bool is_dc)
+{
+    int code = 0;
+    int count = 0;
+    for (int n = 0; n < 16; n++) {
+        table->offsets[n] = count - code;
+        code += spec->counts[n];
+        count += spec->counts[n];
+        /* No code may be all ones, or the padding before a marker could pass for one. */
+        if (code >= 2 << n || count > 256)
+            return false;
+        table->limits[n] = (uint32_t)code << (15 - n);
+        code *= 2;
+    }
+    memcpy(table->symbols, spec->symbols, (size_t)count);
+    for (int i = 0; is_dc && i < count; i++)
+        if (table->symbols[i] > 15)
+            return false;
+    return true;
+}

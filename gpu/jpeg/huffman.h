@@ -1,0 +1,50 @@
+/* Canonical Huffman codes, for decoding (T.81 annex C and F.2.2). */
+#pragma once
+
+#include <stdalign.h>
+
+#include "image/portable.h"
+
+struct huffman_spec;
+
+/* Entry n is for the codes that are n + 1 bits long. */
+struct huffman_table {
+    alignas(16) uint32_t limits[16]; /* These codes, padded to 16 bits, are below this. */
+    int32_t offsets[16];             /* From such a code to its place in `symbols`. */
+    uint8_t symbols[256];
+};
+
+struct huffman_code {
+    uint8_t length; /* 0 if the table has no such code. */
+    uint8_t symbol;
+};
+
+enum {
+    FIRST_RESTART_MARKER = 0xD0 /* Of eight, which take turns. */
+};
+
+/* False if the table is not sound. */
+bool huffman_table_init(struct huffman_table *table, const struct huffman_spec *spec, bool is_dc);
+
+/* The code with which these 16 bits start. */
+PORTABLE struct huffman_code huffman_search(const struct huffman_table *table, uint32_t top16)
+{
+    struct huffman_code code = {0, 0};
+    if (top16 >= table->limits[15])
+        return code;
+    int n = 0;
+    UNROLLED
+    for (int step = 8; step > 0; step /= 2)
+        n += top16 >= table->limits[n + step - 1] ? step : 0;
+    code.length = (uint8_t)(n + 1);
+    code.symbol = table->symbols[table->offsets[n] + (int)(top16 >> (15 - n))];
+    return code;
+}
+
+/* The signed value that the low `size` bits stand for. */
+PORTABLE int huffman_value(uint32_t bits, uint32_t size)
+{
+    const int mask = (1 << size) - 1;
+    const int value = (int)bits & mask;
+    return 2 * value > mask ? value : value - mask;
+}

@@ -1,0 +1,235 @@
+#include "gpu/jpeg/progressive.h"
+
+#include <string.h>
+
+#include "codec/binary.h"
+#include "codec/jpeg_scan.h"
+#include "image/layout.h"
+
+/* T.81 table B.1. */
+enum marker {
+    PROGRESSIVE_FRAME = 0xC2,
+    HUFFMAN_TABLES = 0xC4,
+    END_OF_IMAGE = 0xD9,
+    START_OF_SCAN = 0xDA,
+    QUANTIZATION_TABLES = 0xDB,
+    RESTART_INTERVAL = 0xDD,
+    FIRST_APPLICATION = 0xE0,
+    LAST_APPLICATION = 0xEF,
+    COMMENT = 0xFE,
+};
+
+enum {
+    MAX_SCANS = 64, /* Encoders write about ten, and each costs a pass over the image. */
+    MAX_SHIFT = 13,
+    UNSEEN = MAX_SHIFT + 2,
+};
+
+struct parser {
+    const struct jpeg_scan *scan;
+    const struct spectrum *spectrum;
+    struct bytes rest;
+    uint8_t *clean; /* Room for all the data. */
+
+    const uint8_t *components; /* The frame header's three bytes for each. */
+    struct band_table tables[2][4];
+    bool defined[2][4];
+    int restart_interval;
+    int scans;
+    uint8_t shifts[3][64]; /* The lowest bit that each coefficient has got. */
+};
+
+/* Returns -1 if anything but a marker comes next. */
+static int take_marker(struct parser *parser)
+{
+    size_t i = 0;
+    while (i < parser->rest.size && parser->rest.data[i] == 0xFF)
+        i++;
+    if (i == 0 || i == parser->rest.size)
+        return -1;
+    const int code = parser->rest.data[i];
+    parser->rest = bytes_from(parser->rest, i + 1);
+    return code;
+}
+
+/* The entropy-coded data up to the next marker, without its stuffing. */
+static struct bytes take_interval(struct parser *parser)
+{
+    uint8_t *end = parser->clean;
+    while (parser->rest.size > 0) {
+        const struct bytes rest = parser->rest;
+        const uint8_t *high = memchr(rest.data, 0xFF, rest.size);
+        const size_t plain = high ? (size_t)(high - rest.data) : rest.size;
+        const bool stuffed = plain + 1 < rest.size && rest.data[plain + 1] == 0;
+        end = mempcpy(end, rest.data, plain + stuffed);
+        parser->rest = bytes_from(rest, stuffed ? plain + 2 : plain);
+        if (!stuffed)
+            break;
+    }
+    memset(end, 0, BAND_PADDING);
+    return (struct bytes){parser->clean, (size_t)(end - parser->clean)};
+}
+
+static bool read_tables(struct parser *parser, struct bytes segment)
+{
+    while (segment.size > 0) {
+        struct huffman_spec spec;
+        const int is_ac = segment.data[0] >> 4;
+        const int number = segment.data[0] & 15;
+        if (segment.size < 17 || is_ac > 1 || number > 3)
+            return false;
+        size_t count = 0;
+        for (int i = 0; i < 16; i++)
+            count += spec.counts[i] = segment.data[1 + i];
+        if (count > sizeof spec.symbols || segment.size < 17 + count)
+            return false;
+        memcpy(spec.symbols, segment.data + 17, count);
+        parser->defined[is_ac][number] =
+            band_table_init(&parser->tables[is_ac][number], &spec, !is_ac);
+        segment = bytes_from(segment, 17 + count);
+    }
+    return true;
+}
+
+/* Each coefficient must get its top bits once, then the others one by one (T.81 G.1.1.1). */
+static bool note_bits(uint8_t *shifts, const struct band *band)
+{
+    if (band->first > 0 && shifts[0] == UNSEEN)
+        return false;
+    for (int i = band->first; i <= band->last; i++) {
+        if (shifts[i] != (band->refines ? band->shift + 1 : UNSEEN))
+            return false;
+        shifts[i] = (uint8_t)band->shift;
+    }
+    return true;
+}
+
+/* `selectors` has two bytes for each component of the scan, in the frame's order. */
+static bool select_components(struct parser *parser, struct band *band, const uint8_t *selectors,
+                              int count)
+{
+    const int is_ac = band->first > 0;
+    int selected = 0;
+    for (int i = 0; i < parser->scan->shape.channels && selected < count; i++) {
+        if (parser->components[3 * i] != selectors[2 * selected])
+            continue;
+        const int number = selectors[2 * selected++ + 1] >> (is_ac ? 0 : 4) & 15;
+        const bool coded = is_ac || !band->refines;
+        if (number > 3 || (coded && !parser->defined[is_ac][number]) ||
+            !note_bits(parser->shifts[i], band))
+            return false;
+        band->tables[i] = &parser->tables[is_ac][number];
+        band->component = count == 1 ? i : -1;
+    }
+    return selected == count;
+}
+
+static bool read_scan_header(struct parser *parser, struct bytes segment, struct band *band)
+{
+    const int count = segment.size > 0 ? segment.data[0] : 0;
+    if (count == 0 || segment.size != 4 + 2 * (size_t)count || !parser->components)
+        return false;
+    const uint8_t *range = segment.data + segment.size - 3;
+    const int earlier_shift = range[2] >> 4;
+    *band = (struct band){
+        .first = range[0], .last = range[1], .shift = range[2] & 15, .refines = earlier_shift > 0};
+
+    const bool sound_range = band->first == 0
+                                 ? band->last == 0
+                                 : count == 1 && band->first <= band->last && band->last < 64;
+    return sound_range && band->shift <= MAX_SHIFT &&
+           (!band->refines || earlier_shift == band->shift + 1) &&
+           select_components(parser, band, segment.data + 1, count);
+}
+
+static bool read_scan(struct parser *parser, struct bytes segment)
+{
+    struct band band;
+    if (++parser->scans > MAX_SCANS || !read_scan_header(parser, segment, &band))
+        return false;
+
+    /* A chroma component has one block for each MCU. */
+    const struct shape shape = parser->scan->shape;
+    const struct grid *grid = &parser->spectrum->grid;
+    band.units_across = band.component == 0 ? divide_up(shape.width, 8) : grid->mcus_across;
+    const int units =
+        band.component == 0 ? band.units_across * divide_up(shape.height, 8) : grid->mcus;
+    const int interval = parser->restart_interval > 0 ? parser->restart_interval : units;
+
+    for (int unit = 0; unit < units; unit += interval) {
+        if (unit > 0 && take_marker(parser) != FIRST_RESTART_MARKER + (unit / interval - 1) % 8)
+            return false;
+        if (!band_decode(&band, take_interval(parser), unit, min_int(unit + interval, units),
+                         parser->spectrum))
+            return false;
+    }
+    return true;
+}
+
+static bool read_segment(struct parser *parser, int marker)
+{
+    const size_t length = parser->rest.size >= 2 ? load_be16(parser->rest.data) : 0;
+    if (length < 2 || length > parser->rest.size)
+        return false;
+    const struct bytes segment = bytes_slice(parser->rest, 2, length - 2);
+    parser->rest = bytes_from(parser->rest, length);
+
+    switch (marker) {
+    case PROGRESSIVE_FRAME:
+        if (parser->components || segment.size != 6 + 3 * (size_t)parser->scan->shape.channels)
+            return false;
+        parser->components = segment.data + 6;
+        return true;
+    case HUFFMAN_TABLES:
+        return read_tables(parser, segment);
+    case RESTART_INTERVAL:
+        parser->restart_interval = segment.size == 2 ? (int)load_be16(segment.data) : -1;
+        return parser->restart_interval >= 0;
+    case START_OF_SCAN:
+        return read_scan(parser, segment);
+    case QUANTIZATION_TABLES:
+        return parser->scans == 0; /* libjpeg-turbo has read those. */
+    default:
+        return marker == COMMENT || (marker >= FIRST_APPLICATION && marker <= LAST_APPLICATION);
+    }
+}
+
+static bool has_every_bit(const struct parser *parser)
+{
+    for (int i = 0; i < parser->scan->shape.channels * 64; i++)
+        if (parser->shifts[i / 64][i % 64] != 0)
+            return false;
+    return true;
+}
+
+static uint8_t *lay_out(const struct jpeg_scan *scan, struct spectrum *spectrum,
+                        struct layout *layout)
+{
+    spectrum->grid = grid_of(scan);
+    const size_t blocks = (size_t)spectrum->grid.blocks;
+    spectrum->dc = layout_add(layout, blocks * sizeof *spectrum->dc);
+    spectrum->blocks = layout_add(layout, blocks * sizeof *spectrum->blocks);
+    spectrum->nonzero = layout_add(layout, blocks * sizeof *spectrum->nonzero);
+    return layout_add(layout, scan->data.size + BAND_PADDING);
+}
+
+size_t progressive_scratch_bytes(const struct jpeg_scan *scan)
+{
+    struct spectrum spectrum;
+    struct layout layout = {0};
+    lay_out(scan, &spectrum, &layout);
+    return layout.size;
+}
+
+bool progressive_read(const struct jpeg_scan *scan, void *scratch, struct spectrum *spectrum)
+{
+    struct parser parser = {.scan = scan, .spectrum = spectrum, .rest = bytes_from(scan->data, 2)};
+    parser.clean = lay_out(scan, spectrum, &(struct layout){.base = scratch});
+    memset(scratch, 0, (size_t)(parser.clean - (uint8_t *)scratch));
+    memset(parser.shifts, UNSEEN, sizeof parser.shifts);
+
+    for (int marker; (marker = take_marker(&parser)) != END_OF_IMAGE;)
+        if (!read_segment(&parser, marker))
+            return false;
+    return has_every_bit(&parser);
+}

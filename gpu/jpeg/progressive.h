@@ -1,0 +1,13 @@
+/*
+ * Reads a progressive file's coefficients on the host, for the GPU to turn into pixels.
+ *
+ * A refining scan means nothing without the scans before it, so it cannot be read from a guess.
+ */
+#pragma once
+
+#include "gpu/jpeg/band.h"
+
+size_t progressive_scratch_bytes(const struct jpeg_scan *scan);
+
+/* Points `spectrum` into `scratch`. False unless the file is flawless and has every bit. */
+bool progressive_read(const struct jpeg_scan *scan, void *scratch, struct spectrum *spectrum);
