@@ -79,6 +79,29 @@ static void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to, int 
         to[i] = table[from[i]];
 }
 
+/* stage_to_srgb() in three loops, so that the look-ups do not keep the arithmetic out of vectors.
+ */
+PORTABLE void to_srgb(const struct srgb_tables *restrict tables, struct planes *restrict planes,
+                      int count)
+{
+    uint8_t *const colors[3] = {planes->red, planes->green, planes->blue};
+    float lights[3][RUN];
+    int indices[RUN];
+    for (int x = 0; x < count; x++) {
+        for (int c = 0; c < 3; c++)
+            lights[c][x] = tables->space.to_linear[c][colors[c][x]];
+    }
+    for (int c = 0; c < 3; c++) {
+        for (int x = 0; x < count; x++) {
+            const float light[3] = {lights[0][x], lights[1][x], lights[2][x]};
+            indices[x] = srgb_index(tables->space.to_srgb[c], light);
+        }
+#pragma GCC unroll 8
+        for (int x = 0; x < count; x++)
+            colors[c][x] = tables->from_linear[indices[x]];
+    }
+}
+
 VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes *planes, int count)
 {
     switch (stage->kind) {
@@ -100,7 +123,7 @@ VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes 
         apply(STAGE_FLATTEN, *stage, planes, count);
         break;
     case STAGE_TO_SRGB:
-        apply(STAGE_TO_SRGB, *stage, planes, count);
+        to_srgb(stage->to_srgb, planes, count);
         break;
     }
 }

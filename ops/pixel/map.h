@@ -58,11 +58,16 @@ PORTABLE struct pixel stage_flatten(struct rgba background, struct pixel pixel)
     return result;
 }
 
+/* The index into `from_linear`, for one row of the matrix. */
+PORTABLE int srgb_index(const float *row, const float *light)
+{
+    const float linear = row[0] * light[0] + row[1] * light[1] + row[2] * light[2];
+    return (int)(clamp_float(linear, 0.0f, 1.0f) * (LINEAR_LEVELS - 1) + 0.5f);
+}
+
 PORTABLE int srgb_sample(const struct srgb_tables *tables, int channel, const float *light)
 {
-    const float *row = tables->space.to_srgb[channel];
-    const float linear = row[0] * light[0] + row[1] * light[1] + row[2] * light[2];
-    return tables->from_linear[(int)(clamp_float(linear, 0.0f, 1.0f) * (LINEAR_LEVELS - 1) + 0.5f)];
+    return tables->from_linear[srgb_index(tables->space.to_srgb[channel], light)];
 }
 
 PORTABLE struct pixel stage_to_srgb(const struct srgb_tables *tables, struct pixel pixel)
