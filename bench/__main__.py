@@ -52,7 +52,7 @@ def parse_options() -> argparse.Namespace:
 
     add("--parts", some_of(PARTS), None, f"some of {', '.join(PARTS)} (default: those before mix)")
     add("--workloads", some_of(WORKLOADS), ",".join(WORKLOADS), "some of them")
-    add("--seconds", float, "2", "for a workload; a peer gets half")
+    add("--seconds", float, "2", "for a workload, and for its fastest peer")
     add("--connections", counts, str(4 * machine.CORES), "one count, or several with commas")
     add("--threads", int, str(max(1, machine.CORES // 4)), "of the load generator")
     add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")

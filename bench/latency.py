@@ -8,7 +8,7 @@ from bench.workloads import Workload
 
 
 def measure(rig: Rig, workload: Workload) -> None:
-    seconds = rig.options.seconds / 4
+    seconds = rig.options.seconds / 2
     outcome = rig.send(rig.exchanges(workload), connections=1, seconds=seconds)
     rig.check(workload.name, outcome)
     ours = outcome.latencies_ms()
@@ -27,5 +27,5 @@ def run(rig: Rig) -> None:
     report.table("One client: milliseconds", "Workload", *columns)
     for workload in rig.workloads:
         if workload.latency_target:
-            with rig.attempt(f"{workload.name} latency", 30 + rig.options.seconds):
+            with rig.attempt(f"{workload.name} latency", 30 + 2 * rig.options.seconds):
                 measure(rig, workload)

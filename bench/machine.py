@@ -1,6 +1,7 @@
 """This machine, and what a process uses of it."""
 
 import contextlib
+import ctypes
 import os
 import re
 import threading
@@ -12,8 +13,23 @@ from typing import Self
 import psutil
 import pynvml
 
-CORES = len(os.sched_getaffinity(0))
+CORE_IDS = sorted(os.sched_getaffinity(0))
+CORES = len(CORE_IDS)
 MIB = 1 << 20
+
+
+def keep_freed_memory() -> None:
+    """Stops malloc from returning memory to the kernel, only to fault it in for the next image."""
+    trim_threshold, mmap_max, arena_max = -1, -4, -8  # From malloc.h.
+    for option, value in [(trim_threshold, 1024 * MIB), (mmap_max, 0), (arena_max, 1)]:
+        ctypes.CDLL(None).mallopt(option, value)
+
+
+def confine_to(cores: list[int]) -> None:
+    """Moves every thread of this process."""
+    for thread in psutil.Process().threads():
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(thread.id, cores)
 
 
 class Cards:

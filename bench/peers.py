@@ -14,8 +14,8 @@ import PIL
 import pyvips
 from PIL import Image, ImageOps
 
+from bench import machine
 from bench.inputs import Case, saved
-from bench.machine import CORES
 
 # Takes a request's files, and returns its outputs.
 Peer = Callable[[Sequence[bytes]], list[bytes]]
@@ -36,6 +36,7 @@ def prepare_process() -> None:
     pyvips.concurrency_set(1)
     cv2.setNumThreads(1)
     Image.MAX_IMAGE_PIXELS = None
+    machine.keep_freed_memory()
 
 
 def vips_open(file: bytes) -> pyvips.Image:
@@ -142,9 +143,13 @@ class Timing:
     cpu_ms: float  # For each request.
 
 
-def repeat(work: Callable[[], object], seconds: float) -> Timing:
-    """Times `work` in this process, after one call to warm it up."""
-    work()
+def repeat(work: Callable[[], object], seconds: float, warm_up_calls: int = 1) -> Timing:
+    """Times `work` in this process. Warming up ends early if it takes as long as the timing."""
+    warm_at = time.monotonic() + seconds
+    for _ in range(warm_up_calls):
+        work()
+        if time.monotonic() > warm_at:
+            break
     cpu_before = time.process_time()
     times = [time.monotonic()]
     while times[-1] < times[0] + seconds:
@@ -155,17 +160,28 @@ def repeat(work: Callable[[], object], seconds: float) -> Timing:
     return Timing(count / (times[-1] - times[0]), list(1e3 * np.diff(times)), cpu_ms)
 
 
-def time_process(peer: Peer, cases: list[Case], seconds: float) -> Timing:
+def time_process(peer: Peer, cases: list[Case], seconds: float, cores: list[int]) -> Timing:
     turns = itertools.cycle([[path.read_bytes() for path in case] for case in cases])
-    return repeat(lambda: peer(next(turns)), seconds)
+    machine.confine_to(cores)
+    timing = repeat(lambda: peer(next(turns)), seconds, warm_up_calls=len(cases))
+    machine.confine_to(machine.CORE_IDS)
+    return timing
 
 
 def measure(
-    peer: Peer, cases: list[Case], pool: Pool, seconds: float, processes: int = CORES
+    peer: Peer,
+    cases: list[Case],
+    pool: Pool,
+    seconds: float,
+    processes: int = machine.CORES,
+    pinned: bool = False,
 ) -> Timing:
     """Runs the peer in several processes at once, each starting at another photo."""
-    starts = (process % len(cases) for process in range(processes))
-    jobs = [(peer, cases[start:] + cases[:start], seconds) for start in starts]
+    jobs = []
+    for i, core in enumerate(machine.CORE_IDS[:processes]):
+        start = i % len(cases)
+        cores = [core] if pinned else machine.CORE_IDS
+        jobs.append((peer, cases[start:] + cases[:start], seconds, cores))
     timings = pool.starmap(time_process, jobs, chunksize=1)
     latencies_ms = [ms for timing in timings for ms in timing.latencies_ms]
     cpu_ms = sum(timing.cpu_ms * len(timing.latencies_ms) for timing in timings)

@@ -46,10 +46,21 @@ def prepare(rig: Rig) -> list[Prepared]:
     return prepared
 
 
+def fastest(timings: dict[str, peers.Timing]) -> str:
+    return max(timings, key=lambda name: timings[name].rate)
+
+
 def time_peers(rig: Rig, workload: Workload) -> dict[str, peers.Timing]:
-    cases, seconds = rig.cases(workload), rig.options.seconds / 2
-    rivals = {} if rig.options.no_peers else workload.peers
-    return {name: peers.measure(peer, cases, rig.pool, seconds) for name, peer in rivals.items()}
+    """The fastest runs again, for longer and pinned to cores, and keeps its better rate."""
+    cases, seconds = rig.cases(workload), rig.options.seconds
+    timings = {
+        name: peers.measure(peer, cases, rig.pool, seconds / 4)
+        for name, peer in workload.peers.items()
+    }
+    name = fastest(timings)
+    again = peers.measure(workload.peers[name], cases, rig.pool, seconds, pinned=True)
+    timings[name] = max(timings[name], again, key=lambda timing: timing.rate)
+    return timings
 
 
 def measure(
@@ -63,12 +74,12 @@ def measure(
     rig.check(name, outcome)
     rate = outcome.rate(WARM_UP, end)
 
-    peer = max(workload.peers, key=lambda name: timings[name].rate if timings else 0)
+    peer = fastest(timings) if timings else next(iter(workload.peers))
     speed = ["", "", ""]
     if timings:
         multiple = rate / timings[peer].rate
         speed = [f"{timings[peer].rate:,.0f}", *report.against(multiple, workload.target)]
-    comparison = quality.compare(prepared.scores, peer)
+    comparison = quality.compare(prepared.scores, peer, workload.line_work)
     if not comparison.holds:
         rig.fail(name, "the quality rule does not hold")
 
@@ -130,8 +141,8 @@ def run(rig: Rig) -> None:
     runs, timings = [], {}
     for prepared in all_prepared:
         name = prepared.workload.name
-        with rig.attempt(name, 30 + rig.options.seconds * (2 + len(rig.options.connections))):
-            timings[name] = time_peers(rig, prepared.workload)
+        with rig.attempt(name, 30 + rig.options.seconds * (4 + len(rig.options.connections))):
+            timings[name] = {} if rig.options.no_peers else time_peers(rig, prepared.workload)
             for connections in rig.options.connections:
                 runs.append(measure(rig, prepared, connections, timings[name]))
 
