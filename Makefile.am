@@ -28,7 +28,7 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = Containerfile LICENSE examples packaging pyproject.toml scripts \
+EXTRA_DIST = Containerfile LICENSE conftest.py examples packaging pyproject.toml scripts \
 	$(wildcard $(addprefix $(srcdir)/,bench/*.py docs/* etc/* tests/*.py tests/*/*.py))
 
 include image/Makefile.inc

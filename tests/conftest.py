@@ -5,10 +5,6 @@ pytest.register_assert_rewrite("harness")
 from harness import Daemon  # noqa: E402
 
 
-def pytest_addoption(parser):
-    parser.addoption("--device", choices=["cpu", "gpu"], help="default: both, where there is a GPU")
-
-
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         chosen = metafunc.config.getoption("device")

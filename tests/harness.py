@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -20,6 +21,8 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
 CORPUS = Path(os.environ.get("TEST_CORPUS", ROOT.parent / "shared" / "corpus"))
+# Such as "compute-sanitizer --error-exitcode 1".
+GPU_WRAPPER = os.environ.get("TEST_GPU_WRAPPER", "").split()
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no public test images in {CORPUS}")
 
@@ -78,6 +81,15 @@ def form(**fields):
     return body + f"--{boundary}--\r\n".encode(), headers
 
 
+def descendant(pid, name):
+    """The id of the process with that name at or under `pid`, or None."""
+    if Path(f"/proc/{pid}/comm").read_text().strip() == name:
+        return pid
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = (int(child) for each in lists for child in each.read_text().split())
+    return next(filter(None, (descendant(child, name) for child in children)), None)
+
+
 class Daemon:
     """A running rasterd. Leaving the `with` block checks that it stops cleanly."""
 
@@ -86,7 +98,8 @@ class Daemon:
         self.device = device
         self.port = listener.getsockname()[1] if listener else port or free_port()
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        command = [*os.environ.get("TEST_WRAPPER", "").split(), BUILD / "rasterd"]
+        self._wrapper = GPU_WRAPPER if device != "cpu" else []
+        command = [*self._wrapper, BUILD / "rasterd"]
         command += ["--listen", f"127.0.0.1:{self.port}", "--device", device, *map(str, options)]
         if listener:
             command = [
@@ -117,7 +130,11 @@ class Daemon:
         raise AssertionError(f"rasterd did not become ready:\n{self.log}")
 
     def __exit__(self, *_):
-        self.process.terminate()
+        if self._wrapper:
+            # The wrapper gives its verdict only if the daemon under it ends by itself.
+            os.kill(descendant(self.process.pid, "rasterd"), signal.SIGTERM)
+        else:
+            self.process.terminate()
         try:
             assert self.process.wait(60) == 0, self.log[-8000:]
         finally:
