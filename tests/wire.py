@@ -5,9 +5,8 @@ import http.client
 import socket
 import time
 
-from PIL import Image
-
 from harness import Reply, encode, scene
+from PIL import Image
 
 SMALL = encode(scene(64, 48))
 

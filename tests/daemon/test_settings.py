@@ -38,7 +38,8 @@ def test_a_file_as_people_save_it(tmp_path):
     config = tmp_path / "rasterd.conf"
     config.write_bytes(
         b"\xef\xbb\xbf# " + b"long " * 100 + b"\r\n[rasterd]\r\n\r\n"
-        b"Max-Pixels =\xc2\xa03,000  # small\r\n\t input_formats: 'PNG, jpg' ; two\r\n  workers=\"5\""
+        b"Max-Pixels =\xc2\xa03,000  # small\r\n"
+        b"\t input_formats: 'PNG, jpg' ; two\r\n  workers=\"5\""
     )
     with Daemon("cpu", env={"RASTERD_CONFIG": str(config)}) as daemon:
         assert stats(daemon)["workers"] == 5
