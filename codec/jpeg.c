@@ -20,6 +20,20 @@ struct jpeg_error_mgr *jpeg_catch_errors(struct jpeg_failure *failure)
     return &failure->manager;
 }
 
+void jpeg_give_up(struct jpeg_failure *failure)
+{
+    failure->explained = true;
+    longjmp(failure->escape, 1);
+}
+
+JDIMENSION jpeg_list_rows(struct image image, JDIMENSION first, JSAMPROW rows[JPEG_ROWS])
+{
+    const int count = min_int(JPEG_ROWS, image.height - (int)first);
+    for (int i = 0; i < count; i++)
+        rows[i] = image_row(image, (int)first + i);
+    return (JDIMENSION)count;
+}
+
 static void describe_huffman(const JHUFF_TBL *table, struct huffman_spec *spec)
 {
     memcpy(spec->counts, table->bits + 1, sizeof spec->counts);

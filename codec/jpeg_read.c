@@ -4,8 +4,7 @@
 
 enum {
     MAX_SCANS = 100, /* Encoders write about ten, and each costs a pass over the image. */
-    MAX_ICC_PARTS = 255,
-    ROWS_AT_ONCE = 16
+    MAX_ICC_PARTS = 255
 };
 
 struct decoder {
@@ -13,25 +12,18 @@ struct decoder {
     struct jpeg_failure failure;
     struct jpeg_progress_mgr progress;
     const struct reading *reading;
-    bool explained; /* The reading's error is already set. */
-    bool ended;     /* The file ran out before its end marker. */
+    bool ended; /* The file ran out before its end marker. */
     bool incomplete;
     struct bytes exif, xmp;
     struct bytes icc_parts[MAX_ICC_PARTS];
     int icc_part_count;
 };
 
-static void give_up(struct decoder *decoder)
-{
-    decoder->explained = true;
-    longjmp(decoder->failure.escape, 1);
-}
-
 static void note_incomplete(struct decoder *decoder, const char *cause)
 {
     decoder->incomplete = true;
     if (!reading_incomplete(decoder->reading, decoder->ended ? "it ends early" : cause))
-        give_up(decoder);
+        jpeg_give_up(&decoder->failure);
 }
 
 /* libjpeg only warns of missing data. Its other warnings are of quirks that harm no pixel. */
@@ -59,10 +51,10 @@ static void on_progress(j_common_ptr common)
     if (decoder->jpeg.input_scan_number > MAX_SCANS) {
         error_set(decoder->reading->error, ERROR_TOO_EXPENSIVE,
                   "the jpeg file has more than %d scans", MAX_SCANS);
-        give_up(decoder);
+        jpeg_give_up(&decoder->failure);
     }
     if (decoder->progress.pass_counter % 64 == 0 && !reading_in_time(decoder->reading))
-        give_up(decoder);
+        jpeg_give_up(&decoder->failure);
 }
 
 /* Notes where an APP1 or APP2 segment lies in the file, where libjpeg would copy it. */
@@ -74,8 +66,8 @@ static boolean on_segment(j_decompress_ptr jpeg)
     const struct bytes segment = bytes_slice(rest, 2, length - 2);
     jpeg->src->skip_input_data(jpeg, (long)length);
 
-    if (!decoder->exif.data)
-        decoder->exif = bytes_after(segment, LITERAL(EXIF_PREFIX));
+    if (!decoder->exif.data) /* The prefix's last byte is only padding, and not always zero. */
+        decoder->exif = bytes_from(bytes_after(segment, LITERAL("Exif\0")), 1);
     if (!decoder->xmp.data)
         decoder->xmp = bytes_after(segment, LITERAL(XMP_PREFIX));
     const struct bytes icc = bytes_after(segment, LITERAL("ICC_PROFILE\0"));
@@ -90,7 +82,7 @@ static bool explain_failure(struct decoder *decoder)
 {
     const struct reading *reading = decoder->reading;
     const struct jpeg_error_mgr *manager = &decoder->failure.manager;
-    if (decoder->explained)
+    if (decoder->failure.explained)
         return false;
     if (decoder->ended)
         return reading_damaged(reading, "it is cut off");
@@ -270,11 +262,8 @@ static bool read_pixels(struct decoder *decoder, struct reduction reduction, str
     if (decoder->ended && !has_every_scan(jpeg))
         note_incomplete(decoder, "");
     while (jpeg->output_scanline < jpeg->output_height) {
-        JSAMPROW rows[ROWS_AT_ONCE];
-        const int count = min_int(ROWS_AT_ONCE, image.height - (int)jpeg->output_scanline);
-        for (int i = 0; i < count; i++)
-            rows[i] = image_row(image, (int)jpeg->output_scanline + i);
-        jpeg_read_scanlines(jpeg, rows, (JDIMENSION)count);
+        JSAMPROW rows[JPEG_ROWS];
+        jpeg_read_scanlines(jpeg, rows, jpeg_list_rows(image, jpeg->output_scanline, rows));
     }
     if (jpeg->out_color_space == JCS_CMYK)
         invert_inks(image);
@@ -298,7 +287,7 @@ static bool decode(const struct reading *reading, const struct header *header,
     struct decoder decoder = {.reading = reading};
     bool ok = read_pixels(&decoder, reduction, pages[0]);
     jpeg_destroy_decompress(&decoder.jpeg);
-    if (ok || decoder.explained || !decoder.ended)
+    if (ok || decoder.failure.explained || !decoder.ended)
         return ok;
 
     /* libjpeg gives up on a file that is cut inside a segment, though earlier scans are whole. */

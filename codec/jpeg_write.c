@@ -5,8 +5,7 @@
 
 enum {
     MAX_SEGMENT_BYTES = 65533,
-    OUTPUT_STEP = 4096,
-    ROWS_AT_ONCE = 16
+    OUTPUT_STEP = 4096
 };
 
 struct encoder {
@@ -14,21 +13,14 @@ struct encoder {
     struct jpeg_failure failure;
     struct jpeg_destination_mgr destination;
     const struct writing *writing;
-    bool explained; /* The writing's error is already set. */
 };
-
-static void give_up(struct encoder *encoder)
-{
-    encoder->explained = true;
-    longjmp(encoder->failure.escape, 1);
-}
 
 static void offer_room(j_compress_ptr jpeg)
 {
     struct encoder *encoder = (struct encoder *)jpeg;
     struct buffer *out = encoder->writing->out;
     if (!buffer_reserve(out, OUTPUT_STEP, encoder->writing->error))
-        give_up(encoder);
+        jpeg_give_up(&encoder->failure);
     jpeg->dest->next_output_byte = out->data + out->size;
     jpeg->dest->free_in_buffer = out->capacity - out->size;
 }
@@ -56,7 +48,7 @@ static void write_segment(struct encoder *encoder, const char *name, struct byte
         error_set(encoder->writing->error, ERROR_FORMAT_LIMIT,
                   "the %s is %zu bytes, and jpeg holds %zu; use metadata=strip, png or webp", name,
                   content.size, MAX_SEGMENT_BYTES - prefix.size);
-        give_up(encoder);
+        jpeg_give_up(&encoder->failure);
     }
     jpeg_write_m_header(&encoder->jpeg, JPEG_APP0 + 1, (unsigned)(prefix.size + content.size));
     for (size_t i = 0; i < prefix.size; i++)
@@ -97,7 +89,7 @@ static void start(struct encoder *encoder, struct shape shape)
 
 static bool explain_failure(struct encoder *encoder)
 {
-    if (encoder->explained)
+    if (encoder->failure.explained)
         return false;
     char message[JMSG_LENGTH_MAX];
     encoder->failure.manager.format_message((j_common_ptr)&encoder->jpeg, message);
@@ -111,11 +103,8 @@ static bool write_image(struct encoder *encoder, struct image image)
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     start(encoder, image_shape(image));
     while (jpeg->next_scanline < jpeg->image_height) {
-        JSAMPROW rows[ROWS_AT_ONCE];
-        const int count = min_int(ROWS_AT_ONCE, image.height - (int)jpeg->next_scanline);
-        for (int i = 0; i < count; i++)
-            rows[i] = image_row(image, (int)jpeg->next_scanline + i);
-        jpeg_write_scanlines(jpeg, rows, (JDIMENSION)count);
+        JSAMPROW rows[JPEG_ROWS];
+        jpeg_write_scanlines(jpeg, rows, jpeg_list_rows(image, jpeg->next_scanline, rows));
     }
     jpeg_finish_compress(jpeg);
     return true;

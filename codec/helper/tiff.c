@@ -1,7 +1,9 @@
 /*
- * libtiff's RGBA interface knows every colour model, but premultiplies alpha, truncates 16 bits and
- * ignores CMYK profiles. So gray, RGB and CMYK samples are copied directly, and it does the rest.
+ * libtiff's RGBA interface knows every colour model, but premultiplies alpha, truncates 16 bits,
+ * ignores CMYK profiles and tints Lab. So it gets only what cannot be copied directly: palettes,
+ * YCbCr and rarities.
  */
+#include <lcms2.h>
 #include <stdlib.h>
 
 #include "codec/helper/helper.h"
@@ -40,6 +42,7 @@ static int color_count(const struct layout *layout)
     case PHOTOMETRIC_MINISBLACK:
         return 1;
     case PHOTOMETRIC_RGB:
+    case PHOTOMETRIC_CIELAB:
         return 3;
     case PHOTOMETRIC_SEPARATED:
         return 4;
@@ -189,20 +192,28 @@ static uint32_t read_sample(const struct layout *layout, const uint8_t *row, siz
     return (sample * 65535 + maximum / 2) / maximum;
 }
 
+/* Makes 0 black where it was white, and Lab's signed a and b unsigned. */
+static uint32_t flipped_bits(const struct layout *layout, int channel)
+{
+    if (layout->photometric == PHOTOMETRIC_CIELAB && (channel == 1 || channel == 2))
+        return layout->depth == 8 ? 0x8080 : 0x8000;
+    return layout->photometric == PHOTOMETRIC_MINISWHITE && channel == 0 ? 0xffff : 0;
+}
+
 /* Copies `width` pixels of a strip or a tile. If planar, it holds only the channel `plane`. */
 static void copy_row(const struct layout *layout, int plane, const uint8_t *from, uint8_t *to,
                      int width)
 {
     const bool wide = layout->page.flags & PAGE_WIDE;
-    const bool inverted = layout->photometric == PHOTOMETRIC_MINISWHITE;
     const int channels = page_storage(layout->page, NO_REDUCTION).channels >> wide;
     const int step = layout->planar ? 1 : layout->samples;
-    if (step == channels && layout->depth == 8 << wide && !inverted) {
+    if (step == channels && layout->depth == 8 << wide && flipped_bits(layout, 0) == 0 &&
+        flipped_bits(layout, 1) == 0) {
         memcpy(to, from, (size_t)width * (size_t)channels << wide);
         return;
     }
     for (int c = plane; c < (layout->planar ? plane + 1 : channels); c++) {
-        const uint32_t flip = inverted && c == 0 ? 65535 : 0;
+        const uint32_t flip = flipped_bits(layout, c);
         for (int x = 0; x < width; x++) {
             const uint32_t sample = read_sample(layout, from, (size_t)x * step + c - plane) ^ flip;
             if (wide)
@@ -239,6 +250,24 @@ static bool read_plane(TIFF *tiff, const struct layout *layout, int plane, uint8
     return true;
 }
 
+static bool convert_lab(struct page page, struct image image)
+{
+    const cmsUInt32Number storage = CHANNELS_SH(3) | BYTES_SH(page.flags & PAGE_WIDE ? 2 : 1) |
+                                    EXTRA_SH(page.frame.shape.channels - 3);
+    cmsHPROFILE lab = cmsCreateLab4Profile(NULL), srgb = cmsCreate_sRGBProfile();
+    cmsHTRANSFORM transform = cmsCreateTransform(lab, COLORSPACE_SH(PT_Lab) | storage, srgb,
+                                                 COLORSPACE_SH(PT_RGB) | storage,
+                                                 INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
+    cmsCloseProfile(lab);
+    cmsCloseProfile(srgb);
+    if (!transform)
+        return false;
+    for (int y = 0; y < image.height; y++)
+        cmsDoTransform(transform, image_row(image, y), image_row(image, y), image.width);
+    cmsDeleteTransform(transform);
+    return true;
+}
+
 static bool read_directly(TIFF *tiff, const struct layout *layout, struct image image)
 {
     const tmsize_t size = block_size(tiff);
@@ -248,7 +277,7 @@ static bool read_directly(TIFF *tiff, const struct layout *layout, struct image 
     for (int plane = 0; ok && plane < planes; plane++)
         ok = read_plane(tiff, layout, plane, block, image);
     free(block);
-    return ok;
+    return (layout->photometric != PHOTOMETRIC_CIELAB || convert_lab(layout->page, image)) && ok;
 }
 
 static bool read_as_rgba(TIFF *tiff, struct image image)

@@ -5,8 +5,18 @@ import struct
 import numpy as np
 import pytest
 from harness import Daemon, encode, largest_difference, psnr, scene
-from image_files import chunk, decoded, flat_jpeg, heic, jpeg_segments, opened, png_of_rows, tiff
-from PIL import Image
+from image_files import (
+    SRGB,
+    chunk,
+    decoded,
+    flat_jpeg,
+    heic,
+    jpeg_segments,
+    opened,
+    png_of_rows,
+    tiff,
+)
+from PIL import Image, ImageCms
 
 PHOTO = scene(96, 80)
 JPEG = encode(PHOTO, "JPEG")
@@ -73,6 +83,13 @@ def test_simple_formats_read_as_in_pillow(rasterd, format, mode, options):
     file = encode(Image.fromarray(scene(37, 29, 4)).convert("RGB").convert(mode), format, **options)
     result = decoded(rasterd, file).image
     assert largest_difference(result.convert("RGBA"), opened(file).convert("RGBA")) <= 1
+
+
+def test_lab_tiff(server):
+    lab = ImageCms.profileToProfile(
+        Image.fromarray(PHOTO), SRGB, ImageCms.createProfile("LAB"), outputMode="LAB"
+    )
+    assert psnr(decoded(server, encode(lab, "TIFF")).pixels, PHOTO) > 40
 
 
 def test_tga_stored_right_to_left(server):

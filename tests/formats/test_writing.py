@@ -87,7 +87,9 @@ def test_png_files_are_as_small_as_the_usual_ones(server):
     tiles = np.tile(np.asarray(Image.fromarray(PHOTO[:8, :8]).resize((48, 48), 0)), (9, 9, 1))
     gradient = np.tile((np.arange(1200) * 0.7 % 256).astype(np.uint8).reshape(400, 3), (300, 1, 1))
     for pixels in scene(400, 300), tiles, gradient:
-        assert len(server.post("copy", pixels).body) <= 1.1 * len(encode(pixels)) + pixels.size / 100
+        assert (
+            len(server.post("copy", pixels).body) <= 1.1 * len(encode(pixels)) + pixels.size / 100
+        )
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,11 @@
  * An upload, through every parser of ours that it can reach: the sniffer, JPEG's segments, PNG's
  * chunks and filters, EXIF, XMP, profiles, and the helper's readers of the simple formats.
  */
+#include <libdeflate.h>
 #include <math.h>
 
 #include "codec/helper/helper.h"
+#include "codec/png_chunks.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Takes the place of confined.c, so that the readers run in this process. */
@@ -49,6 +51,17 @@ static bool decode_frames(const struct picture *picture, struct pool *pool, stru
     return codec_decode(picture, NO_REDUCTION, frames, &(struct warnings){0}, error);
 }
 
+/* Without this, hardly any mutation would get past a PNG's checksums. */
+static struct bytes with_right_checksums(const uint8_t *data, size_t size, struct pool *pool)
+{
+    uint8_t *copy = memcpy(pool_alloc_raw(pool, size, &(struct error){0}), data, size);
+    struct bytes rest = bytes_after((struct bytes){copy, size}, PNG_SIGNATURE);
+    for (struct chunk chunk; chunk_next(&rest, &chunk) && chunk.whole;)
+        store_be32(copy + (chunk.content.data - copy) + chunk.content.size,
+                   libdeflate_crc32(0, chunk.type, 4 + chunk.content.size));
+    return (struct bytes){copy, size};
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct decode_options options = {.autorotate = true,
@@ -62,7 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct pool pool = {0};
     struct picture picture;
     struct error error = {0};
-    const bool ok = codec_probe((struct bytes){data, size}, &options, &pool, &picture,
+    const bool ok = codec_probe(with_right_checksums(data, size, &pool), &options, &pool, &picture,
                                 &(struct warnings){0}, &error) &&
                     decode_frames(&picture, &pool, &error);
     assert(ok == (error.code == ERROR_NONE) && error.code != ERROR_INTERNAL);
