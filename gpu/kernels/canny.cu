@@ -9,14 +9,14 @@
 #include "gpu/kernels/sets.cuh"
 
 enum {
-    STACK = 4,
-    TILE_ROWS = STACK * STACK_WARPS,
+    TILE_ROWS = 16,
     PITCH = STACK_TILE_BYTES,
     TILE_WIDTH = PITCH - 8, /* A warp's outermost lanes only serve their neighbours. */
     SEAM_THREADS = 5 * WARP,
-    SETTLE_ROWS = 4,
-    SETTLE_BYTES = 16, /* For each thread. */
+    SETTLE_ROWS = 8,
+    SETTLE_BYTES = 8, /* For each thread. */
 
+    PARTNERS = 3,
     STRONG_SET = 0,
     /* Added to the number of a pixel off the tile's rim, so that a set on the rim has its root
      * there. */
@@ -43,6 +43,7 @@ struct tile_sets {
     alignas(4) uint8_t classes[(TILE_ROWS + 2) * PITCH];
     uint32_t parents[(TILE_ROWS + 1) * PITCH];
     list<TILE_ROWS * TILE_WIDTH> weak;
+    list<TILE_ROWS * TILE_WIDTH> junctions; /* Weak pixels for which one link is not enough. */
 };
 
 /* Adds a place for each bit that is set. */
@@ -53,6 +54,17 @@ DEVICE void list_add(list<CAPACITY> *list, uint32_t bits, Place place_of_bit)
         return;
     for (int i = atomicAdd(&list->count, __popc(bits)); bits; bits &= bits - 1)
         list->places[i++] = (uint16_t)place_of_bit(lowest_bit(bits));
+}
+
+/* The whole block calls this. After a barrier, its threads take the places in turn. */
+template <int CAPACITY, typename Visit>
+DEVICE void list_share(const list<CAPACITY> *list, Visit visit)
+{
+    __syncthreads();
+    const int count = list->count;
+#pragma unroll 1
+    for (int i = thread_in_block(); i < count; i += (int)(blockDim.x * blockDim.y))
+        visit(list->places[i]);
 }
 
 /* A pixel's number in the image's sets. */
@@ -120,8 +132,8 @@ DEVICE uint32_t classify_word(struct canny canny, const struct slopes *rows)
     return pack_clamped(classes);
 }
 
-/* Marks the thread's strong pixels in the target, and makes each weak one a set of its own. */
-template <int APERTURE>
+/* Marks the thread's strong pixels in the target, and lists the weak ones. */
+template <int APERTURE, int STACK>
 DEVICE void classify_stack(const struct step *step, struct tile tile, int x, int top,
                            struct tile_sets *sets)
 {
@@ -148,41 +160,66 @@ DEVICE void classify_stack(const struct step *step, struct tile tile, int x, int
             store_words<1>(step->target, x, y, &marks);
     }
 
-    list_add(&sets->weak, weak, [&](int bit) {
-        const int place = first_place + bit % 8 * PITCH + bit / 8;
-        sets->parents[place] = tile_member(place);
-        return place;
-    });
+    list_add(&sets->weak, weak, [&](int bit) { return first_place + bit % 8 * PITCH + bit / 8; });
 }
 
-/* Later neighbours will unite with this pixel, and earlier ones that touch with each other. */
-DEVICE void unite_neighbors(struct tile_sets *sets, int place)
+/*
+ * The members that a weak pixel must unite with; itself where there is none. Later neighbours will
+ * unite with it, and earlier ones that touch with each other.
+ */
+DEVICE void find_partners(const struct tile_sets *sets, int place, uint32_t *partners)
 {
     const uint8_t *own = &sets->classes[place], *above = own - PITCH, *below = own + PITCH;
-    const auto unite = [&](uint32_t other) {
-        sets_unite<INNER - 1>(sets->parents, tile_member(place), other);
-    };
-
     const int around =
         above[-1] | above[0] | above[1] | own[-1] | own[1] | below[-1] | below[0] | below[1];
-    if (around & CANNY_STRONG)
-        unite(STRONG_SET);
+    const bool up = above[0] == CANNY_WEAK;
+    const int earlier = up                        ? PITCH
+                        : own[-1] == CANNY_WEAK   ? 1
+                        : above[-1] == CANNY_WEAK ? PITCH + 1
+                                                  : 0;
 
-    const int earlier = above[0] == CANNY_WEAK ? PITCH : own[-1] == CANNY_WEAK ? 1 : PITCH + 1;
-    if (own[-earlier] == CANNY_WEAK)
-        unite(tile_member(place - earlier));
-    if (earlier != PITCH && above[1] == CANNY_WEAK)
-        unite(tile_member(place - PITCH + 1));
+    partners[0] = around & CANNY_STRONG ? STRONG_SET : tile_member(place);
+    partners[1] = tile_member(place - earlier);
+    partners[2] = tile_member(!up && above[1] == CANNY_WEAK ? place - PITCH + 1 : place);
+}
+
+/* Makes the lowest partner the pixel's parent. Along a plain edge, that is all the uniting. */
+DEVICE void link_pixel(struct tile_sets *sets, int place)
+{
+    uint32_t partners[PARTNERS];
+    find_partners(sets, place, partners);
+    const uint32_t member = tile_member(place);
+    const uint32_t parent = min(min(member, partners[0]), min(partners[1], partners[2]));
+    sets->parents[place] = parent;
+
+    bool more = false;
+    UNROLLED
+    for (int i = 0; i < PARTNERS; i++)
+        more |= partners[i] != member && partners[i] != parent;
+    list_add(&sets->junctions, more, [=](int) { return place; });
+}
+
+DEVICE void unite_junction(struct tile_sets *sets, int place)
+{
+    uint32_t partners[PARTNERS];
+    find_partners(sets, place, partners);
+    UNROLLED
+    for (int i = 0; i < PARTNERS; i++)
+        sets_unite<INNER - 1>(sets->parents, tile_member(place), partners[i]);
+}
+
+/* Reads with an atomic, as other threads are shortening the same paths. */
+DEVICE uint32_t tile_root(struct tile_sets *sets, int place)
+{
+    return sets_root<INNER - 1>(sets->parents, place,
+                                [](uint32_t *link) { return atomicMin(link, UINT32_MAX); });
 }
 
 /* A weak pixel whose set is neither strong nor on the rim keeps MARK_NONE. */
 DEVICE void settle_in_tile(struct tile_sets *sets, int place, struct image target, int left,
                            int top, uint32_t *parents)
 {
-    /* An atomic read, as other threads are halving the same paths. */
-    const uint32_t root =
-        sets_root<INNER - 1>(sets->parents, tile_member(place),
-                             [](uint32_t *link) { return atomicMin(link, UINT32_MAX); });
+    const uint32_t root = tile_root(sets, place);
     if (root >= INNER)
         return;
     const int x = left + place % PITCH, y = top - 1 + place / PITCH;
@@ -192,27 +229,28 @@ DEVICE void settle_in_tile(struct tile_sets *sets, int place, struct image targe
             image_member(target, left + (int)(root % PITCH), top - 1 + (int)(root / PITCH));
 }
 
-template <int APERTURE> KERNEL(TILE_THREADS) classify_kernel(CONSTANT struct step step)
+template <int APERTURE, int STACK>
+KERNEL(TILE_ROWS / STACK * WARP)
+classify_kernel(CONSTANT struct step step)
 {
     __shared__ struct tile_sets sets;
     const int thread = thread_in_block();
-    sets.classes[thread] = sets.classes[(TILE_ROWS + 1) * PITCH + thread] = CANNY_NONE;
+    if (thread < PITCH)
+        sets.classes[thread] = sets.classes[(TILE_ROWS + 1) * PITCH + thread] = CANNY_NONE;
     if (thread == 0)
-        sets.weak.count = 0;
+        sets.weak.count = sets.junctions.count = 0;
 
     const int left = tile_left(TILE_WIDTH) - 4, top = tile_top(TILE_ROWS);
-    const struct tile tile =
-        stack_tile_load<STACK, APERTURE / 2 + 1>(step.source, left, BORDER_REPEAT);
-    classify_stack<APERTURE>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
-    __syncthreads();
+    const struct tile tile = stack_tile_load<STACK, APERTURE / 2 + 1, TILE_ROWS / STACK>(
+        step.source, left, BORDER_REPEAT);
+    classify_stack<APERTURE, STACK>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
 
-    for (int i = thread; i < sets.weak.count; i += TILE_THREADS)
-        unite_neighbors(&sets, sets.weak.places[i]);
-    __syncthreads();
-
-    for (int i = thread; i < sets.weak.count; i += TILE_THREADS)
-        settle_in_tile(&sets, sets.weak.places[i], step.target, left, top,
-                       (uint32_t *)step.scratch);
+    list_share(&sets.weak, [&](int place) { link_pixel(&sets, place); });
+    list_share(&sets.weak, [&](int place) { tile_root(&sets, place); });
+    list_share(&sets.junctions, [&](int place) { unite_junction(&sets, place); });
+    list_share(&sets.weak, [&](int place) {
+        settle_in_tile(&sets, place, step.target, left, top, (uint32_t *)step.scratch);
+    });
 }
 
 /* Stands for a pixel that is in no set. */
@@ -266,38 +304,46 @@ KERNEL(SETTLE_ROWS *WARP) settle_kernel(struct image marks, uint32_t *parents)
     __syncthreads();
 
     if (x < marks.width && y < marks.height) {
-        const packet<4> loaded = *(const packet<4> *)(image_row(marks, y) + x);
+        const auto loaded = *(const packet<SETTLE_BYTES / 4> *)(image_row(marks, y) + x);
         uint32_t bits = 0; /* A byte for each place in a word, and in it a bit for each word. */
         UNROLLED
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < SETTLE_BYTES / 4; i++)
             bits |= (loaded.words[i] & ~loaded.words[i] >> 1 & MARK_OPEN * 0x01010101) << i;
         list_add(&open, bits,
                  [](int bit) { return thread_in_block() * SETTLE_BYTES + bit % 8 * 4 + bit / 8; });
     }
-    __syncthreads();
 
-    for (int i = thread_in_block(); i < open.count; i += SETTLE_ROWS * WARP) {
-        const int column = left + open.places[i] % width, row = top + open.places[i] / width;
+    list_share(&open, [&](int place) {
+        const int column = left + place % width, row = top + place / width;
         if (column >= marks.width)
-            continue;
+            return;
         const uint32_t root = sets_root<UINT32_MAX>(parents, image_member(marks, column, row),
                                                     [](uint32_t *link) { return __ldcg(link); });
         image_row(marks, row)[column] = root == STRONG_SET ? MARK_EDGE : MARK_NONE;
-    }
+    });
+}
+
+template <int APERTURE, int STACK>
+static void launch_classify(const struct step *step, dim3 tiles, cudaStream_t stream)
+{
+    classify_kernel<APERTURE, STACK><<<tiles, dim3(WARP, TILE_ROWS / STACK), 0, stream>>>(*step);
 }
 
 void launch_canny(const struct step *step, cudaStream_t stream)
 {
     const struct image target = step->target;
     uint32_t *parents = (uint32_t *)step->scratch;
-    const int aperture = step->canny.aperture;
-    const auto classify = aperture == 3   ? classify_kernel<3>
-                          : aperture == 5 ? classify_kernel<5>
-                                          : classify_kernel<7>;
     const dim3 tiles = grid_of_tiles(target.width, target.height, TILE_WIDTH, TILE_ROWS);
     const dim3 bands = grid_of_tiles(target.width, target.height, WARP * SETTLE_BYTES, SETTLE_ROWS);
 
-    classify<<<tiles, dim3(WARP, STACK_WARPS), 0, stream>>>(*step);
+    if (step->canny.aperture == 7)
+        launch_classify<7, 2>(step, tiles, stream);
+    else if (step->canny.aperture == 5)
+        launch_classify<5, 2>(step, tiles, stream);
+    else if (is_small(target))
+        launch_classify<3, 1>(step, tiles, stream);
+    else
+        launch_classify<3, 2>(step, tiles, stream);
     seam_kernel<<<tiles, SEAM_THREADS, 0, stream>>>(target, parents);
     settle_kernel<<<bands, dim3(WARP, SETTLE_ROWS), 0, stream>>>(target, parents);
 }

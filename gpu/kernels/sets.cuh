@@ -22,21 +22,21 @@ template <uint32_t MASK> DEVICE void sets_unite(uint32_t *parents, uint32_t a, u
     }
 }
 
-/* For when all uniting is done. It halves the path on its way, which speeds the other threads up.
+/*
+ * For when nothing is being united. The member's link follows the walk, so if every member walks
+ * at once, the steps double in length.
  */
 template <uint32_t MASK, typename Read>
 DEVICE uint32_t sets_root(uint32_t *parents, uint32_t member, Read read)
 {
-    uint32_t *behind = NULL;
-    while (member != 0) {
-        uint32_t *link = &parents[member & MASK];
-        const uint32_t parent = read(link);
-        if (parent == member)
+    uint32_t *link = &parents[member & MASK];
+    uint32_t ancestor = read(link);
+    while (ancestor != 0) {
+        const uint32_t next = read(&parents[ancestor & MASK]);
+        if (next == ancestor)
             break;
-        if (behind)
-            atomicMin(behind, parent);
-        behind = link;
-        member = parent;
+        ancestor = next;
+        atomicMin(link, ancestor);
     }
-    return member;
+    return ancestor;
 }

@@ -176,10 +176,8 @@ DEVICE uint32_t channel_of(uint32_t first, uint32_t second, uint32_t third, int 
 template <int CHANNELS> DEVICE void load_octet(const uint8_t *from, int at, int end, uint2 *octet)
 {
     UNROLLED
-    for (int i = 0; i < CHANNELS; i++) {
-        const int last_byte = at + 8 * i + 7;
-        octet[i] = (unsigned)last_byte < (unsigned)end + 7 ? ((const uint2 *)from)[i] : uint2{};
-    }
+    for (int i = 0; i < CHANNELS; i++)
+        octet[i] = overlaps(at + 8 * i, 8, end) ? ((const uint2 *)from)[i] : uint2{};
 }
 
 template <int CHANNELS> DEVICE uint2 octet_channel(const uint2 *octet, int c)
@@ -197,13 +195,15 @@ DEVICE uint2 *middle_column(uint2 *middle, const struct strip *strip, int channe
     return middle + (channel * GROUP + parity * PAIRS + lane_pair()) * strip->octets;
 }
 
-/* Filters the 16 rows of the source from left, top into the two octets at `middle`. */
+/* Filters 16 rows of the source, from left to right, into the two octets at `middle`. */
 template <int CHANNELS>
 DEVICE void pass_across(struct image source, const struct strip *strip,
-                        const struct slice_weights *weights, int left, int top, uint2 *middle)
+                        const struct slice_weights *weights, int left, int right, int top,
+                        uint2 *middle)
 {
     const int first = (left + OCTET * lane_quarter()) * CHANNELS;
-    const int end = min_int(left + SLICE * strip->slices_across, source.width) * CHANNELS;
+    const int end = right * CHANNELS;
+    const int slices = (int)((unsigned)(right - left + SLICE - 1) / SLICE);
     const uint8_t *rows[2];
     UNROLLED
     for (int parity = 0; parity < 2; parity++)
@@ -223,7 +223,7 @@ DEVICE void pass_across(struct image source, const struct strip *strip,
         }
         UNROLLED
         for (int k = 0; k < 2; k++) {
-            if (k > 0 && slice + k == strip->slices_across)
+            if (k > 0 && slice + k == slices)
                 break;
             UNROLLED
             for (int i = 0; i < 2 * CHANNELS; i++)
@@ -234,7 +234,7 @@ DEVICE void pass_across(struct image source, const struct strip *strip,
     /* With the first call apart, the sums' first values cost nothing. */
     add_two_slices(0);
 #pragma unroll 1
-    for (int slice = 2; slice < strip->slices_across; slice += 2)
+    for (int slice = 2; slice < slices; slice += 2)
         add_two_slices(slice);
 
     UNROLLED
@@ -313,6 +313,9 @@ strip_kernel(CONSTANT struct passes passes, CONSTANT struct strip strip)
      */
     const int start = taps_start(passes.across, left);
     const int source_left = start - (int)((start + (uintptr_t)source.pixels * CHANNELS) % OCTET);
+    const int last = min_int(left + GROUP, target.width) - 1;
+    const int source_right =
+        min_int(taps_start(passes.across, last) + passes.across.count, source.width);
     const int source_top = taps_start(passes.down, top);
     const int source_rows =
         taps_start(passes.down, top + height - 1) + passes.down.count - source_top;
@@ -334,7 +337,7 @@ strip_kernel(CONSTANT struct passes passes, CONSTANT struct strip strip)
     __syncthreads();
 
     for (int row = GROUP * warp; row < source_rows; row += GROUP * WARPS)
-        pass_across<CHANNELS>(source, &strip, across, source_left, source_top + row,
+        pass_across<CHANNELS>(source, &strip, across, source_left, source_right, source_top + row,
                               middle + row / OCTET);
     __syncthreads();
 

@@ -16,7 +16,7 @@ struct tile {
 };
 
 enum {
-    TILE_THREADS = 128, /* In every block that has a tile. */
+    TILE_THREADS = 128, /* In a block that has a tile, unless it says otherwise. */
     LOADS_AT_ONCE = 3
 };
 
@@ -31,10 +31,11 @@ DEVICE int border_index(enum border border, int index, int length)
 }
 
 /* Puts right the `radius` pixels beyond each side of the source, where the tile holds them. */
+template <int THREADS>
 DEVICE void tile_mend_sides(struct tile tile, struct image source, int first_byte, int top,
                             int radius, enum border border)
 {
-    for (int i = thread_in_block(); i < tile.rows * 2 * radius; i += TILE_THREADS) {
+    for (int i = thread_in_block(); i < tile.rows * 2 * radius; i += THREADS) {
         const int row = i / (2 * radius);
         const int beyond = i % (2 * radius) - radius;
         const int x = beyond < 0 ? beyond : source.width + beyond;
@@ -56,7 +57,7 @@ DEVICE void tile_load_column(struct tile tile, struct image source, int at, int 
     const auto place = [&](int row) { return (packet<4> *)tile_row(tile, row) + column; };
     const auto y_of = [&](int row) { return border_index(border, top + row, source.height); };
 
-    if ((uintptr_t)(source.pixels + at) % sizeof(packet<4>) != 0) {
+    if (!suits_packets<4>(source.pixels + at)) {
 #pragma unroll 1
         for (int row = first_row; row < tile.rows; row += step) {
             packet<4> loaded;
@@ -82,19 +83,20 @@ DEVICE void tile_load_column(struct tile tile, struct image source, int at, int 
 }
 
 /* The whole block calls this. It ends with a barrier. */
+template <int THREADS = TILE_THREADS>
 DEVICE void tile_load(struct tile tile, struct image source, int first_byte, int top, int radius,
                       enum border border)
 {
     const unsigned columns = tile.pitch / sizeof(packet<4>);
-    const int step = (int)(TILE_THREADS / columns);
+    const int step = (int)(THREADS / columns);
     const int row = (int)(thread_in_block() / columns), column = (int)(thread_in_block() % columns);
     const int at = first_byte + column * (int)sizeof(packet<4>);
-    if (row < step && at > -(int)sizeof(packet<4>) && at < row_bytes(source))
+    if (row < step && overlaps(at, sizeof(packet<4>), row_bytes(source)))
         tile_load_column(tile, source, at, top, column, row, step, border);
     __syncthreads();
 
     if (first_byte < 0 || first_byte + tile.pitch > row_bytes(source)) {
-        tile_mend_sides(tile, source, first_byte, top, radius, border);
+        tile_mend_sides<THREADS>(tile, source, first_byte, top, radius, border);
         __syncthreads();
     }
 }
@@ -114,6 +116,11 @@ enum {
     MARGIN = 16 /* Bytes on each side of their tile, for a small window. */
 };
 
+static inline bool is_small(struct image image)
+{
+    return shape_bytes(image_shape(image)) < 1 << 20;
+}
+
 static inline dim3 stack_grid(struct image target, int stack)
 {
     return grid_of_tiles(as_samples(target).width, target.height, STACK_TILE_BYTES,
@@ -128,23 +135,24 @@ template <typename Kernel, typename... Rest>
 static void launch_stacks(Kernel *with_short, Kernel *with_tall, const struct step *step,
                           cudaStream_t stream, Rest... rest)
 {
-    const bool tall = shape_bytes(image_shape(step->target)) >= 1 << 20;
+    const bool tall = !is_small(step->target);
     Kernel *kernel = tall ? with_tall : with_short;
     const dim3 grid = stack_grid(step->target, tall ? TALL_STACK : SHORT_STACK);
     kernel<<<grid, dim3(WARP, STACK_WARPS), 0, stream>>>(step->source, step->target, rest...);
 }
 
 /* The whole block calls this. Row 0 of the result begins at the thread's own first word. */
-template <int STACK, int RADIUS>
+template <int STACK, int RADIUS, int WARPS = STACK_WARPS>
 DEVICE struct tile stack_tile_load(struct image source, int left, enum border border)
 {
     enum {
         PITCH = STACK_TILE_BYTES + 2 * MARGIN,
-        ROWS = STACK * STACK_WARPS + 2 * RADIUS
+        ROWS = STACK * WARPS + 2 * RADIUS
     };
     __shared__ __align__(16) uint32_t words[ROWS * PITCH / 4];
     struct tile tile = {words, PITCH, ROWS};
-    tile_load(tile, source, left - MARGIN, tile_top(STACK * STACK_WARPS) - RADIUS, RADIUS, border);
+    tile_load<WARPS * WARP>(tile, source, left - MARGIN, tile_top(STACK * WARPS) - RADIUS, RADIUS,
+                            border);
     tile.words += ((threadIdx.y * STACK + RADIUS) * PITCH + MARGIN) / 4 + threadIdx.x;
     return tile;
 }

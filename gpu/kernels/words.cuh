@@ -29,20 +29,27 @@ DEVICE int row_bytes(struct image image)
     return image.width * image.channels;
 }
 
-template <int COUNT> DEVICE bool moves_as_packets(struct image image, const uint8_t *row, int at)
+template <int COUNT> DEVICE bool suits_packets(const uint8_t *address)
 {
-    return at >= 0 && at + 4 * COUNT <= row_bytes(image) &&
-           (uintptr_t)(row + at) % sizeof(packet<COUNT>) == 0;
+    return (uintptr_t)address % sizeof(packet<COUNT>) == 0;
+}
+
+/* Whether the `size` bytes from `at` on include any of the first `length`. */
+DEVICE bool overlaps(int at, int size, int length)
+{
+    return (unsigned)(at + size - 1) < (unsigned)(length + size - 1);
 }
 
 /* Reads from byte `at` of row y. Bytes beyond either end of the row come out as anything. */
 template <int COUNT> DEVICE void load_words(struct image image, int at, int y, uint32_t *words)
 {
     const uint8_t *row = image_row(image, y);
-    if (moves_as_packets<COUNT>(image, row, at)) {
+    if (suits_packets<COUNT>(row + at)) {
         UNROLLED
         for (int i = 0; i < COUNT; i += packet<COUNT>::WORDS) {
-            const packet<COUNT> loaded = *(const packet<COUNT> *)(row + at + 4 * i);
+            packet<COUNT> loaded = {};
+            if (overlaps(at + 4 * i, sizeof loaded, row_bytes(image)))
+                loaded = *(const packet<COUNT> *)(row + at + 4 * i);
             UNROLLED
             for (int k = 0; k < packet<COUNT>::WORDS; k++)
                 words[i + k] = loaded.words[k];
@@ -54,10 +61,8 @@ template <int COUNT> DEVICE void load_words(struct image image, int at, int y, u
     const uint32_t *from = (const uint32_t *)(row + at - skew);
     uint32_t aligned[COUNT + 1];
     UNROLLED
-    for (int i = 0; i <= COUNT; i++) {
-        const int last_byte = at - skew + 4 * i + 3;
-        aligned[i] = (unsigned)last_byte < (unsigned)row_bytes(image) + 3 ? from[i] : 0;
-    }
+    for (int i = 0; i <= COUNT; i++)
+        aligned[i] = overlaps(at - skew + 4 * i, 4, row_bytes(image)) ? from[i] : 0;
     UNROLLED
     for (int i = 0; i < COUNT; i++)
         words[i] = __funnelshift_r(aligned[i], aligned[i + 1], 8 * skew);
@@ -82,11 +87,21 @@ DEVICE void store_words(struct image image, int at, int y, const uint32_t *words
 template <int COUNT>
 DEVICE void store_words_within(struct image image, int at, int y, const uint32_t *words)
 {
-    uint8_t *row = image_row(image, y);
-    if (moves_as_packets<COUNT>(image, row, at))
+    const int size = sizeof(packet<COUNT>);
+    uint8_t *to = image_row(image, y) + at;
+    const bool aligned = suits_packets<COUNT>(to);
+    if (aligned && at >= 0 && at + 4 * COUNT <= row_bytes(image))
         return store_words<COUNT>(image, at, y, words);
+
     UNROLLED
-    for (int i = 0; i < 4 * COUNT; i++)
-        if ((unsigned)(at + i) < (unsigned)row_bytes(image))
-            (row + at)[i] = (uint8_t)(words[i / 4] >> 8 * (i % 4));
+    for (int first = 0; first < 4 * COUNT; first += size) {
+        if (aligned && at + first >= 0 && at + first + size <= row_bytes(image)) {
+            store_words<size / 4>(image, at + first, y, words + first / 4);
+        } else if (overlaps(at + first, size, row_bytes(image))) {
+            UNROLLED
+            for (int i = first; i < first + size; i++)
+                if (overlaps(at + i, 1, row_bytes(image)))
+                    to[i] = (uint8_t)(words[i / 4] >> 8 * (i % 4));
+        }
+    }
 }
