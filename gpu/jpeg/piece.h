@@ -11,6 +11,7 @@
 enum {
     STATE_SLOT_SHIFT = 6,
     STATE_POSITION_SHIFT = 9,
+    TOKENS_IN_ROUND = 6,
 };
 
 PORTABLE uint32_t make_state(int position, int slot, int index)
@@ -45,12 +46,6 @@ struct reader {
     bool flawed;
 };
 
-enum pace {
-    LEAPING, /* Needs a whole token's room before the piece's end or a marker. */
-    STEPPING,
-    WRITING
-};
-
 PORTABLE void write_token(struct reader *reader, const struct decoding *decoding, uint32_t token,
                           uint32_t window)
 {
@@ -70,57 +65,88 @@ PORTABLE void write_token(struct reader *reader, const struct decoding *decoding
     }
 }
 
-PORTABLE enum lookup lookup_for(int index, enum pace pace)
+PORTABLE uint32_t window_at(const struct tile *tile, int position)
 {
-    const int is_ac = min_int(index, 1);
-    return (enum lookup)(is_ac + (pace == LEAPING ? index >= LEAP_INDEX_LIMIT : is_ac));
-}
-
-PORTABLE uint32_t window_at(const struct tile *tile, int position, int words_ahead)
-{
-    /* Volatile, or the compiler moves the loads down to their first use. */
-    const volatile uint32_t *words = &tile->clean[(position >> 5) + words_ahead];
+    const uint32_t *words = &tile->clean[position >> 5];
     return funnel(words[0], words[1], (uint32_t)position);
 }
 
+PORTABLE int reader_pair(const struct reader *reader, const struct decoding *decoding)
+{
+    return (int)(decoding->slot_pairs >> 4 * reader->slot & 3);
+}
+
+/* The token for the one code at the reader's position. */
+PORTABLE uint32_t next_token(const struct reader *reader, const struct tile *tile,
+                             const struct decoding *decoding, uint32_t window)
+{
+    const int pair = reader_pair(reader, decoding);
+    const bool is_dc = reader->index == 0;
+    const uint32_t token =
+        tile->lookups[pair][is_dc ? LOOKUP_DC : LOOKUP_AC][lookup_place(window >> 16)];
+    return token ? token : search_token(&tile->tables[2 * pair + !is_dc], is_dc, window >> 16);
+}
+
+PORTABLE void pass_token(struct reader *reader, uint32_t token, int slots)
+{
+    const int next_slot = reader->slot + 1 == slots ? 0 : reader->slot + 1;
+    const int index = reader->index + (int)token_advance(token);
+    const bool ends_block = index >= 64;
+    reader->position += (int)token_length(token);
+    reader->index = ends_block ? 0 : index;
+    reader->slot = ends_block ? next_slot : reader->slot;
+    reader->block += ends_block;
+}
+
 /*
- * Reads the codes that start before `end` and stop short of `marker`.
+ * Passes the codes that start before `end`, none of which may reach a marker.
  *
- * Each lookup needs the one before it, and that chain is the decoder's latency. So the bits beyond
- * the window are fetched beside it, not after it.
+ * Each lookup needs the one before it, and that chain is the decoder's latency. Branches would
+ * lengthen it, so tokens come in rounds without any, and the token 0 lets a round run idle.
  */
+PORTABLE void leap_over_codes(struct reader *reader, const struct tile *tile,
+                              const struct decoding *decoding, int end, int slots)
+{
+    while (reader->position < end) {
+        uint32_t token;
+        UNROLLED
+        for (int i = 0; i < TOKENS_IN_ROUND; i++) {
+            const uint32_t window = window_at(tile, reader->position);
+            const bool leaps =
+                reader->index < LEAP_INDEX_LIMIT && reader->position < end - MAX_TOKEN_BITS;
+            const int lookup = min_int(reader->index, 1) * (leaps ? LOOKUP_LEAPS : LOOKUP_AC);
+            token =
+                tile->lookups[reader_pair(reader, decoding)][lookup][lookup_place(window >> 16)];
+            token = reader->position < end ? token : 0;
+            pass_token(reader, token, slots);
+        }
+        if (token == 0 && reader->position < end)
+            pass_token(reader,
+                       next_token(reader, tile, decoding, window_at(tile, reader->position)),
+                       slots);
+    }
+}
+
+/* Reads the codes that start before `end` and stop short of `marker`. */
 PORTABLE void read_codes(struct reader *reader, const struct tile *tile,
-                         const struct decoding *decoding, int end, int marker, enum pace pace)
+                         const struct decoding *decoding, int end, int marker, bool writing)
 {
     /* Slots that all share their tables cannot be told apart, and need not be until writing. */
-    const int slots = pace == WRITING || decoding->table_pairs > 1 ? decoding->grid.slots : 1;
-    uint32_t window = window_at(tile, reader->position, 0);
+    const int slots = writing || decoding->table_pairs > 1 ? decoding->grid.slots : 1;
+    if (!writing)
+        leap_over_codes(reader, tile, decoding, min_int(end, marker - MAX_TOKEN_BITS), slots);
 
-    while (reader->position < end && !(pace == WRITING && reader->block >= decoding->grid.blocks)) {
-        const int pair = (int)(decoding->slot_pairs >> 4 * reader->slot & 3);
-        uint32_t token =
-            tile->lookups[pair][lookup_for(reader->index, pace)][lookup_place(window >> 16)];
-        const uint32_t beyond = window_at(tile, reader->position, 1);
-        if (token == 0)
-            token = search_token(&tile->tables[2 * pair + (reader->index > 0)], reader->index == 0,
-                                 window >> 16);
-
-        const int next = reader->position + (int)token_length(token);
-        if (pace != LEAPING && next > marker) {
+    while (reader->position < end && !(writing && reader->block >= decoding->grid.blocks)) {
+        const uint32_t window = window_at(tile, reader->position);
+        const uint32_t token = next_token(reader, tile, decoding, window);
+        if (reader->position + (int)token_length(token) > marker) {
             reader->flawed |= marker - reader->position >= 8; /* More than padding. */
             reader->position = marker;
             return;
         }
-        if (pace == WRITING)
+        if (writing)
             write_token(reader, decoding, token, window);
-        window = funnel(window, beyond, token);
-        reader->position = next;
-        reader->index += (int)token_advance(token);
-        if (reader->index >= 64) {
-            reader->index = 0;
-            reader->slot = reader->slot + 1 == slots ? 0 : reader->slot + 1;
-            reader->block++;
-        }
+        pass_token(reader, token, slots);
     }
 }
 
@@ -151,10 +177,7 @@ PORTABLE struct reader read_piece(struct tile *tile, const struct decoding *deco
     const int end = tile->starts[piece + 1];
     while (reader.position < end) {
         const int marker = next_marker(tile, reader.position, end);
-        if (!writing)
-            read_codes(&reader, tile, decoding, min_int(end, marker) - MAX_TOKEN_BITS, marker,
-                       LEAPING);
-        read_codes(&reader, tile, decoding, end, marker, writing ? WRITING : STEPPING);
+        read_codes(&reader, tile, decoding, end, marker, writing);
         if (marker >= end || (writing && reader.block >= decoding->grid.blocks))
             break;
         if (writing)
