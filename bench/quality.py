@@ -2,9 +2,7 @@
 
 import functools
 import io
-import math
-import statistics
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import cv2
@@ -94,19 +92,13 @@ class Comparison:
         return min(self.db_gained) >= -MOST_DB_LOST and max(self.size_gained) <= MOST_SIZE_GAINED
 
 
-def pooled_db(scores: Iterable[Score]) -> float:
-    return -10 * math.log10(statistics.fmean(10 ** (-score.db / 10) for score in scores))
-
-
-def compare(cases: list[dict[str, list[Score]]], peer: str, line_work: bool) -> Comparison:
+def compare(cases: list[dict[str, list[Score]]], peer: str) -> Comparison:
     pairs = [pair for case in cases for pair in zip(case["rasterd"], case[peer], strict=True)]
     for ours, theirs in pairs:
         # Libraries round a side differently.
         if not np.allclose(ours.size, theirs.size, rtol=0, atol=1):
             raise ValueError(f"rasterd's result is {ours.size}, and {peer}'s is {theirs.size}")
-    db_gained = [ours.db - theirs.db for ours, theirs in pairs]
-    if line_work:
-        # With seven wrong pixels in one map, an eighth is 0.6 dB, so the maps count as one.
-        our_scores, their_scores = zip(*pairs, strict=True)
-        db_gained = [pooled_db(our_scores) - pooled_db(their_scores)]
-    return Comparison(db_gained, [ours.file_size / theirs.file_size - 1 for ours, theirs in pairs])
+    return Comparison(
+        [ours.db - theirs.db for ours, theirs in pairs],
+        [ours.file_size / theirs.file_size - 1 for ours, theirs in pairs],
+    )

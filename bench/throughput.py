@@ -79,7 +79,7 @@ def measure(
     if timings:
         multiple = rate / timings[peer].rate
         speed = [f"{timings[peer].rate:,.0f}", *report.against(multiple, workload.target)]
-    comparison = quality.compare(prepared.scores, peer, workload.line_work)
+    comparison = quality.compare(prepared.scores, peer)
     if not comparison.holds:
         rig.fail(name, "the quality rule does not hold")
 

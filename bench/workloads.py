@@ -20,7 +20,6 @@ class Workload:
     reference: quality.Reference = quality.decoded
     side: int | None = None  # Of the box, in a plain resize.
     needs_overlay: bool = False
-    line_work: bool = False  # Each pixel of the result is black or white.
 
 
 def fit_route(side: int, format: str) -> str:
@@ -101,7 +100,6 @@ WORKLOADS = {
             {"OpenCV": peers.opencv_edges},
             target=20,
             reference=quality.edges,
-            line_work=True,
         ),
         fit("png", "png", 512, target=2, format="png"),
         fit("webp", "medium", 512, target=2, format="webp"),
