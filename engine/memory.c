@@ -8,6 +8,7 @@ enum {
     MIB = 1 << 20,
     MAX_PINNED = 512 * MIB, /* Enough for 200 photos in flight; more only slows the start. */
     PINNED_SHARES = 8,      /* No one request gets more than one. */
+    SMALL_SHARES = 64,      /* A small job needs at most one, of each budget. */
 };
 
 void memory_init(struct memory *memory, size_t host_budget)
@@ -145,15 +146,38 @@ static bool try_reserve(struct memory *memory, struct reservation *reservation)
     return true;
 }
 
+static bool is_small(const struct memory *memory, const struct reservation *reservation)
+{
+    return reservation->device_size <= memory->device.budget / SMALL_SHARES &&
+           pixel_bytes(reservation) <= memory->pixels_budget / SMALL_SHARES;
+}
+
+/* Once a job has to wait, only small ones pass it. Else a steady load could keep it out for ever.
+ */
+static bool take_turn(struct memory *memory, struct reservation *reservation)
+{
+    if (!memory->first_in_line || memory->first_in_line == reservation) {
+        const bool reserved = try_reserve(memory, reservation);
+        if (!reserved)
+            memory->first_in_line = reservation;
+        return reserved;
+    }
+    return is_small(memory, reservation) && try_reserve(memory, reservation);
+}
+
 static bool await_reservation(struct memory *memory, struct reservation *reservation,
                               double deadline)
 {
     const struct timespec until = {(time_t)(deadline / 1e3), (long)(fmod(deadline, 1e3) * 1e6)};
     pthread_mutex_lock(&memory->lock);
-    bool reserved = try_reserve(memory, reservation);
+    bool reserved = take_turn(memory, reservation);
     while (!reserved &&
            pthread_cond_clockwait(&memory->released, &memory->lock, CLOCK_MONOTONIC, &until) == 0)
-        reserved = try_reserve(memory, reservation);
+        reserved = take_turn(memory, reservation);
+    if (memory->first_in_line == reservation) {
+        memory->first_in_line = NULL;
+        pthread_cond_broadcast(&memory->released);
+    }
     pthread_mutex_unlock(&memory->lock);
     return reserved;
 }

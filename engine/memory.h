@@ -21,6 +21,7 @@ struct memory {
     struct arena pinned;
     size_t pinned_size;
     struct arena device_arena;
+    const struct reservation *first_in_line;
 };
 
 /* All that a job needs. It is taken at once, so that no job holds one part and waits for another.

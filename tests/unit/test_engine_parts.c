@@ -1,4 +1,4 @@
-/* The arena, the queue and the rate counter. */
+/* The arena, the memory budgets, the queue and the rate counter. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -6,9 +6,10 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#include "engine/arena.h"
+#include "engine/memory.h"
 #include "engine/queue.h"
 #include "engine/rate.h"
+#include "image/clock.h"
 
 enum {
     GRAINS = 101,
@@ -54,6 +55,45 @@ static void the_arena_gives_the_lowest_part_that_fits(void **state)
             used[first + grain] = taking;
     }
     arena_destroy(&arena);
+}
+
+static bool reserves_at_once(struct memory *memory, size_t size)
+{
+    struct reservation reservation = {.unseen_size = size};
+    struct error error;
+    const bool reserved = memory_reserve(memory, &reservation, 0, &error);
+    if (reserved)
+        memory_release(memory, &reservation);
+    return reserved;
+}
+
+static void *wait_for_most(void *memory)
+{
+    struct reservation reservation = {.unseen_size = 7000};
+    struct error error;
+    return GINT_TO_POINTER(memory_reserve(memory, &reservation, clock_ms() + 60e3, &error));
+}
+
+static void only_small_jobs_pass_one_that_waits_for_memory(void **state)
+{
+    (void)state;
+    struct memory memory;
+    struct error error;
+    memory_init(&memory, 10000);
+    struct reservation held = {.unseen_size = 2000};
+    assert_true(memory_reserve(&memory, &held, 0, &error));
+    assert_true(reserves_at_once(&memory, 2000));
+
+    GThread *waiter = g_thread_new("waiter", wait_for_most, &memory);
+    for (int tries = 0; reserves_at_once(&memory, 2000); tries++) {
+        assert_true(tries < 30000);
+        g_usleep(1000);
+    }
+    assert_true(reserves_at_once(&memory, 100));
+    memory_release(&memory, &held);
+    assert_non_null(g_thread_join(waiter));
+    assert_true(reserves_at_once(&memory, 500));
+    memory_destroy(&memory);
 }
 
 static void the_queue_is_bounded_and_keeps_order(void **state)
@@ -111,6 +151,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_arena_gives_the_lowest_part_that_fits),
+        cmocka_unit_test(only_small_jobs_pass_one_that_waits_for_memory),
         cmocka_unit_test(the_queue_is_bounded_and_keeps_order),
         cmocka_unit_test(small_jobs_pass_heavy_ones_that_wait),
         cmocka_unit_test(the_rate_follows_the_last_seconds),
