@@ -122,7 +122,7 @@ static bool start_threads(struct server *server, struct error *error)
     }
 
     const int asked = server->service.settings.io_threads;
-    const int threads = asked ? asked : clamp_int(engine_cores() / 2, 1, 16);
+    const int threads = asked ? asked : clamp_int(engine_cores() * 3 / 4, 1, 16);
     if (!group_start(&server->main, &server->service, false, threads, error) ||
         !group_start(&server->metrics, &server->service, true, serves_metrics ? 1 : 0, error))
         return false;

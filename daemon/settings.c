@@ -44,7 +44,7 @@ const struct setting setting_table[] = {
     {"workers", SETTING_INTEGER, AT(engine.workers), "auto", 1, 1024,
      .help = "Threads that process images. auto follows the cores and the device."},
     {"io_threads", SETTING_INTEGER, AT(server.io_threads), "auto", 1, 256,
-     .help = "Threads that read requests and write replies. auto is half the cores, up to 16."},
+     .help = "Threads that read requests and write replies. auto is 3/4 of the cores, up to 16."},
     {"host_memory", SETTING_BYTES, AT(engine.host_memory), "auto", 16 * MIB, 64 * TIB,
      .help = "The budget for uploads, decoded pixels and unsent replies. auto follows the machine "
              "and its cgroup."},

@@ -6,16 +6,11 @@
 #include "gpu/jpeg/grid.h"
 #include "gpu/jpeg/huffman.h"
 
-#ifndef PIECE_WORDS
-#define PIECE_WORDS 25
-#endif
-#ifndef TILE_THREADS
-#define TILE_THREADS 256
-#endif
-
 enum {
     /* One thread's share of the data. An odd count of words keeps threads on different banks. */
+    PIECE_WORDS = 17,
     PIECE_BYTES = 4 * PIECE_WORDS,
+    TILE_THREADS = 256,
     /* The last thread only prepares the next tile's first piece, into which a code may reach. */
     TILE_PIECES = TILE_THREADS - 1,
     TILE_BYTES = TILE_PIECES * PIECE_BYTES,
