@@ -28,7 +28,8 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = Containerfile LICENSE conftest.py examples packaging pyproject.toml scripts \
+EXTRA_DIST = CHANGELOG.md Containerfile LICENSE README.md conftest.py \
+	examples packaging pyproject.toml scripts \
 	$(wildcard $(addprefix $(srcdir)/,bench/*.py docs/* etc/* tests/*.py tests/*/*.py))
 
 include image/Makefile.inc
