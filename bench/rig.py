@@ -40,7 +40,7 @@ class Rig(contextlib.ExitStack):
         if not self.photos:
             sys.exit(f"{options.photos} holds no JPEG files")
         if not traffic.GENERATOR.exists():
-            sys.exit(f"{traffic.GENERATOR} is missing: run `make benchmarks`")
+            sys.exit(f"{traffic.GENERATOR} is missing: scripts/bench builds it")
         self.workloads = [WORKLOADS[name] for name in options.workloads]
         self.cards = machine.Cards()
         self._inputs: dict[str, AsyncResult[list[Path]]] = {}

@@ -14,7 +14,7 @@ import pyvips
 from PIL import Image
 
 from bench import machine, peers, report, traffic
-from bench.rig import Rig, time_limit
+from bench.rig import Rig
 from bench.survey_cells import CELLS
 from tests.harness import psnr
 
@@ -89,23 +89,25 @@ def measure(rig: Rig, name: str, path: Path, rival: Rival) -> float:
 
 def run(rig: Rig) -> None:
     names = [name for name in CELLS if re.search(rig.options.cells, name)]
-    multiples = {}
-    with time_limit(60 + 3 * len(names)):
+    prepared = []
+    with rig.attempt("survey", 60 + 3 * len(names)):
         paths = rig.first_inputs([CELLS[name].input for name in names])
         rivals = rig.pool.starmap(find_rival, zip(names, paths, strict=True), chunksize=1)
+        prepared = list(zip(names, paths, rivals, strict=True))
     report.table(
         "Survey: requests per second",
         *("Cell", "Device", "rasterd", "With device=cpu", "Peer", "Its rate", "Multiple"),
         *("CPU ms", "Peer's CPU ms", "One client, ms", "dB from peer", "Size"),
     )
-    for name, path, rival in zip(names, paths, rivals, strict=True):
+    multiples = {}
+    for name, path, rival in prepared:
         with rig.attempt(name, 60):
             multiples[name] = measure(rig, name, path, rival)
+    if not multiples:
+        rig.fail("survey", f"no cell was measured; they are {', '.join(CELLS)}")
+        return
 
-    worst = sorted(multiples, key=lambda name: multiples[name])[:5]
-    report.paragraph(
-        f"The geometric mean of {len(multiples)} cells is"
-        f" {statistics.geometric_mean(multiples.values()):.2f}x. The worst: "
-        + ", ".join(f"{name} ({multiples[name]:.2f}x)" for name in worst)
-        + "."
-    )
+    mean = statistics.geometric_mean(multiples.values())
+    slowest = sorted(multiples, key=lambda name: multiples[name])[:5]
+    worst = ", ".join(f"{name} ({multiples[name]:.2f}x)" for name in slowest)
+    report.paragraph(f"Geometric mean of {len(multiples)} cells: {mean:.2f}x. Worst: {worst}.")
