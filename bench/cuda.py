@@ -73,6 +73,7 @@ def run_nvjpeg(rig: Rig) -> None:
         ("cpu-huffman", "Decode, Huffman on the CPU", threads, decoded),
         ("gpu-huffman", "Decode, Huffman on the GPU", threads, decoded),
         ("encode", "Encode", threads, {"thumbnail": "512x341", "medium": "1920x1280"}),
+        ("hardware", "Decode, hardware engines, in batches", 1, decoded),
         ("hardware", "Decode, hardware engines, in batches", 4, decoded),
     ]
     with rig.attempt("nvJPEG", 40 + 4 * rig.options.seconds):

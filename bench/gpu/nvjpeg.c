@@ -122,6 +122,8 @@ static void decode_batch(struct worker *worker)
 {
     const unsigned char *data[BATCH];
     size_t sizes[BATCH];
+    /* Each place keeps its file, so that no buffer grows after the first batch. */
+    worker->turn = 0;
     for (int i = 0; i < BATCH; i++) {
         const struct bytes file = next_file(worker);
         data[i] = file.data;
