@@ -3,7 +3,9 @@
 #include "ops/pixel/map.h"
 
 enum {
-    BYTE_ROWS = 2, /* For each thread of map_bytes_kernel(). */
+    TINY_PIXELS = 1 << 18,
+    PATCH_SIDE = 16,
+    MANY_BYTES = 4 << 20, /* From here on, a thread takes two runs of bytes. */
     TURN_TILE = 32,
     TURN_RUNS = TURN_TILE / RUN,
     TURN_THREADS = TURN_TILE * TURN_RUNS
@@ -89,6 +91,22 @@ template <bool MIRROR_X> KERNEL(RUN_THREADS, 4) map_kernel(CONSTANT struct step 
     store_run<true>(step.target, x, y, run);
 }
 
+/* A thread for each pixel is more work than runs are, but ends sooner if the image is tiny. */
+template <int SOURCE_CHANNELS>
+KERNEL(PATCH_SIDE *PATCH_SIDE)
+map_pixels_kernel(CONSTANT struct step step)
+{
+    const int x = tile_left(PATCH_SIDE) + (int)threadIdx.x,
+              y = tile_top(PATCH_SIDE) + (int)threadIdx.y;
+    if (x >= step.target.width || y >= step.target.height)
+        return;
+    struct pixel pixel = pixel_load(turn_locate(step.map.turn, step.source, x, y), SOURCE_CHANNELS);
+#pragma unroll 1
+    for (int s = 0; s < step.map.stage_count; s++)
+        pixel = stage_apply(step.map.stages[s].kind, &step.map.stages[s], pixel);
+    pixel_store(image_row(step.target, y) + x * step.target.channels, step.target.channels, pixel);
+}
+
 /* Both images are walked by rows, and the tile between them by columns. */
 KERNEL(TURN_THREADS, 8) transpose_kernel(CONSTANT struct step step, int lead)
 {
@@ -117,7 +135,7 @@ KERNEL(TURN_THREADS, 8) transpose_kernel(CONSTANT struct step step, int lead)
 }
 
 /* The whole block calls this. Each thread takes one level through all the stages' tables. */
-DEVICE void look_up_bytes(const struct map *map, uint32_t (*runs)[BYTE_RUN / 4])
+template <int ROWS> DEVICE void look_up_bytes(const struct map *map, uint32_t (*runs)[BYTE_RUN / 4])
 {
     __shared__ uint8_t table[RUN_THREADS];
     int level = thread_in_block();
@@ -128,7 +146,7 @@ DEVICE void look_up_bytes(const struct map *map, uint32_t (*runs)[BYTE_RUN / 4])
     __syncthreads();
 
     UNROLLED
-    for (int row = 0; row < BYTE_ROWS; row++) {
+    for (int row = 0; row < ROWS; row++) {
         int samples[BYTE_RUN];
         UNROLLED
         for (int i = 0; i < BYTE_RUN; i++)
@@ -137,20 +155,20 @@ DEVICE void look_up_bytes(const struct map *map, uint32_t (*runs)[BYTE_RUN / 4])
     }
 }
 
-KERNEL(RUN_THREADS) map_bytes_kernel(CONSTANT struct step step, int lead)
+template <int ROWS> KERNEL(RUN_THREADS) map_bytes_kernel(CONSTANT struct step step, int lead)
 {
     int x, y;
-    const bool inside = run_place(step.target, lead, BYTE_RUN, &x, &y, BYTE_ROWS);
+    const bool inside = run_place(step.target, lead, BYTE_RUN, &x, &y, ROWS);
     const int rows = inside ? step.target.height - y : 0;
-    uint32_t runs[BYTE_ROWS][BYTE_RUN / 4] = {};
+    uint32_t runs[ROWS][BYTE_RUN / 4] = {};
     UNROLLED
-    for (int i = 0; i < BYTE_ROWS; i++)
+    for (int i = 0; i < ROWS; i++)
         if (i < rows)
             load_words<BYTE_RUN / 4>(step.source, x, source_row(&step, y + i), runs[i]);
     if (step.map.stage_count > 0)
-        look_up_bytes(&step.map, runs);
+        look_up_bytes<ROWS>(&step.map, runs);
     UNROLLED
-    for (int i = 0; i < BYTE_ROWS; i++)
+    for (int i = 0; i < ROWS; i++)
         if (i < rows)
             store_words_within<BYTE_RUN / 4>(step.target, x, y + i, runs[i]);
 }
@@ -162,21 +180,34 @@ static bool treats_bytes_alike(const struct step *step)
     for (int s = 0; s < step->map.stage_count; s++)
         if (step->map.stages[s].kind != STAGE_TABLE || channels_have_alpha(channels))
             return false;
-    return channels == step->target.channels && !step->map.turn.mirror_x;
+    return channels == step->target.channels && !step->map.turn.mirror_x &&
+           !step->map.turn.transpose;
+}
+
+static void launch_bytes(const struct step *step, cudaStream_t stream)
+{
+    struct step bytes = *step;
+    bytes.source = as_samples(step->source);
+    bytes.target = as_samples(step->target);
+    if (shape_bytes(image_shape(step->target)) < MANY_BYTES)
+        launch_runs(map_bytes_kernel<1>, &bytes, BYTE_RUN, stream);
+    else
+        launch_runs(map_bytes_kernel<2>, &bytes, BYTE_RUN, stream, 2);
 }
 
 void launch_map(const struct step *step, cudaStream_t stream)
 {
-    if (step->map.turn.transpose) {
-        const struct image target = step->target;
+    const struct image target = step->target;
+    if (treats_bytes_alike(step)) {
+        launch_bytes(step, stream);
+    } else if (shape_pixels(image_shape(target)) < TINY_PIXELS) {
+        const auto kernel = FOR_CHANNELS(step->source.channels, map_pixels_kernel);
+        const dim3 grid = grid_of_tiles(target.width, target.height, PATCH_SIDE, PATCH_SIDE);
+        kernel<<<grid, dim3(PATCH_SIDE, PATCH_SIDE), 0, stream>>>(*step);
+    } else if (step->map.turn.transpose) {
         const int lead = target_lead(target);
         const dim3 grid = grid_of_tiles(lead + target.width, target.height, TURN_TILE, TURN_TILE);
         transpose_kernel<<<grid, dim3(TURN_RUNS, TURN_TILE), 0, stream>>>(*step, lead);
-    } else if (treats_bytes_alike(step)) {
-        struct step bytes = *step;
-        bytes.source = as_samples(step->source);
-        bytes.target = as_samples(step->target);
-        launch_runs(map_bytes_kernel, &bytes, BYTE_RUN, stream, BYTE_ROWS);
     } else {
         launch_runs(step->map.turn.mirror_x ? map_kernel<true> : map_kernel<false>, step, RUN,
                     stream);

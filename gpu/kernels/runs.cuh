@@ -1,6 +1,6 @@
 /*
- * Kernels in which a thread takes a run of neighbours in a row: packed pixels, whatever their
- * channels, or, where all samples are treated alike, bytes.
+ * For kernels in which a thread takes a run of neighbours in a row. A run holds pixels, packed in a
+ * word each whatever their channels. Where all samples are treated alike, it holds bytes instead.
  */
 #pragma once
 

@@ -53,26 +53,27 @@ DEVICE void warp_pixels(const struct step *step, const int *columns, int y, uint
 {
     const struct image source = step->source;
     struct warp_position at[PATCHES];
-    bool inside = true;
+    bool inside = true, outside = true;
     UNROLLED
     for (int i = 0; i < PATCHES; i++) {
         at[i] = warp_locate(&step->warp, source, columns[i], y);
         inside &= both_inside(at[i].x, source.width) & both_inside(at[i].y, source.height);
+        outside &= both_outside(at[i].x, source.width) | both_outside(at[i].y, source.height);
     }
+
     if (__all_sync(ALL_LANES, inside)) {
         UNROLLED
         for (int i = 0; i < PATCHES; i++)
             pixels[i] = pixel_pack(warp_inside<CHANNELS>(source, at[i], HAS_ALPHA));
-        return;
-    }
-
-    const struct pixel color = pixel_of(step->warp.background);
-    const struct pixel corners[4] = {color, color, color, color};
-    const uint32_t background = pixel_pack(warp_mix(corners, {}, HAS_ALPHA));
-    UNROLLED
-    for (int i = 0; i < PATCHES; i++) {
-        pixels[i] = background;
-        if (!both_outside(at[i].x, source.width) && !both_outside(at[i].y, source.height))
+    } else if (__all_sync(ALL_LANES, outside)) {
+        const struct pixel color = pixel_of(step->warp.background);
+        const struct pixel corners[4] = {color, color, color, color};
+        UNROLLED
+        for (int i = 0; i < PATCHES; i++)
+            pixels[i] = pixel_pack(warp_mix(corners, {}, HAS_ALPHA));
+    } else {
+        UNROLLED
+        for (int i = 0; i < PATCHES; i++)
             pixels[i] = pixel_pack(warp_sample(&step->warp, source, CHANNELS, at[i], HAS_ALPHA));
     }
 }

@@ -32,10 +32,17 @@ enum {
     PLAIN_SHARED_BYTES = 48 << 10
 };
 
+/* What all strips have in common. */
 struct strip {
     int groups; /* Its height. */
     int slices_across, slices_down;
     int octets; /* Room for a column between the passes. */
+};
+
+/* A block's own strip, and the part of the source that it depends on. */
+struct place {
+    int left, top, groups;
+    int source_left, source_right, source_top, source_rows;
 };
 
 /* The weights of a group for a slice, as each lane hands them to the tensor cores. */
@@ -289,61 +296,80 @@ PORTABLE int weight_slices(const struct passes *passes, const struct strip *stri
            strip->slices_down * (taps_are_uniform(passes->down) ? 1 : groups);
 }
 
+DEVICE struct place place_of_block(const struct passes *passes, const struct strip *strip,
+                                   int channels)
+{
+    const struct image source = passes->source, target = passes->target;
+    struct place place;
+    place.left = tile_left(GROUP);
+    place.top = tile_top(GROUP * strip->groups);
+    const int right = min_int(place.left + GROUP, target.width);
+    const int bottom = min_int(place.top + GROUP * strip->groups, target.height);
+    place.groups = divide_up(bottom - place.top, GROUP);
+
+    /* Back to a pixel whose address is a multiple of 8. Modulo 8, 1 and 3 are their own inverses.
+     */
+    const int start = taps_start(passes->across, place.left);
+    place.source_left = start - (int)((start + (uintptr_t)source.pixels * channels) % OCTET);
+    place.source_right =
+        min_int(taps_start(passes->across, right - 1) + passes->across.count, source.width);
+    place.source_top = taps_start(passes->down, place.top);
+    place.source_rows =
+        taps_start(passes->down, bottom - 1) + passes->down.count - place.source_top;
+    return place;
+}
+
+/* Where a group's inputs begin, between the passes. */
+DEVICE int first_octet(const struct passes *passes, const struct place *place, int group)
+{
+    return (taps_start(passes->down, place->top + GROUP * group) - place->source_top) / OCTET;
+}
+
+/* Those of the pass across come first, and then each group's for the pass down. */
+DEVICE void prepare_weights(const struct passes *passes, const struct strip *strip,
+                            const struct place *place, struct slice_weights *weights)
+{
+    for (int i = (int)threadIdx.y; i < weight_slices(passes, strip, place->groups); i += WARPS) {
+        if (i < strip->slices_across) {
+            prepare_slice(&weights[i], passes->across, place->left, passes->target.width,
+                          place->source_left + SLICE * i,
+                          taps_are_uniform(passes->across) ? passes->source.width : 0);
+        } else {
+            const int group = (i - strip->slices_across) / strip->slices_down;
+            const int slice = (i - strip->slices_across) % strip->slices_down;
+            prepare_slice(
+                &weights[i], passes->down, place->top + GROUP * group, passes->target.height,
+                place->source_top + OCTET * first_octet(passes, place, group) + SLICE * slice, 0);
+        }
+    }
+}
+
 template <int CHANNELS>
 KERNEL(THREADS, 2)
 strip_kernel(CONSTANT struct passes passes, CONSTANT struct strip strip)
 {
     extern __shared__ uint4 shared[];
     uint2 *middle = (uint2 *)shared;
-    struct slice_weights *across =
+    struct slice_weights *weights =
         (struct slice_weights *)(middle + CHANNELS * GROUP * strip.octets);
-    struct slice_weights *down = across + strip.slices_across;
-
-    const struct image source = passes.source, target = passes.target;
-    const bool uniform = taps_are_uniform(passes.down);
-    const int warp = (int)threadIdx.y;
-    const int left = tile_left(GROUP);
-    const int top = tile_top(GROUP * strip.groups);
-    if (top >= target.height)
+    if (tile_top(GROUP * strip.groups) >= passes.target.height)
         return;
-    const int height = min_int(GROUP * strip.groups, target.height - top);
-    const int groups = divide_up(height, GROUP);
 
-    /* Steps back to a pixel whose address is a multiple of 8. Modulo 8, 1 and 3 invert themselves.
-     */
-    const int start = taps_start(passes.across, left);
-    const int source_left = start - (int)((start + (uintptr_t)source.pixels * CHANNELS) % OCTET);
-    const int last = min_int(left + GROUP, target.width) - 1;
-    const int source_right =
-        min_int(taps_start(passes.across, last) + passes.across.count, source.width);
-    const int source_top = taps_start(passes.down, top);
-    const int source_rows =
-        taps_start(passes.down, top + height - 1) + passes.down.count - source_top;
-    const auto first_octet = [&](int group) {
-        return (taps_start(passes.down, top + GROUP * group) - source_top) / OCTET;
-    };
+    const struct place place = place_of_block(&passes, &strip, CHANNELS);
+    prepare_weights(&passes, &strip, &place, weights);
+    __syncthreads();
 
-    for (int i = warp; i < weight_slices(&passes, &strip, groups); i += WARPS) {
-        if (i < strip.slices_across) {
-            prepare_slice(&across[i], passes.across, left, target.width, source_left + SLICE * i,
-                          uniform ? source.width : 0);
-        } else {
-            const int group = (i - strip.slices_across) / strip.slices_down;
-            const int slice = (i - strip.slices_across) % strip.slices_down;
-            prepare_slice(&across[i], passes.down, top + GROUP * group, target.height,
-                          source_top + OCTET * first_octet(group) + SLICE * slice, 0);
-        }
+    for (int row = GROUP * (int)threadIdx.y; row < place.source_rows; row += GROUP * WARPS)
+        pass_across<CHANNELS>(passes.source, &strip, weights, place.source_left, place.source_right,
+                              place.source_top + row, middle + row / OCTET);
+    __syncthreads();
+
+    for (int group = (int)threadIdx.y; group < place.groups; group += WARPS) {
+        const int earlier = taps_are_uniform(passes.down) ? 0 : group * strip.slices_down;
+        pass_down<CHANNELS>(passes.target, &strip, weights + strip.slices_across + earlier,
+                            place.left, place.top + GROUP * group,
+                            middle + first_octet(&passes, &place, group));
     }
-    __syncthreads();
-
-    for (int row = GROUP * warp; row < source_rows; row += GROUP * WARPS)
-        pass_across<CHANNELS>(source, &strip, across, source_left, source_right, source_top + row,
-                              middle + row / OCTET);
-    __syncthreads();
-
-    for (int group = warp; group < groups; group += WARPS)
-        pass_down<CHANNELS>(target, &strip, down + (uniform ? 0 : group * strip.slices_down), left,
-                            top + GROUP * group, middle + first_octet(group));
 }
 
 /* The most that the start can advance over so many outputs. */

@@ -23,6 +23,13 @@ def assert_same_pixels(daemon, image, ops):
         ((400, 300, 3), "blur:sigma=100"),
         ((900, 900, 3), "resize:width=30"),
         ((9000, 40, 3), "resize:width=20:height=20:fit=fill"),
+        # Too large for the kernels that small images get.
+        ((701, 503, 3), "rotate:angle=90,adjust:saturation=2,pad:left=5:right=3"),
+        ((701, 503, 4), "flip,flatten,pad:left=3:right=1"),
+        ((701, 503, 2), "rotate:angle=270,invert,equalize"),
+        ((701, 503, 3), "median,convolve:kernel=1,2,1,0,4,0,-1,-2,-1,erode:radius=2,gray"),
+        ((1201, 903, 1), "dilate:radius=3,sobel"),
+        ((2101, 2003, 1), "invert"),
         # The widest windows.
         ((70, 20, 4), "bilateral:diameter=97"),
         ((70, 40, 4), "convolve:kernel=" + ",".join(str(i % 7 - 2) for i in range(31 * 31))),
