@@ -43,7 +43,7 @@ rasterd_decoder_SOURCES += codec/helper/tiff.c
 endif
 if HAVE_GIF
 librasterd_a_SOURCES += codec/gif_write.c codec/palette.c codec/palette.h
-rasterd_decoder_SOURCES += codec/helper/gif.c
+rasterd_decoder_SOURCES += codec/helper/gif.c codec/helper/lzw.c codec/helper/lzw.h
 endif
 if HAVE_HEIC
 rasterd_decoder_SOURCES += codec/helper/heic.c

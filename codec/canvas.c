@@ -5,7 +5,7 @@ struct image canvas_make(const struct reading *reading, struct shape shape)
     return image_at(pool_alloc(reading->pool, shape_bytes(shape), reading->error), shape);
 }
 
-static struct image area_under(struct image image, struct patch patch)
+struct image patch_area(struct image image, struct patch patch)
 {
     image.width = clamp_int(image.width - patch.x, 0, patch.image.width);
     image.height = image.width ? clamp_int(image.height - patch.y, 0, patch.image.height) : 0;
@@ -42,17 +42,20 @@ static void blend(struct image area, struct image patch)
     }
 }
 
+void canvas_dispose(struct image canvas, struct patch patch, struct image frame)
+{
+    if (patch.disposal == DISPOSE_KEEP)
+        image_copy(patch_area(canvas, patch), patch_area(frame, patch));
+    else if (patch.disposal == DISPOSE_CLEAR)
+        image_clear(patch_area(canvas, patch));
+}
+
 void canvas_show(struct image canvas, struct patch patch, struct image frame)
 {
-    const struct image area = area_under(frame, patch);
     image_copy(frame, canvas);
     if (patch.blends)
-        blend(area, patch.image);
+        blend(patch_area(frame, patch), patch.image);
     else
-        image_copy(area, patch.image);
-
-    if (patch.disposal == DISPOSE_KEEP)
-        image_copy(area_under(canvas, patch), area);
-    else if (patch.disposal == DISPOSE_CLEAR)
-        image_clear(area_under(canvas, patch));
+        image_copy(patch_area(frame, patch), patch.image);
+    canvas_dispose(canvas, patch, frame);
 }

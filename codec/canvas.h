@@ -20,5 +20,11 @@ struct patch {
 /* A transparent canvas. NULL pixels: failed. */
 struct image canvas_make(const struct reading *reading, struct shape shape);
 
+/* The part of `image` that the patch covers, which may be empty. */
+struct image patch_area(struct image image, struct patch patch);
+
+/* Makes the canvas ready for the patch after the one that `frame` shows. */
+void canvas_dispose(struct image canvas, struct patch patch, struct image frame);
+
 /* Writes the frame that shows `patch`, and leaves the canvas ready for the next. */
 void canvas_show(struct image canvas, struct patch patch, struct image frame);

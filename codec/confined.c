@@ -1,6 +1,7 @@
 /* The reader that hands a file to a helper process, and checks whatever comes back. */
 #include <fcntl.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -23,6 +24,7 @@ struct call {
     const struct reading *reading;
     struct helper *helper;
     struct order order;
+    uint64_t ticket;
     size_t used; /* Of the area. */
     double allowed_ms, deadline;
 };
@@ -119,6 +121,20 @@ static bool receive_report(const struct call *call, struct report *report)
     }
 }
 
+/* Leaves the file in the area, where its probe may have put it, and nothing of any other client's.
+ */
+static void fill_area(const struct call *call, bool is_new)
+{
+    struct helper *helper = call->helper;
+    const struct bytes file = call->reading->file;
+    if (is_new || helper->ticket != call->ticket)
+        memcpy(helper->area.data, file.data, file.size);
+    if (!is_new && helper->dirty_bytes > file.size)
+        memset(helper->area.data + file.size, 0, helper->dirty_bytes - file.size);
+    helper->ticket = call->ticket;
+    helper->dirty_bytes = call->used;
+}
+
 /* Has the helper probe the file or, given its header, decode it. */
 static bool place_order(struct call *call, const struct header *header, struct report *report)
 {
@@ -142,28 +158,24 @@ static bool place_order(struct call *call, const struct header *header, struct r
         helper_kill(call->helper);
         return error_no_memory(reading->error);
     }
-    memcpy(area->data, reading->file.data, reading->file.size);
+    fill_area(call, descriptor >= 0);
     const bool sent = limit_memory(call, pixels) && send_order(call, descriptor);
     if (descriptor >= 0)
         close(descriptor);
     return sent ? receive_report(call, report) : dismiss(call);
 }
 
-static bool begin_call(const struct reading *reading, struct call *call)
+static bool begin_call(const struct reading *reading, uint64_t ticket, struct call *call)
 {
-    *call = (struct call){.reading = reading};
-    call->helper = helper_borrow(reading->error);
+    *call = (struct call){.reading = reading, .ticket = ticket};
+    call->helper = helper_borrow(ticket, reading->error);
     return call->helper != NULL;
 }
 
-/* The next client must find nothing of this one's in the area. */
 static void end_call(const struct call *call)
 {
-    struct area *area = &call->helper->area;
-    if (area->size > KEPT_AREA_BYTES)
-        area_unmap(area);
-    else if (area->data)
-        memset(area->data, 0, call->used);
+    if (call->helper->area.size > KEPT_AREA_BYTES)
+        area_unmap(&call->helper->area);
     helper_give_back(call->helper);
 }
 
@@ -215,8 +227,10 @@ static bool receive_header(const struct call *call, const struct header *claim,
 
 static bool probe(const struct reading *reading, struct header *header)
 {
+    static atomic_uint_fast64_t tickets = 1;
+    header->ticket = tickets++;
     struct call call;
-    if (!begin_call(reading, &call))
+    if (!begin_call(reading, header->ticket, &call))
         return false;
     struct report report = {0};
     const bool ok =
@@ -232,7 +246,7 @@ static bool decode(const struct reading *reading, const struct header *header,
     struct image *shared =
         pool_alloc(reading->pool, sizeof *shared * (size_t)header->page_count, reading->error);
     struct call call;
-    if (!shared || !begin_call(reading, &call))
+    if (!shared || !begin_call(reading, header->ticket, &call))
         return false;
     struct report report;
     const bool ok = place_order(&call, header, &report);

@@ -139,13 +139,17 @@ bool helper_receive(const struct helper *helper, void *data, size_t size, double
     return true;
 }
 
-struct helper *helper_borrow(struct error *error)
+struct helper *helper_borrow(uint64_t ticket, struct error *error)
 {
     pthread_mutex_lock(&helpers.lock);
     while (!helpers.idle)
         pthread_cond_wait(&helpers.returned, &helpers.lock);
-    struct helper *helper = helpers.idle;
-    helpers.idle = helper->next_idle;
+    struct helper **link = &helpers.idle;
+    for (struct helper **it = link; *it; it = &(*it)->next_idle)
+        if ((*it)->ticket == ticket)
+            link = it;
+    struct helper *helper = *link;
+    *link = helper->next_idle;
     pthread_mutex_unlock(&helpers.lock);
 
     if (helper->pid != 0 && has_news(helper, 0)) /* It died while idle, or speaks out of turn. */

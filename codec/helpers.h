@@ -9,6 +9,8 @@ struct helper {
     pid_t pid; /* 0 while there is no process. */
     int socket;
     struct area area;
+    size_t dirty_bytes; /* The start of the area that may not be zero. */
+    uint64_t ticket;    /* Of the file that lies in the area. */
     struct helper *next_idle;
 };
 
@@ -16,8 +18,8 @@ struct helper {
 bool helpers_start(int count, struct error *error);
 void helpers_stop(void);
 
-/* Waits for a helper that is idle and alive. */
-struct helper *helper_borrow(struct error *error);
+/* Waits for a helper that is idle and alive, and prefers the one with this ticket. */
+struct helper *helper_borrow(uint64_t ticket, struct error *error);
 void helper_give_back(struct helper *helper);
 
 /* Ends the process. The next borrower gets a new one. */

@@ -173,7 +173,10 @@ static int find_nearest(struct finder *finder, const struct palette *palette, co
     return *known - 1;
 }
 
-/* Sierra's lightest error diffusion: half to the right, a quarter below, a quarter below left. */
+/*
+ * Sierra's lightest error diffusion: half to the right, a quarter below, a quarter below left.
+ * It runs at half strength, because noise is what makes a GIF large.
+ */
 static void dither(struct image image, const struct palette *palette, struct finder *finder,
                    int (*below)[3], uint8_t *indices)
 {
@@ -184,7 +187,7 @@ static void dither(struct image image, const struct palette *palette, struct fin
             const bool clear = is_clear(image, x, y);
             int wanted[3];
             for (int c = 0; c < 3; c++)
-                wanted[c] = clamp_byte(color.rgb[c] + (2 * carried[c] + below[x + 1][c]) / 4);
+                wanted[c] = clamp_byte(color.rgb[c] + (2 * carried[c] + below[x + 1][c]) / 8);
             const int index = clear ? palette->transparent : find_nearest(finder, palette, wanted);
             for (int c = 0; c < 3; c++) {
                 carried[c] =

@@ -59,6 +59,7 @@ struct header {
     size_t decoder_bytes;
     struct reduction most;
     const struct jpeg_scan *scan;
+    uint64_t ticket; /* Tells this file from all others that helpers have seen. */
 };
 
 /* One call to a reader. */

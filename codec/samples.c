@@ -80,6 +80,16 @@ static void convert_inks(const uint16_t *from, uint8_t *to, int count)
             to[c] = round_sample((65535U - from[c]) * (65535U - from[3]) / 65535);
 }
 
+/* The same for the usual kind, four bytes a pixel, in a form that vectorises. */
+VECTORIZED static void convert_plain_inks(const uint8_t *restrict from, uint8_t *restrict to,
+                                          size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < 3; c++)
+            to[3 * i + c] =
+                (uint16_t)((255 - from[4 * i + c]) * (255 - from[4 * i + 3]) + 127) / 255;
+}
+
 struct conversion {
     int colors;
     bool wide, alpha;
@@ -181,7 +191,9 @@ void samples_convert(struct page page, struct profile *profile, struct image sto
     for (int y = 0; y < result.height; y++) {
         const uint8_t *from = image_row(stored, y);
         uint8_t *to = image_row(result, y);
-        if (how.profile || how.colors == 4)
+        if (!how.profile && how.colors == 4 && stored.channels == 4)
+            convert_plain_inks(from, to, (size_t)result.width);
+        else if (how.profile || how.colors == 4)
             for (int x = 0; x < result.width; x += SPAN)
                 convert_span(&how, from + (ptrdiff_t)x * stored.channels,
                              to + (ptrdiff_t)x * result.channels, min_int(SPAN, result.width - x));

@@ -1,6 +1,7 @@
 /*
- * stb_image reads direct colour, behind a header rewritten into the one form that it always
- * understands. Palettes are read here: it lacks run lengths and 2 bits, and misreads OS/2's.
+ * stb_image reads 16 and 32 bits, behind a header rewritten into the one form that it always
+ * understands. It lacks run lengths, misreads some palettes, and is slow to do the little that
+ * 24 bits need, so those are read here.
  */
 #include <stdlib.h>
 
@@ -98,6 +99,11 @@ static bool is_supported(const struct bmp *bmp)
     }
 }
 
+static bool needs_masks(const struct bmp *bmp)
+{
+    return bmp->depth == 16 || bmp->depth == 32;
+}
+
 /* Indices beyond the file's palette are black. Returns whether every colour is gray. */
 static bool read_palette(const struct bmp *bmp, uint8_t colors[256][3])
 {
@@ -122,7 +128,7 @@ static bool probe(const struct reading *reading, struct header *header)
     if (!is_supported(&bmp))
         return reading_unsupported(reading, "this compression or bit depth");
 
-    header_name_decoder(header, bmp.depth > 8 ? "stb_image" : "rasterd");
+    header_name_decoder(header, needs_masks(&bmp) ? "stb_image" : "rasterd");
     uint8_t colors[256][3];
     const int channels = bmp.depth > 8 ? 3 + bmp.has_alpha : read_palette(&bmp, colors) ? 1 : 3;
     if (!header_add_page(reading, header, page_of(bmp.width, bmp.height, channels, PAGE_LOSSLESS)))
@@ -141,7 +147,7 @@ static void store_le32(uint8_t *at, uint32_t value)
     store_be32(at, __builtin_bswap32(value));
 }
 
-static bool decode_direct(const struct reading *reading, const struct bmp *bmp, struct image image)
+static bool decode_masked(const struct reading *reading, const struct bmp *bmp, struct image image)
 {
     uint8_t head[AT_INFO + INFO_V4] = {
         'B', 'M', [AT_PIXELS_OFFSET] = sizeof head, [AT_INFO] = INFO_V4, [AT_PLANES] = 1};
@@ -159,6 +165,16 @@ static bool decode_direct(const struct reading *reading, const struct bmp *bmp, 
     return stb_decode(reading, (struct bytes){head, sizeof head}, bmp->pixels, image);
 }
 
+VECTORIZED static void swap_red_and_blue(const uint8_t *restrict from, uint8_t *restrict to,
+                                         size_t size)
+{
+    for (size_t i = 0; i < size; i += 3) {
+        to[i] = from[i + 2];
+        to[i + 1] = from[i + 1];
+        to[i + 2] = from[i];
+    }
+}
+
 struct painter {
     struct image image;
     bool top_down;
@@ -167,14 +183,19 @@ struct painter {
     int x, y;
 };
 
+static uint8_t *current_row(const struct painter *painter)
+{
+    const struct image image = painter->image;
+    return image_row(image, painter->top_down ? painter->y : image.height - 1 - painter->y);
+}
+
 /* Paints `count` packed indices, which start over after `period`, as far as the row goes. */
 static void paint(struct painter *painter, const uint8_t *indices, int count, int period)
 {
     const struct image image = painter->image;
     const uint32_t depth = painter->depth;
     count = min_int(count, image.width - painter->x);
-    uint8_t *to = image_row(image, painter->top_down ? painter->y : image.height - 1 - painter->y) +
-                  painter->x * image.channels;
+    uint8_t *to = current_row(painter) + painter->x * image.channels;
     for (int i = 0, next = 0; i < count; i++, to += image.channels) {
         const uint32_t bit = (uint32_t)next * depth;
         const uint8_t *color =
@@ -234,16 +255,19 @@ static bool decode(const struct reading *reading, const struct header *header,
     if (!has_runs && bmp.pixels.size < stride * (bmp.height - 1) + row_size &&
         !reading_incomplete(reading, "it ends early"))
         return false;
-    if (bmp.depth > 8)
-        return decode_direct(reading, &bmp, pages[0]);
+    if (needs_masks(&bmp))
+        return decode_masked(reading, &bmp, pages[0]);
 
     struct painter painter = {.image = pages[0], .top_down = bmp.top_down, .depth = bmp.depth};
-    read_palette(&bmp, painter.colors);
+    if (bmp.depth <= 8)
+        read_palette(&bmp, painter.colors);
     if (has_runs)
         return paint_runs(&painter, bmp.pixels) || reading_incomplete(reading, "it ends early");
     for (; painter.y < pages[0].height; painter.y++, painter.x = 0) {
         const struct bytes row = bytes_slice(bmp.pixels, stride * (size_t)painter.y, row_size);
-        if (row.data)
+        if (row.data && bmp.depth == 24)
+            swap_red_and_blue(row.data, current_row(&painter), row_size);
+        else if (row.data)
             paint(&painter, row.data, pages[0].width, pages[0].width);
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include "codec/canvas.h"
 #include "codec/helper/helper.h"
+#include "codec/helper/lzw.h"
 
 /* Walks a GIF's images, and gathers what the extensions between them say. */
 struct walk {
@@ -12,7 +13,7 @@ struct walk {
     bool has_control;
     bool loops, broken;
     int plays;
-    struct buffer icc;
+    struct buffer icc, codes, indices;
 };
 
 static int on_read(GifFileType *gif, GifByteType *to, int size)
@@ -42,6 +43,8 @@ static void walk_end(struct walk *walk)
 {
     DGifCloseFile(walk->gif, NULL);
     buffer_free(&walk->icc);
+    buffer_free(&walk->codes);
+    buffer_free(&walk->indices);
 }
 
 /* giflib gives an extension as blocks, each of which starts with its size. */
@@ -163,71 +166,110 @@ static bool probe(const struct reading *reading, struct header *header)
     return ok;
 }
 
-/* Fills `patch`, which is cut to the canvas and starts transparent. False where the data ends. */
-static bool read_pixels(struct walk *walk, struct image patch)
+static void draw_row(const GifPixelType *indices, const struct rgba *colors, uint8_t *to, int width,
+                     int channels)
+{
+    for (int x = 0; x < width; x++, to += channels) {
+        const struct rgba *color = &colors[indices[x]];
+        if (color->alpha == 0)
+            continue;
+        memcpy(to, color, 3);
+        if (channels == 4)
+            to[3] = 255;
+    }
+}
+
+/* As many of the current image's pixels as can be had. */
+static struct bytes read_indices(struct walk *walk)
+{
+    const size_t size = (size_t)walk->gif->Image.Width * (size_t)walk->gif->Image.Height;
+    struct error ignored;
+    int root_bits = 0;
+    GifByteType *block;
+    walk->codes.size = 0;
+    for (bool more = DGifGetCode(walk->gif, &root_bits, &block); more && block;)
+        more = buffer_append(&walk->codes, block + 1, block[0], &ignored) &&
+               DGifGetCodeNext(walk->gif, &block);
+    if (size > walk->reading->options->max_pixels ||
+        !buffer_reserve(&walk->indices, size + 2 * LZW_MARGIN, &ignored))
+        return (struct bytes){0};
+    uint8_t *out = walk->indices.data + LZW_MARGIN;
+    const struct bytes codes = {walk->codes.data, walk->codes.size};
+    return (struct bytes){out, lzw_decode(codes, root_bits, out, size)};
+}
+
+/* Draws the current image, as far as `area` holds it. False where the data ends. */
+static bool draw(struct walk *walk, struct image area)
 {
     static const int passes[][2] = {{0, 8}, {4, 8}, {2, 4}, {1, 2}, {0, 1}}; /* First row, step. */
-    static GifPixelType indices[UINT16_MAX];
     const GifImageDesc *image = &walk->gif->Image;
     const ColorMapObject *map = image->ColorMap ? image->ColorMap : walk->gif->SColorMap;
-    uint8_t colors[256][4] = {0};
+    struct rgba colors[256] = {0};
     for (int i = 0; i < 256; i++) {
         if (map && i < map->ColorCount)
-            memcpy(colors[i], &map->Colors[i], 3);
-        colors[i][3] = i == walk->control.TransparentColor ? 0 : 255;
-    }
-    if (image->Width == 0 || image->Height == 0) {
-        skip_pixels(walk);
-        return !walk->broken;
+            memcpy(&colors[i], &map->Colors[i], 3);
+        colors[i].alpha = i == walk->control.TransparentColor ? 0 : 255;
     }
 
+    struct bytes rest = read_indices(walk);
+    const size_t width = (size_t)image->Width;
     for (int pass = image->Interlace ? 0 : 4; pass < (image->Interlace ? 4 : 5); pass++) {
         for (int y = passes[pass][0]; y < image->Height; y += passes[pass][1]) {
-            if (!DGifGetLine(walk->gif, indices, image->Width))
+            if (rest.size < width)
                 return false;
-            for (int x = 0; y < patch.height && x < patch.width; x++)
-                memcpy(image_row(patch, y) + 4 * x, colors[indices[x]], 4);
+            if (y < area.height)
+                draw_row(rest.data, colors, image_row(area, y), area.width, area.channels);
+            rest = bytes_from(rest, width);
         }
     }
     return true;
 }
 
-static struct patch place_patch(const struct walk *walk, struct image scratch)
+/* The patch has no pixels of its own: they are drawn straight onto the frame. */
+static struct patch place_patch(const struct walk *walk)
 {
     const GifImageDesc *image = &walk->gif->Image;
     const int mode = walk->control.DisposalMode;
-    scratch.width = min_int(scratch.width, image->Width);
-    scratch.height = min_int(scratch.height, image->Height);
-    image_clear(scratch);
-    return (struct patch){scratch, image->Left, image->Top, true,
-                          mode == DISPOSE_BACKGROUND ? DISPOSE_CLEAR
-                          : mode == DISPOSE_PREVIOUS ? DISPOSE_RESTORE
-                                                     : DISPOSE_KEEP};
+    return (struct patch){.image = {.width = image->Width, .height = image->Height},
+                          .x = image->Left,
+                          .y = image->Top,
+                          .disposal = mode == DISPOSE_BACKGROUND ? DISPOSE_CLEAR
+                                      : mode == DISPOSE_PREVIOUS ? DISPOSE_RESTORE
+                                                                 : DISPOSE_KEEP};
+}
+
+static bool draw_frames(struct walk *walk, const struct survey *survey, int count,
+                        const struct image *pages)
+{
+    struct image canvas = {0}; /* A still needs none. */
+    for (int i = 0, shown = 0; next_image(walk); i++) {
+        const struct image frame = pages[shown];
+        const struct patch patch = place_patch(walk);
+        if (canvas.pixels)
+            image_copy(frame, canvas);
+        if (!draw(walk, patch_area(frame, patch)))
+            break;
+        shown += ends_frame(walk, survey, i);
+        if (shown == count)
+            return true;
+        if (!canvas.pixels)
+            canvas = canvas_make(walk->reading, image_shape(frame));
+        if (!canvas.pixels)
+            return false;
+        canvas_dispose(canvas, patch, frame);
+    }
+    return reading_incomplete(walk->reading, describe_error(walk->gif->Error));
 }
 
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
     (void)reduction;
-    const struct image canvas = canvas_make(reading, image_shape(pages[0]));
-    const struct image scratch =
-        canvas_make(reading, (struct shape){canvas.width, canvas.height, 4});
     struct survey survey;
     struct walk walk;
-    if (!canvas.pixels || !scratch.pixels || !take_survey(reading, &survey) ||
-        !walk_begin(reading, &walk))
+    if (!take_survey(reading, &survey) || !walk_begin(reading, &walk))
         return false;
-
-    bool whole = true;
-    int shown = 0;
-    for (int i = 0; whole && shown < header->page_count && next_image(&walk); i++) {
-        const struct patch patch = place_patch(&walk, scratch);
-        whole = read_pixels(&walk, patch.image);
-        canvas_show(canvas, patch, pages[shown]);
-        shown += !whole || ends_frame(&walk, &survey, i);
-    }
-    const bool ok = (whole && shown == header->page_count) ||
-                    reading_incomplete(reading, describe_error(walk.gif->Error));
+    const bool ok = draw_frames(&walk, &survey, header->page_count, pages);
     walk_end(&walk);
     return ok;
 }

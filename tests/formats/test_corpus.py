@@ -90,6 +90,8 @@ def test_as_pillow_reads_it(rasterd, path):
         frames, expected = [Image.fromarray(frames[0]).convert("RGBa")], [through_opencv(path)]
     elif path.name == "rgb32bf.bmp":  # Pillow does not know its masks.
         expected = frames_of(Image.open(path.with_name("rgb24.bmp")))
+    elif path.name == "pal4rle.bmp":  # Pillow 12 misreads its runs.
+        expected = frames_of(Image.open(path.with_name("pal4.bmp")))
     elif Image.open(path).mode.startswith("I"):
         expected = [rgba(through_opencv(path))]
     else:

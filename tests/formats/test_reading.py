@@ -85,6 +85,12 @@ def test_simple_formats_read_as_in_pillow(rasterd, format, mode, options):
     assert largest_difference(result.convert("RGBA"), opened(file).convert("RGBA")) <= 1
 
 
+def test_gif_with_long_strings_and_a_full_table(server):
+    pixels = scene(400, 300, 1)
+    pixels[:150] = 9
+    assert largest_difference(decoded(server, encode(pixels, "GIF")).pixels[..., 0], pixels) == 0
+
+
 def test_lab_tiff(server):
     lab = ImageCms.profileToProfile(
         Image.fromarray(PHOTO), SRGB, ImageCms.createProfile("LAB"), outputMode="LAB"

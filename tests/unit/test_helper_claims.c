@@ -18,8 +18,9 @@ static struct helper stand_in;
 static struct bytes unsaid;
 static bool killed;
 
-struct helper *helper_borrow(struct error *error)
+struct helper *helper_borrow(uint64_t ticket, struct error *error)
 {
+    (void)ticket;
     (void)error;
     return &stand_in;
 }
