@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,6 +92,7 @@ static bool add_devices(struct engine *engine, struct error *error)
 static bool start_threads(struct engine *engine, struct error *error)
 {
     const int count = engine->worker_count;
+    assert(engine->workers);
     engine->queue.heavy_places = max_int(count - divide_up(count, 4), 1);
     while (engine->started_count < count) {
         struct worker *worker = &engine->workers[engine->started_count];

@@ -21,13 +21,19 @@ struct pass {
 
     struct input image, overlay;
     void *workspace;
-    void *scratch;                     /* The GPU's JPEG coders use it in turn. */
-    struct image *frames[MAX_OUTPUTS]; /* On the host, unless the GPU encodes that output. */
+    void *scratch;         /* The GPU's JPEG coders use it in turn. */
+    struct image *results; /* See output_frames(). */
 };
 
 static size_t image_bytes(struct image image)
 {
     return image.stride * (size_t)image.height;
+}
+
+/* They are on the host, unless the GPU encodes that output. */
+static struct image *output_frames(const struct pass *pass, int output)
+{
+    return &pass->results[output * pass->job->picture.frame_count];
 }
 
 static bool gpu_encodes(const struct pass *pass, int output)
@@ -77,7 +83,7 @@ static void lay_out(struct pass *pass, struct reservation *reservation)
             if (gpu_encodes(pass, output))
                 scratch = max_size(scratch, gpu_jpeg_encode_bytes(shape));
             if (needs_host_copy(pass, output))
-                pass->frames[output][i] = layout_image(&host, shape);
+                output_frames(pass, output)[i] = layout_image(&host, shape);
             unseen += shape_bytes(shape); /* The file, or the encoder's own copy. */
         }
     }
@@ -108,12 +114,10 @@ static bool set_up_input(struct pass *pass, struct input *input, const struct pi
 static bool set_up(struct pass *pass)
 {
     const struct task *task = pass->task;
-    for (int i = 0; i < pass->job->request.output_count; i++) {
-        pass->frames[i] = new_frames(pass->job, task->frame_counts[i]);
-        if (!pass->frames[i])
-            return false;
-    }
-    return set_up_input(pass, &pass->image, &pass->job->picture, task->plans[0]->reduction) &&
+    pass->results =
+        new_frames(pass->job, pass->job->request.output_count * pass->job->picture.frame_count);
+    return pass->results &&
+           set_up_input(pass, &pass->image, &pass->job->picture, task->plans[0]->reduction) &&
            set_up_input(pass, &pass->overlay, &task->overlay, (struct reduction){.shrink = 1});
 }
 
@@ -185,7 +189,7 @@ static bool run_frames(struct pass *pass)
         for (int output = 0; output < job->request.output_count; output++) {
             if (i >= pass->task->frame_counts[output])
                 continue;
-            struct image *frame = &pass->frames[output][i];
+            struct image *frame = &output_frames(pass, output)[i];
             *frame = needs_host_copy(pass, output) ? fetch(pass, frame->pixels, results[output],
                                                            &pass->result->ms[STAGE_DOWNLOAD])
                                                    : results[output];
@@ -222,7 +226,7 @@ static bool encode_on_host(struct pass *pass, int index)
 
     const double start = clock_ms();
     const bool encoded =
-        codec_encode(pass->frames[index], output->frame_count, &pass->task->encodings[index],
+        codec_encode(output_frames(pass, index), output->frame_count, &pass->task->encodings[index],
                      &job->picture, &output->file, &output->encoder, &job->warnings, &job->error);
     pass->result->ms[STAGE_ENCODE] += clock_ms() - start;
     return encoded;
@@ -232,7 +236,7 @@ static bool encode_on_gpu(struct pass *pass, int index)
 {
     struct job *job = pass->job;
     struct output *output = &pass->result->outputs[index];
-    struct image *frame = pass->frames[index];
+    struct image *frame = output_frames(pass, index);
     double *ms = pass->result->ms;
 
     struct jpeg_scan scan;
@@ -255,7 +259,7 @@ static bool encode_outputs(struct pass *pass)
     for (int i = 0; i < pass->job->request.output_count; i++) {
         pass->result->outputs[i] = (struct output){
             .format = pass->task->encodings[i].format,
-            .shape = image_shape(pass->frames[i][0]),
+            .shape = image_shape(*output_frames(pass, i)),
             .frame_count = pass->task->frame_counts[i],
         };
         if (!(gpu_encodes(pass, i) ? encode_on_gpu(pass, i) : encode_on_host(pass, i)))

@@ -32,8 +32,8 @@ struct engine {
     atomic_uint_fast64_t cpu_fallbacks;
 };
 
-/* A worker's thread: serves jobs until the queue is closed. */
-void *worker_main(void *worker);
+/* The thread of the worker in `argument`: serves jobs until the queue is closed. */
+void *worker_main(void *argument);
 
 /* Sends a small JPEG through the worker's GPU lane, so that no request pays for a first use. */
 bool worker_warm_up(struct worker *worker, struct error *error);

@@ -28,30 +28,30 @@ static void upload_coefficients(struct lane *lane, const struct jpeg_scan *scan,
     lane->backend->write(lane, decoding->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
 }
 
-void gpu_jpeg_decode(struct lane *base, const struct jpeg_scan *scan, struct reduction reduction,
+void gpu_jpeg_decode(struct lane *lane, const struct jpeg_scan *scan, struct reduction reduction,
                      const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
                      double *decode_ms)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
+    struct gpu_lane *own = gpu_lane_of(lane);
     struct decoding decoding;
     decoding_init(&decoding, scan, reduction, scratch->device, image.pixels);
-    decoding.rejected = &lane->mailbox->jpeg_rejected;
+    decoding.rejected = &own->mailbox->jpeg_rejected;
 
     if (scan->progressive)
-        upload_coefficients(base, scan, scratch->host, &decoding, decode_ms);
+        upload_coefficients(lane, scan, scratch->host, &decoding, decode_ms);
     else
-        base->backend->write(base, decoding.data, scan->data.data, decoding.data_size);
-    base->backend->lap(base, upload_ms);
+        lane->backend->write(lane, decoding.data, scan->data.data, decoding.data_size);
+    lane->backend->lap(lane, upload_ms);
 
     if (!scan->progressive)
-        gpu_lane_queued(lane, launch_tile_reader(&decoding, lane->stream));
-    gpu_lane_queued(lane, launch_reconstruction(&decoding, lane->stream));
-    base->backend->lap(base, decode_ms);
+        gpu_lane_queued(own, launch_tile_reader(&decoding, own->stream));
+    gpu_lane_queued(own, launch_reconstruction(&decoding, own->stream));
+    lane->backend->lap(lane, decode_ms);
 }
 
-bool gpu_jpeg_rejected(struct lane *base)
+bool gpu_jpeg_rejected(struct lane *lane)
 {
-    struct mailbox *mailbox = gpu_lane_of(base)->mailbox;
+    struct mailbox *mailbox = gpu_lane_of(lane)->mailbox;
     const bool rejected = mailbox->jpeg_rejected;
     mailbox->jpeg_rejected = 0;
     return rejected;
@@ -81,15 +81,15 @@ static bool collect(struct lane *lane, const struct encoding *encoding, struct b
            buffer_append(out, end_of_image, sizeof end_of_image, error);
 }
 
-bool gpu_jpeg_encode(struct lane *base, const struct jpeg_scan *scan, struct image image,
+bool gpu_jpeg_encode(struct lane *lane, const struct jpeg_scan *scan, struct image image,
                      void *scratch, struct buffer *out, bool *fits, double *encode_ms,
                      struct error *error)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
-    if (lane->failure != cudaSuccess)
-        return base->backend->wait(base, error);
+    struct gpu_lane *own = gpu_lane_of(lane);
+    if (own->failure != cudaSuccess)
+        return lane->backend->wait(lane, error);
 
-    struct mailbox *mailbox = lane->mailbox;
+    struct mailbox *mailbox = own->mailbox;
     mailbox->encoded = (struct encoded){0};
     struct encoding encoding;
     encoding_init(&encoding, scan, image, scratch);
@@ -97,10 +97,10 @@ bool gpu_jpeg_encode(struct lane *base, const struct jpeg_scan *scan, struct ima
     encoding.near_size = sizeof mailbox->jpeg;
     encoding.encoded = &mailbox->encoded;
 
-    gpu_lane_queued(lane, launch_encoder(&encoding, lane->stream));
-    base->backend->lap(base, encode_ms);
-    if (!base->backend->wait(base, error))
+    gpu_lane_queued(own, launch_encoder(&encoding, own->stream));
+    lane->backend->lap(lane, encode_ms);
+    if (!lane->backend->wait(lane, error))
         return false;
     *fits = !mailbox->encoded.overflowed;
-    return !*fits || collect(base, &encoding, out, error);
+    return !*fits || collect(lane, &encoding, out, error);
 }

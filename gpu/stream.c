@@ -10,76 +10,76 @@ bool cuda_succeeded(cudaError_t status, const char *what, struct error *error)
            error_set(error, ERROR_INTERNAL, "%s: %s", what, cudaGetErrorString(status));
 }
 
-void gpu_lane_queued(struct gpu_lane *lane, cudaError_t status)
+void gpu_lane_queued(struct gpu_lane *own, cudaError_t status)
 {
-    lane->pending = true;
-    if (lane->failure == cudaSuccess)
-        lane->failure = status;
+    own->pending = true;
+    if (own->failure == cudaSuccess)
+        own->failure = status;
 }
 
-static void write_memory(struct lane *base, void *to, const void *from, size_t size)
+static void write_memory(struct lane *lane, void *to, const void *from, size_t size)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
-    gpu_lane_queued(lane, cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, lane->stream));
+    struct gpu_lane *own = gpu_lane_of(lane);
+    gpu_lane_queued(own, cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, own->stream));
 }
 
-static void read_memory(struct lane *base, void *to, const void *from, size_t size)
+static void read_memory(struct lane *lane, void *to, const void *from, size_t size)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
-    gpu_lane_queued(lane, cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, lane->stream));
+    struct gpu_lane *own = gpu_lane_of(lane);
+    gpu_lane_queued(own, cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, own->stream));
 }
 
-static void run_step(struct lane *base, const struct step *step)
+static void run_step(struct lane *lane, const struct step *step)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
+    struct gpu_lane *own = gpu_lane_of(lane);
     /* After a failed copy, the step's tables could hold anything. */
-    if (lane->failure != cudaSuccess)
+    if (own->failure != cudaSuccess)
         return;
-    kernels_run(step, lane->stream);
-    gpu_lane_queued(lane, cudaGetLastError());
+    kernels_run(step, own->stream);
+    gpu_lane_queued(own, cudaGetLastError());
 }
 
-static void collect_laps(struct gpu_lane *lane)
+static void collect_laps(struct gpu_lane *own)
 {
-    for (int i = 1; i < lane->lap_count; i++) {
+    for (int i = 1; i < own->lap_count; i++) {
         float ms;
-        if (lane->lap_ms[i] &&
-            cudaEventElapsedTime(&ms, lane->events[i - 1], lane->events[i]) == cudaSuccess)
-            *lane->lap_ms[i] += ms;
+        if (own->lap_ms[i] &&
+            cudaEventElapsedTime(&ms, own->events[i - 1], own->events[i]) == cudaSuccess)
+            *own->lap_ms[i] += ms;
     }
 
     /* The last event starts the next lap. */
-    if (lane->lap_count > 1) {
-        cudaEvent_t last = lane->events[lane->lap_count - 1];
-        lane->events[lane->lap_count - 1] = lane->events[0];
-        lane->events[0] = last;
-        lane->lap_count = 1;
+    if (own->lap_count > 1) {
+        cudaEvent_t last = own->events[own->lap_count - 1];
+        own->events[own->lap_count - 1] = own->events[0];
+        own->events[0] = last;
+        own->lap_count = 1;
     }
 }
 
-static void drain(struct gpu_lane *lane)
+static void drain(struct gpu_lane *own)
 {
-    if (!lane->pending)
+    if (!own->pending)
         return;
-    gpu_lane_queued(lane, cudaStreamSynchronize(lane->stream));
-    lane->pending = false;
-    collect_laps(lane);
+    gpu_lane_queued(own, cudaStreamSynchronize(own->stream));
+    own->pending = false;
+    collect_laps(own);
 }
 
-static void lap(struct lane *base, double *ms)
+static void lap(struct lane *lane, double *ms)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
-    if (lane->lap_count == MAX_LAPS)
-        drain(lane);
-    lane->lap_ms[lane->lap_count] = ms;
-    gpu_lane_queued(lane, cudaEventRecord(lane->events[lane->lap_count++], lane->stream));
+    struct gpu_lane *own = gpu_lane_of(lane);
+    if (own->lap_count == MAX_LAPS)
+        drain(own);
+    own->lap_ms[own->lap_count] = ms;
+    gpu_lane_queued(own, cudaEventRecord(own->events[own->lap_count++], own->stream));
 }
 
-static bool wait_for_stream(struct lane *base, struct error *error)
+static bool wait_for_stream(struct lane *lane, struct error *error)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
-    drain(lane);
-    return cuda_succeeded(lane->failure, "the GPU failed", error);
+    struct gpu_lane *own = gpu_lane_of(lane);
+    drain(own);
+    return cuda_succeeded(own->failure, "the GPU failed", error);
 }
 
 static const struct backend gpu_backend = {
@@ -93,50 +93,50 @@ static const struct backend gpu_backend = {
 
 struct lane *gpu_lane_open(const struct gpu *gpu, struct error *error)
 {
-    struct gpu_lane *lane = malloc(sizeof *lane);
-    if (!lane) {
+    struct gpu_lane *own = malloc(sizeof *own);
+    if (!own) {
         error_no_memory(error);
         return NULL;
     }
-    *lane = (struct gpu_lane){.lane.backend = &gpu_backend, .device = gpu->index};
+    *own = (struct gpu_lane){.lane.backend = &gpu_backend, .device = gpu->index};
 
-    cudaError_t status = cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking);
+    cudaError_t status = cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking);
     if (status == cudaSuccess)
-        status = cudaHostAlloc((void **)&lane->mailbox, sizeof *lane->mailbox, cudaHostAllocMapped);
+        status = cudaHostAlloc((void **)&own->mailbox, sizeof *own->mailbox, cudaHostAllocMapped);
     for (int i = 0; i < MAX_LAPS && status == cudaSuccess; i++)
-        status = cudaEventCreate(&lane->events[i]);
+        status = cudaEventCreate(&own->events[i]);
     if (!cuda_succeeded(status, "cannot make a stream", error)) {
-        gpu_lane_close(&lane->lane);
+        gpu_lane_close(&own->lane);
         return NULL;
     }
-    lane->mailbox->jpeg_rejected = 0;
-    return &lane->lane;
+    own->mailbox->jpeg_rejected = 0;
+    return &own->lane;
 }
 
-void gpu_lane_close(struct lane *base)
+void gpu_lane_close(struct lane *lane)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
-    for (int i = 0; i < MAX_LAPS && lane->events[i]; i++)
-        cudaEventDestroy(lane->events[i]);
-    cudaFreeHost(lane->mailbox);
-    if (lane->stream)
-        cudaStreamDestroy(lane->stream);
-    free(lane);
+    struct gpu_lane *own = gpu_lane_of(lane);
+    for (int i = 0; i < MAX_LAPS && own->events[i]; i++)
+        cudaEventDestroy(own->events[i]);
+    cudaFreeHost(own->mailbox);
+    if (own->stream)
+        cudaStreamDestroy(own->stream);
+    free(own);
 }
 
-void gpu_lane_adopt(struct lane *base)
+void gpu_lane_adopt(struct lane *lane)
 {
-    struct gpu_lane *lane = gpu_lane_of(base);
-    gpu_lane_queued(lane, cudaSetDevice(lane->device));
+    struct gpu_lane *own = gpu_lane_of(lane);
+    gpu_lane_queued(own, cudaSetDevice(own->device));
 }
 
-bool gpu_lane_recover(struct lane *base)
+bool gpu_lane_recover(struct lane *lane)
 {
     /* Reading the last error clears it, unless it is of the kind that ruins the context. */
-    struct gpu_lane *lane = gpu_lane_of(base);
+    struct gpu_lane *own = gpu_lane_of(lane);
     cudaGetLastError();
-    lane->failure = cudaStreamSynchronize(lane->stream);
-    if (lane->failure == cudaSuccess)
-        lane->mailbox->jpeg_rejected = 0;
-    return lane->failure == cudaSuccess;
+    own->failure = cudaStreamSynchronize(own->stream);
+    if (own->failure == cudaSuccess)
+        own->mailbox->jpeg_rejected = 0;
+    return own->failure == cudaSuccess;
 }

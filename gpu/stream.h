@@ -37,7 +37,7 @@ static inline struct gpu_lane *gpu_lane_of(struct lane *lane)
 }
 
 /* Notes that work was queued, and with what outcome. */
-void gpu_lane_queued(struct gpu_lane *lane, cudaError_t status);
+void gpu_lane_queued(struct gpu_lane *own, cudaError_t status);
 
 /* Turns a failure into an error whose detail starts with `what`. */
 bool cuda_succeeded(cudaError_t status, const char *what, struct error *error);

@@ -30,7 +30,7 @@ static __device__ int write_stream(struct strip *strip, const struct encoding *e
     const int lead = (int)(exchange_count(encoding->bit_counts, index, bits) % 8);
     const bool fits = lead + bits <= 32 * STREAM_WORDS;
     if (fits)
-        put_block(block, strip->stream, lead + start);
+        put_block(block, strip, lead + start);
     __syncthreads();
 
     __shared__ int size;

@@ -222,12 +222,12 @@ PORTABLE void put_value(struct bit_writer *writer, const uint32_t *codes, int ze
     put_bits(writer, code >> CODE_LENGTH_BITS << size | bits, (int)(code & 31) + size);
 }
 
-/* Returns the bit after the block. */
-PORTABLE int put_block(const struct coded_block *block, uint32_t *stream, int position)
+/* Returns the bit after the block. With no strip it only counts. */
+PORTABLE int put_block(const struct coded_block *block, struct strip *strip, int position)
 {
     if (!block->coded)
         return position;
-    struct bit_writer writer = {stream, position};
+    struct bit_writer writer = {strip ? strip->stream : NULL, position};
     const uint32_t *codes = block->tables->ac_codes;
     put_value(&writer, block->tables->dc_codes, 0, block->dc_difference);
 

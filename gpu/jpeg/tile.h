@@ -152,10 +152,20 @@ PORTABLE void tile_put_marker(struct tile *tile, int index, uint32_t code)
     shared_or(&tile->markers[index / 32], 1U << index % 32);
 }
 
-/*
- * Drops a piece's stuffing and fill bytes (T.81 B.1.1.5), and returns where the rest ends when it
- * starts at byte `end` of the tile. With no tile it only counts.
- */
+/* Drops stuffing and fill bytes (T.81 B.1.1.5). Returns whether the byte is kept, at `place`. */
+PORTABLE bool clean_byte(struct tile *tile, int place, uint32_t before, uint32_t byte,
+                         bool zero_follows)
+{
+    const bool kept = byte == 0xFF ? zero_follows : before != 0xFF || byte != 0;
+    if (kept && tile && before == 0xFF)
+        tile_put_marker(tile, place, byte);
+    else if (kept && tile)
+        *stream_byte(tile->clean, place) = (uint8_t)byte;
+    return kept;
+}
+
+/* Cleans a piece into the tile from byte `end` on, and returns its new end. With no tile it only
+ * counts. */
 PORTABLE int clean_piece(const struct decoding *decoding, size_t offset, struct tile *tile, int end)
 {
     if (offset >= decoding->data_size)
@@ -165,28 +175,19 @@ PORTABLE int clean_piece(const struct decoding *decoding, size_t offset, struct 
     const int size = min_int(available, PIECE_BYTES);
 
     uint32_t before = offset > 0 ? data[-1] : 0;
-    for (int i = 0; i < size;) {
+    for (int i = 0; i < size; i += 4) {
         /* Most words have no byte that is 0xFF. */
         const uint32_t word = i + 4 <= size ? *(const uint32_t *)(data + i) : UINT32_MAX;
         if (before != 0xFF && ((~word - 0x01010101) & word & 0x80808080) == 0) {
             UNROLLED
-            for (int j = 0; j < 4; j++)
-                if (tile)
-                    *stream_byte(tile->clean, end + j) = (uint8_t)(word >> 8 * j);
+            for (int j = 0; tile && j < 4; j++)
+                *stream_byte(tile->clean, end + j) = (uint8_t)(word >> 8 * j);
             end += 4;
-            i += 4;
             continue;
         }
-        for (const int stop = min_int(i + 4, size); i < stop; i++) {
-            const uint32_t byte = data[i];
-            const bool kept =
-                byte == 0xFF ? i + 1 < available && data[i + 1] == 0 : before != 0xFF || byte != 0;
-            if (kept && tile && before == 0xFF)
-                tile_put_marker(tile, end, byte);
-            else if (kept && tile)
-                *stream_byte(tile->clean, end) = (uint8_t)byte;
-            end += kept;
-            before = byte;
+        for (int j = i; j < min_int(i + 4, size); j++) {
+            end += clean_byte(tile, end, before, data[j], j + 1 < available && data[j + 1] == 0);
+            before = data[j];
         }
     }
     return end;

@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
-
 from harness import CORPUS, encode, largest_difference, needs_corpus, psnr, scene
+from PIL import Image
 
 SAMPLINGS = {
     "444": cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,

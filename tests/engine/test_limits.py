@@ -4,9 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import Image
-
 from harness import Daemon, encode, scene
+from PIL import Image
 
 MIB = 1 << 20
 

@@ -1,6 +1,6 @@
 #include "tests/unit/jpeg_on_host.h"
 
-#include <glib.h>
+#include <math.h>
 #include <string.h>
 
 #include "gpu/jpeg/patch.h"
@@ -16,9 +16,10 @@ struct carried {
 };
 
 /* Nothing may depend on what memory held before. */
-static void *dirty_memory(size_t size)
+static void *dirty_memory(struct pool *pool, size_t size)
 {
-    return memset(g_malloc(size), 0xA5, size);
+    struct error error;
+    return memset(pool_alloc_raw(pool, size, &error), 0xA5, size);
 }
 
 static void load_tile(struct tile *tile, const struct decoding *decoding, int index)
@@ -34,9 +35,9 @@ static void load_tile(struct tile *tile, const struct decoding *decoding, int in
         tile_fill_leaps(tile, decoding->table_pairs, thread);
 }
 
-static void read_tile(const struct decoding *decoding, int index, struct carried *carried)
+static void read_tile(struct tile *tile, const struct decoding *decoding, int index,
+                      struct carried *carried)
 {
-    g_autofree struct tile *tile = dirty_memory(sizeof *tile);
     load_tile(tile, decoding, index);
 
     /* The kernel reads every piece from wrong states first, and that must be safe too. */
@@ -61,17 +62,18 @@ static void read_tile(const struct decoding *decoding, int index, struct carried
     carried->state = tile->entries[TILE_PIECES] - make_state(tile->starts[TILE_PIECES], 0, 0);
 }
 
-static void read_tiles(const struct decoding *decoding)
+static void read_tiles(const struct decoding *decoding, struct pool *pool)
 {
     struct carried carried = {0};
     for (int index = 0; index < decoding->tiles; index++)
-        read_tile(decoding, index, &carried);
+        read_tile(dirty_memory(pool, sizeof(struct tile)), decoding, index, &carried);
     check_totals(decoding, carried.block, carried.predictors);
 }
 
-static void read_progressive(const struct decoding *decoding, const struct jpeg_scan *scan)
+static void read_progressive(const struct decoding *decoding, const struct jpeg_scan *scan,
+                             struct pool *pool)
 {
-    g_autofree void *scratch = dirty_memory(progressive_scratch_bytes(scan));
+    void *scratch = dirty_memory(pool, progressive_scratch_bytes(scan));
     struct spectrum spectrum;
     *decoding->rejected = !progressive_read(scan, scratch, &spectrum);
     const size_t blocks = (size_t)spectrum.grid.blocks;
@@ -79,27 +81,28 @@ static void read_progressive(const struct decoding *decoding, const struct jpeg_
     memcpy(decoding->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
 }
 
-bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void *pixels)
+static bool decode(const struct jpeg_scan *scan, struct reduction reduction, void *pixels,
+                   struct pool *pool)
 {
     struct decoding decoding;
     const size_t size = decoding_init(&decoding, scan, reduction, NULL, NULL);
     if (size == 0)
         return false;
-    g_autofree void *scratch = dirty_memory(size);
-    decoding_init(&decoding, scan, reduction, scratch, pixels);
+    decoding_init(&decoding, scan, reduction, dirty_memory(pool, size), pixels);
 
     /* In allocations of their own, so that the sanitizer sees one byte too far. */
     const size_t blocks = (size_t)decoding.grid.blocks;
-    g_autofree void *data = decoding.data = g_memdup2(scan->data.data, decoding.data_size);
-    g_autofree void *dc = decoding.dc = dirty_memory(blocks * sizeof(uint32_t));
-    g_autofree void *coefficients = decoding.blocks = dirty_memory(blocks * sizeof(struct block));
+    decoding.data =
+        memcpy(dirty_memory(pool, decoding.data_size), scan->data.data, decoding.data_size);
+    decoding.dc = dirty_memory(pool, blocks * sizeof *decoding.dc);
+    decoding.blocks = dirty_memory(pool, blocks * sizeof *decoding.blocks);
     int rejected = 0;
     decoding.rejected = &rejected;
 
     if (scan->progressive)
-        read_progressive(&decoding, scan);
+        read_progressive(&decoding, scan, pool);
     else
-        read_tiles(&decoding);
+        read_tiles(&decoding, pool);
 
     const struct image image = decoding.image;
     for (int component = 0; component < image.channels; component++)
@@ -109,6 +112,51 @@ bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void 
         for (int x = 0; x < image.width; x += PATCH_SIDE)
             convert_patch(&decoding, x, y);
     return !rejected;
+}
+
+static bool agree(struct image ours, struct image theirs, int shrink)
+{
+    const int row_size = ours.width * ours.channels;
+    double squares = 0;
+    for (int y = 0; y < ours.height; y++)
+        for (int i = 0; i < row_size; i++)
+            squares += pow(image_row(ours, y)[i] - image_row(theirs, y)[i], 2);
+
+    /* In a handful of pixels, one rounding can count for more. */
+    const double samples = fmax((double)row_size * ours.height, 64);
+    return squares <= (shrink == 1 ? 0 : samples * 255 * 255 / 1e5);
+}
+
+static enum verdict judge(const struct picture *picture, struct reduction reduction,
+                          struct pool *pool)
+{
+    const struct shape shape = shape_reduced(picture->scan->shape, reduction);
+    const size_t size = shape_stride(shape) * (size_t)shape.height;
+    const struct image ours = image_at(dirty_memory(pool, size), shape);
+    const struct image theirs = image_at(dirty_memory(pool, size), shape);
+    if (!decode(picture->scan, reduction, ours.pixels, pool))
+        return REJECTED;
+    struct warnings warnings = {0};
+    struct error error;
+    return codec_decode(picture, reduction, &theirs, &warnings, &error) &&
+                   agree(ours, theirs, reduction.shrink)
+               ? DECODED
+               : WRONG;
+}
+
+enum verdict host_judge(struct bytes file, struct reduction reduction, uint64_t max_pixels)
+{
+    const struct decode_options options = {
+        .accepted_formats = 1U << FORMAT_JPEG, .max_pixels = max_pixels, .deadline = INFINITY};
+    struct pool pool = {0};
+    struct picture picture;
+    struct warnings warnings = {0};
+    struct error error;
+    const bool plain =
+        codec_probe(file, &options, &pool, &picture, &warnings, &error) && picture.scan;
+    const enum verdict verdict = plain ? judge(&picture, reduction, &pool) : NOT_PLAIN;
+    pool_free(&pool);
+    return verdict;
 }
 
 /* Returns the bit at which the strip's stream ends, or -1 if it does not fit. */
@@ -125,7 +173,7 @@ static int code_strip(struct strip *strip, const struct encoding *encoding, int 
         predict_dc(strip, encoding, thread, &blocks[thread]);
         if (put_block(&blocks[thread], NULL, position) > 32 * STREAM_WORDS)
             return -1;
-        position = put_block(&blocks[thread], strip->stream, position);
+        position = put_block(&blocks[thread], strip, position);
     }
     return position;
 }
@@ -134,7 +182,8 @@ bool host_encode(const struct jpeg_scan *scan, struct image image, struct buffer
 {
     struct encoding encoding;
     encoding_init(&encoding, scan, image, NULL);
-    g_autofree struct strip *strip = dirty_memory(sizeof *strip);
+    static struct strip dirty;
+    struct strip *strip = memset(&dirty, 0xA5, sizeof dirty);
     struct error error;
 
     int end = 0;

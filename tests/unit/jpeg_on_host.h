@@ -3,8 +3,15 @@
 
 #include "codec/jpeg_scan.h"
 
-/* False where the GPU would hand the file to libjpeg-turbo. */
-bool host_decode(const struct jpeg_scan *scan, struct reduction reduction, void *pixels);
+enum verdict {
+    NOT_PLAIN,
+    REJECTED, /* The GPU would hand the file to libjpeg-turbo. */
+    DECODED,  /* To libjpeg-turbo's pixels: exactly at full size, and within 50 dB at a reduced one.
+               */
+    WRONG,    /* Accepted, though libjpeg-turbo refuses it or gives other pixels. */
+};
+
+enum verdict host_judge(struct bytes file, struct reduction reduction, uint64_t max_pixels);
 
 /* Appends the scan's data. False where the GPU would hand the image to libjpeg-turbo. */
 bool host_encode(const struct jpeg_scan *scan, struct image image, struct buffer *out);

@@ -25,12 +25,6 @@ struct sample {
     int grain;
 };
 
-enum verdict {
-    NOT_PLAIN,
-    REJECTED,
-    DECODED
-};
-
 static const struct reduction whole = {.shrink = 1};
 static GRand *dice;
 
@@ -108,45 +102,11 @@ static struct buffer make_jpeg(const struct sample *sample)
     return (struct buffer){data, size, size};
 }
 
-/* Pixels are equal at full size, and within 50 dB at a reduced one. */
-static void assert_agreement(struct image ours, struct image theirs, int shrink)
-{
-    const int row_size = ours.width * ours.channels;
-    double squares = 0;
-    for (int y = 0; y < ours.height; y++)
-        for (int i = 0; i < row_size; i++)
-            squares += pow(image_row(ours, y)[i] - image_row(theirs, y)[i], 2);
-
-    /* In a handful of pixels, one rounding can count for more. */
-    const double samples = fmax((double)row_size * ours.height, 64);
-    assert_true(squares <= (shrink == 1 ? 0 : samples * 255 * 255 / 1e5));
-}
-
-/* What the kernels accept, libjpeg-turbo must accept too, with the same pixels. */
 static enum verdict judge(struct buffer file, struct reduction reduction)
 {
-    const struct decode_options options = {
-        .accepted_formats = 1U << FORMAT_JPEG, .max_pixels = 20000000, .deadline = INFINITY};
-    struct pool pool = {0};
-    struct picture picture;
-    struct warnings warnings = {0};
-    struct error error;
-    enum verdict verdict = NOT_PLAIN;
-
-    if (codec_probe((struct bytes){file.data, file.size}, &options, &pool, &picture, &warnings,
-                    &error) &&
-        picture.scan) {
-        const struct shape shape = shape_reduced(picture.scan->shape, reduction);
-        const size_t size = shape_stride(shape) * (size_t)shape.height;
-        const struct image ours = image_at(pool_alloc(&pool, size, &error), shape);
-        const struct image theirs = image_at(pool_alloc(&pool, size, &error), shape);
-        verdict = host_decode(picture.scan, reduction, ours.pixels) ? DECODED : REJECTED;
-        if (verdict == DECODED) {
-            assert_true(codec_decode(&picture, reduction, &theirs, &warnings, &error));
-            assert_agreement(ours, theirs, reduction.shrink);
-        }
-    }
-    pool_free(&pool);
+    const enum verdict verdict =
+        host_judge((struct bytes){file.data, file.size}, reduction, 20000000);
+    assert_int_not_equal(verdict, WRONG);
     return verdict;
 }
 
@@ -230,7 +190,7 @@ static void public_files_give_libjpegs_pixels(void **state)
     const char *corpus = getenv("TEST_CORPUS");
     g_autofree char *pattern = g_strdup_printf(
         "%s/{jpeg,jpegsuite/*,photos,icc,exif-orientation}/*.jp*g", corpus ? corpus : "");
-    glob_t paths;
+    glob_t paths = {0};
     if (!corpus || glob(pattern, GLOB_BRACE, NULL, &paths) != 0) {
         print_message("TEST_CORPUS names no folder of public test images\n");
         skip();
