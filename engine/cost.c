@@ -14,7 +14,7 @@ static const struct {
     double decode, encode;
 } codec_ms[FORMAT_COUNT] = {
     [FORMAT_JPEG] = {4, 3},   [FORMAT_PNG] = {5, 2},   [FORMAT_WEBP] = {10, 25},
-    [FORMAT_AVIF] = {13, 30}, [FORMAT_TIFF] = {3, 10}, [FORMAT_BMP] = {3, 3},
+    [FORMAT_AVIF] = {13, 30}, [FORMAT_TIFF] = {3, 15}, [FORMAT_BMP] = {3, 3},
     [FORMAT_TGA] = {3, 3},    [FORMAT_PNM] = {1, 1},   [FORMAT_GIF] = {8, 30},
     [FORMAT_HEIC] = {30, 0},
 };
