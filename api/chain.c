@@ -4,6 +4,7 @@
 
 #include "api/json.h"
 #include "api/names.h"
+#include "api/options.h"
 
 struct chain_reader {
     struct pool *pool;
@@ -33,22 +34,66 @@ static bool name_the_step(const struct chain_reader *reader, const char *name, s
     return error_prefix(error, "step %d (%.40s): ", reader->count + 1, name);
 }
 
+static bool takes_text(const struct operation *operation)
+{
+    for (const struct param *param = operation->params; param->name; param++)
+        if (param->type == PARAM_TEXT)
+            return true;
+    return false;
+}
+
+/* A name that is no operation's is often the rest of the step before, cut off at a comma. */
+static const struct operation *step_operation(const struct chain_reader *reader, const char *name,
+                                              struct error *error)
+{
+    const struct operation *operation = NULL;
+    if (*name == '\0')
+        error_set(error, ERROR_BAD_REQUEST, "it names no operation");
+    else if (strchr(name, '='))
+        error_set(error, ERROR_BAD_REQUEST,
+                  "'%.40s' is no operation; put a colon before each parameter, as in "
+                  "resize:width=512:height=384",
+                  name);
+    else if (!(operation = operation_named(name, error)) && reader->count > 0 &&
+             takes_text(reader->calls[reader->count - 1].operation))
+        g_strlcat(error->detail, " Put text with a comma in single quotes", sizeof error->detail);
+    return operation;
+}
+
+static bool check_no_options(const struct fields *fields, struct error *error)
+{
+    const char *name = fields_find_param(fields, output_options);
+    if (!name)
+        name = fields_find_param(fields, request_options);
+    return !name ||
+           error_set(error, ERROR_BAD_REQUEST, "%s holds for all steps; put it beside ops", name);
+}
+
+bool chain_check_beside(const struct fields *fields, struct error *error)
+{
+    for (const struct operation *const *each = operations; *each; each++) {
+        const char *name = fields_find_param(fields, (*each)->params);
+        if (name)
+            return error_set(error, ERROR_BAD_REQUEST,
+                             "%s is a parameter of an operation; put it in its step of ops, as in "
+                             "%s:%s=VALUE",
+                             name, (*each)->name, name);
+    }
+    return true;
+}
+
 static bool add_step(struct chain_reader *reader, const char *name, const struct fields *fields,
                      struct error *error)
 {
     if (reader->count == MAX_CALLS)
         return error_set(error, ERROR_BAD_REQUEST, "ops may hold at most %d operations", MAX_CALLS);
-    if (*name == '\0') {
-        error_set(error, ERROR_BAD_REQUEST, "it names no operation");
-        return name_the_step(reader, NULL, error);
-    }
 
     struct call *call = &reader->calls[reader->count];
-    *call = (struct call){.operation = operation_named(name, error)};
+    *call = (struct call){.operation = step_operation(reader, name, error)};
     if (!call->operation)
         return name_the_step(reader, NULL, error);
     const struct binding bindings[] = {{call->operation->params, call->values}, {0}};
-    if (!fields_bind(fields, bindings, reader->pool, error))
+    if (!check_no_options(fields, error) || !fields_bind(fields, bindings, reader->pool, error))
         return name_the_step(reader, call->operation->name, error);
     reader->count++;
     return true;

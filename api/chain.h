@@ -15,3 +15,6 @@ bool chain_from_text(const char *text, struct pool *pool, struct chain *chain, s
 /* An array such as [{"op": "blur", "sigma": 2}], or a string for chain_from_text(). */
 bool chain_from_json(const cJSON *json, struct pool *pool, struct chain *chain,
                      struct error *error);
+
+/* Refuses a field that stands beside a chain, but belongs in one of its steps. */
+bool chain_check_beside(const struct fields *fields, struct error *error);

@@ -70,6 +70,14 @@ const char *fields_take(struct fields *fields, const char *name)
     return text;
 }
 
+const char *fields_find_param(const struct fields *fields, const struct param *params)
+{
+    for (; params->name; params++)
+        if (find_field(fields, params->name) >= 0)
+            return params->name;
+    return NULL;
+}
+
 static bool refuse_unknown(const char *name, const struct binding *bindings, struct error *error)
 {
     struct suggestion suggestion = {.typed = name};

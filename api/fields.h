@@ -36,6 +36,8 @@ bool fields_add(struct fields *fields, const char *name, const char *text, struc
 bool fields_add_query(struct fields *fields, char *query, struct error *error);
 /* Removes a field and returns its text, or NULL if there is none. */
 const char *fields_take(struct fields *fields, const char *name);
+/* The name of the first of `params` that is among the fields, or NULL. */
+const char *fields_find_param(const struct fields *fields, const struct param *params);
 
 /*
  * Parses every field into its parameter's value, and gives defaults to the values that are not yet

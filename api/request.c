@@ -66,6 +66,10 @@ bool request_read_operation(struct request_reader *reader, struct error *error)
 {
     static const struct param none[] = {{0}};
     const struct operation *operation = reader->operation;
+    const char *misplaced = fields_find_param(reader->fields, pipeline_names);
+    if (misplaced)
+        return error_set(error, ERROR_BAD_REQUEST, "%s is for /v1/pipeline, not this route",
+                         misplaced);
     if (!operation)
         return read_single_output(reader, (struct binding){none, NULL}, (struct chain){0}, error);
 
@@ -137,16 +141,17 @@ static bool read_output(struct request_reader *reader, const cJSON *json,
         return false;
     if (nested.outputs)
         return error_set(error, ERROR_BAD_REQUEST, "an output cannot have outputs of its own");
-    for (const struct param *option = request_options; option->name; option++)
-        if (fields_take(&fields, option->name))
-            return error_set(error, ERROR_BAD_REQUEST,
-                             "%s holds for the whole request; put it beside outputs", option->name);
+    const char *option = fields_find_param(&fields, request_options);
+    if (option)
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "%s holds for the whole request; put it beside outputs", option);
 
     const char *name = take_output_name(reader, &fields, error);
     struct value unused[COUNT_OF(output_names)] = {0};
     const struct binding bindings[] = {{output_options, values.items}, {output_names, unused}, {0}};
     struct chain chain = {0};
-    if (!name || !fields_bind(&fields, bindings, reader->pool, error) ||
+    if (!name || !chain_check_beside(&fields, error) ||
+        !fields_bind(&fields, bindings, reader->pool, error) ||
         (nested.ops && !chain_from_json(nested.ops, reader->pool, &chain, error)))
         return false;
     add_output(reader, name, chain, &values);
@@ -187,7 +192,8 @@ bool request_read_spec(struct request_reader *reader, const char *ops, const cJS
                          "outputs belongs in one JSON spec: spec={\"outputs\": [...]}");
 
     struct chain chain = {0};
-    if ((ops && !chain_from_text(ops, reader->pool, &chain, error)) ||
+    if (!chain_check_beside(reader->fields, error) ||
+        (ops && !chain_from_text(ops, reader->pool, &chain, error)) ||
         (nested.ops && !chain_from_json(nested.ops, reader->pool, &chain, error)))
         return false;
 
