@@ -56,6 +56,7 @@ static bool reply_with_images(struct job *job, enum reply_form form, cJSON *meta
             return false;
         for (int i = 0; i < job->request.output_count; i++)
             buffer_free(&outputs[i].file);
+        job_charge_reply(job, reply->body.size);
     }
     add_timing_header(reply, meta);
     add_meta_header(reply, meta);

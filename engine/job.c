@@ -20,6 +20,13 @@ void result_clear(struct result *result)
     *result = (struct result){0};
 }
 
+void job_charge_reply(struct job *job, size_t size)
+{
+    memory_refund(&job->engine->memory, job->charged_bytes);
+    memory_charge_reply(&job->engine->memory, size);
+    job->charged_bytes = size;
+}
+
 void job_clear(struct job *job)
 {
     result_clear(&job->result);

@@ -103,6 +103,9 @@ struct job {
 /* Frees what the job holds, whether or not it was submitted. All zero is an empty job. */
 void job_clear(struct job *job);
 
+/* Counts `size` bytes of unsent reply against host_memory, in place of what was counted before. */
+void job_charge_reply(struct job *job, size_t size);
+
 /* Fails, with the job's own error, if its client has left or its time is up. */
 bool job_still_wanted(struct job *job);
 void result_clear(struct result *result);

@@ -94,3 +94,13 @@ def test_connections_beyond_the_limit_wait():
         assert read_reply(first).status == 200
         assert read_reply(second).status == 200
         assert first.recv(1) == b""
+
+
+def test_an_unsent_reply_counts_at_its_full_size():
+    target = "/v1/resize?width=2000&height=2000&fit=fill&format=bmp&reply=json"
+    in_base64 = 2000 * 2000 * 3 * 4 // 3
+    with Daemon("cpu") as daemon:
+        with begin(daemon, whole(target, SMALL)) as client:
+            client.recv(1, socket.MSG_PEEK)
+            assert in_base64 < stats(daemon)["memory"]["host"]["used"] < 1.01 * in_base64
+        wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
