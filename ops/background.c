@@ -30,18 +30,10 @@ bool background_flatten(struct planner *planner)
 
 bool background_extend(struct planner *planner, int width, int height, int left, int top)
 {
-    struct view canvas;
-    if (!planner_canvas(planner, (struct shape){width, height, background_channels(planner)},
-                        &canvas))
-        return false;
-    struct step *step = planner_step(planner, STEP_FILL, NULL, &canvas);
-    if (!step)
-        return false;
-    step->fill = background_of_new_area(planner);
-    if (!layer_paste(planner, &planner->image, canvas, left, top))
-        return false;
-    planner->image = layer_of(canvas);
-    return true;
+    const struct layer image = planner->image;
+    const struct shape shape = {width, height, background_channels(planner)};
+    return layer_blank(planner, shape, background_of_new_area(planner), &planner->image) &&
+           layer_paste(planner, &image, planner->image.view, left, top);
 }
 
 bool background_warp(struct planner *planner, int width, int height, const double *to_source)

@@ -21,6 +21,14 @@ bool compose_blend(struct planner *planner, struct layer overlay, int left, int 
     return program_link_image(&planner->program, &step->blend.overlay, overlay.view);
 }
 
+bool compose_clear_hidden(struct planner *planner)
+{
+    const struct layer image = planner->image;
+    return !channels_have_alpha(image.channels) ||
+           (layer_blank(planner, layer_shape(&image), (struct rgba){0}, &planner->image) &&
+            compose_blend(planner, image, 0, 0, BLEND_OVER, 1));
+}
+
 struct step *compose_gray_filter(struct planner *planner, enum step_kind kind)
 {
     if (!channels_have_alpha(planner->image.channels))

@@ -7,6 +7,9 @@
 bool compose_blend(struct planner *planner, struct layer overlay, int left, int top,
                    enum blend_mode mode, double strength);
 
+/* Makes the image's wholly transparent pixels black. */
+bool compose_clear_hidden(struct planner *planner);
+
 /* Adds a step that reads and writes one channel. It sees gray on black, and alpha is kept. */
 struct step *compose_gray_filter(struct planner *planner, enum step_kind kind);
 

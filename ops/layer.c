@@ -75,6 +75,19 @@ static bool add_map(struct planner *planner, const struct layer *layer, struct m
     return true;
 }
 
+bool layer_blank(struct planner *planner, struct shape shape, struct rgba color,
+                 struct layer *layer)
+{
+    struct view canvas;
+    if (!planner_canvas(planner, shape, &canvas))
+        return false;
+    struct step *step = planner_step(planner, STEP_FILL, NULL, &canvas);
+    if (step)
+        step->fill = color;
+    *layer = layer_of(canvas);
+    return step != NULL;
+}
+
 bool layer_paste(struct planner *planner, const struct layer *layer, struct view canvas, int left,
                  int top)
 {

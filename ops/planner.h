@@ -80,6 +80,9 @@ bool layer_flatten(struct planner *planner, struct layer *layer, struct rgba col
 /* Notes a stage whose table comes from the histogram: equalizing, or else Otsu's threshold. */
 bool layer_levels(struct planner *planner, struct layer *layer, bool equalize);
 
+/* Makes a layer of one colour. */
+bool layer_blank(struct planner *planner, struct shape shape, struct rgba color,
+                 struct layer *layer);
 /* Carries out what is pending, after which the view holds the layer's pixels. */
 bool layer_settle(struct planner *planner, struct layer *layer);
 /* Writes the layer into a part of `canvas`. */

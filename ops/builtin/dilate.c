@@ -1,4 +1,4 @@
-#include "ops/planner.h"
+#include "ops/compose.h"
 
 enum {
     RADIUS
@@ -6,12 +6,15 @@ enum {
 
 static bool plan(struct planner *planner, const struct value *values)
 {
-    return planner_square(planner, STEP_DILATE, values[RADIUS].integer);
+    /* Alpha grows too, and would bring out whatever colour lies hidden beside the visible. */
+    return compose_clear_hidden(planner) &&
+           planner_square(planner, STEP_DILATE, values[RADIUS].integer);
 }
 
 const struct operation dilate_operation = {
     .name = "dilate",
-    .help = "Lets light areas grow: each channel takes its greatest value in a square.",
+    .help = "Lets light areas grow: each channel takes its greatest value in a square. Wholly "
+            "transparent pixels count as black.",
     .params =
         {
             [RADIUS] = {"radius", PARAM_INTEGER, 1, MAX_MORPH_RADIUS, .fallback = "1",

@@ -12,7 +12,9 @@ from pictures import (
     on_color,
     opaque_scenes,
     scenes,
+    split,
     weighed_by_alpha,
+    white_disc,
 )
 
 
@@ -77,6 +79,8 @@ def test_median_erode_and_dilate(rasterd, channels, radius):
     side = 2 * radius + 1
     square = np.ones((side, side), np.uint8)
     for picture in scenes(channels)[1::2]:
+        if channels % 2 == 0:
+            picture[..., -1] |= 1
         layers = cv2.split(picture)
         for name, expected in {
             "median": cv2.merge([cv2.medianBlur(layer, side) for layer in layers]),
@@ -168,3 +172,37 @@ def test_invisible_colour_makes_no_edges(rasterd, name, channels):
     picture = noise(40, 40, channels + 1)
     picture[..., -1] = 0
     assert not rasterd.post(name, picture).pixels.any()
+
+
+@gray_and_color
+@pytest.mark.parametrize(
+    "ops",
+    [
+        "dilate:radius=3",
+        "erode",
+        "median:radius=2",
+        "blur:sigma=2",
+        "sharpen",
+        "bilateral",
+        "convolve:kernel=1,2,1,2,4,2,1,2,1",
+        "pixelate",
+        "rotate:angle=10",
+    ],
+)
+def test_invisible_colour_stays_invisible(rasterd, ops, channels):
+    disc = white_disc(255, channels + 1)
+    disc[..., :-1] = np.where(disc[..., -1:], 90, noise(120, 120, 4)[..., :channels])
+    color, alpha = split(rasterd.post("pipeline", disc, ops=ops).pixels)
+    assert np.abs(color[alpha[..., 0] >= 8] - 90.0).max() <= 1
+
+
+@pytest.mark.parametrize("sigma", [0.3, 0.5, 1])
+def test_blur_of_what_is_barely_visible(rasterd, sigma):
+    def shown(pixels):
+        return pixels[..., :3] * (pixels[..., 3:] / 255)
+
+    picture = noise(120, 90, 4)
+    picture[:45, :, 3] //= 40
+    picture[45:, :, 3] *= noise(120, 45, 1) > 240
+    result = rasterd.post("blur", picture, sigma=sigma).pixels
+    assert largest_difference(shown(result), shown(true_blur(picture, sigma))) <= 1
