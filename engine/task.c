@@ -45,7 +45,7 @@ static bool probe(struct task *task, const struct engine_settings *settings)
 static struct source source_of(const struct picture *picture, int frame)
 {
     return (struct source){picture->frames[frame].shape, picture->frames[frame].orientation,
-                           picture->space, picture->most};
+                           picture->space, picture->most, picture->lossless};
 }
 
 static bool frames_alike(const struct frame *a, const struct frame *b)

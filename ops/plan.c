@@ -10,6 +10,7 @@ struct plan_state {
     struct recipe recipe;
     struct source overlay;
     struct branch branches[MAX_OUTPUTS];
+    struct warnings *warnings;
     struct planner planner;
     struct view results[MAX_OUTPUTS];
     size_t block_bytes, table_bytes; /* The workspace's two parts. */
@@ -143,12 +144,12 @@ static bool plan_trunk(struct planner *planner, struct reduction reduction)
 
 /* With a `machine`, runs the steps as far as an operation asks to see their result. */
 static bool plan_all(struct plan *plan, struct pool *pool, const struct machine *machine,
-                     struct warnings *warnings, struct error *error)
+                     struct error *error)
 {
     struct plan_state *state = plan->state;
     struct planner *planner = &state->planner;
     *planner = (struct planner){.recipe = &state->recipe,
-                                .warnings = warnings,
+                                .warnings = state->warnings,
                                 .error = error,
                                 .program = {.pool = pool, .error = error},
                                 .timesheet = {.times = plan->times},
@@ -206,9 +207,17 @@ struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct wa
 
     struct plan_state *state = plan->state;
     keep_recipe(state, recipe);
+    state->warnings = warnings;
     plan->reduction = source_reduction(recipe);
-    if (!plan_all(plan, pool, NULL, warnings, error))
+    if (!plan_all(plan, pool, NULL, error))
         return NULL;
+    /* An operation that looks at the picture must see its colours, even if a later one drops them.
+     */
+    if (state->planner.needs_picture && plan->reduction.gray) {
+        plan->reduction.gray = false;
+        if (!plan_all(plan, pool, NULL, error))
+            return NULL;
+    }
 
     state->provisional = state->planner.needs_picture;
     size_workspace(plan);
@@ -221,8 +230,7 @@ struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct wa
 static bool plan_with_picture(struct plan *plan, const struct machine *machine, struct error *error)
 {
     struct plan_state *state = plan->state;
-    struct warnings repeated = {0};
-    if (!plan_all(plan, state->planner.program.pool, machine, &repeated, error))
+    if (!plan_all(plan, state->planner.program.pool, machine, error))
         return false;
     for (int i = 0; i < state->recipe.branch_count; i++) {
         const struct shape result = state->results[i].shape;

@@ -16,6 +16,7 @@ struct source {
     int orientation;                 /* EXIF's 1 to 8; the plan turns it upright. */
     const struct color_space *space; /* NULL for sRGB; the plan converts any other. */
     struct reduction most;           /* The most that the decoder can skip. */
+    bool lossless;                   /* Its colours are converted first, not after shrinking. */
 };
 
 struct branch {
@@ -52,7 +53,7 @@ struct plan {
     struct plan_state *state;
 };
 
-/* The plan lives in `pool`, and borrows `recipe`'s chains and colour spaces. */
+/* The plan lives in `pool`, and borrows `warnings` and `recipe`'s chains and colour spaces. */
 struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct warnings *warnings,
                        struct error *error);
 

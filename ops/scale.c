@@ -105,7 +105,7 @@ static struct span stored_span(double first, double size, int length, bool mirro
     return (struct span){first * scale, (first + size) * scale, inputs, outputs};
 }
 
-/* A turn, and the conversion to sRGB, cost less after shrinking and give the same picture. */
+/* A turn, and the conversion to sRGB, cost less after shrinking and change the picture little. */
 static bool can_stay_pending(const struct layer *layer, bool shrinks, enum filter filter)
 {
     const struct map *map = &layer->pending;

@@ -75,5 +75,5 @@ bool source_layer(struct planner *planner, const struct source *source, struct r
         return false;
     tables->space = *source->space;
     memcpy(tables->from_linear, srgb_from_linear(), sizeof tables->from_linear);
-    return true;
+    return !source->lossless || layer_settle(planner, layer);
 }

@@ -21,7 +21,7 @@ struct trial trial_open(struct lane *lane, const char *ops, struct shape shape)
 {
     struct trial trial = {.lane = lane};
     struct error error;
-    struct warnings warnings = {0};
+    static struct warnings warnings; /* The plan borrows them. */
     struct branch branch = {0};
     must(chain_from_text(ops, &trial.pool, &branch.chain, &error), &error);
 
@@ -81,7 +81,7 @@ struct image must_decode(const char *path, struct pool *pool)
     const struct decode_options options = {
         .accepted_formats = ~0U, .max_pixels = UINT32_MAX, .deadline = INFINITY};
     struct picture picture;
-    struct warnings warnings = {0};
+    static struct warnings warnings; /* The plan borrows them. */
     struct error error;
     must(codec_probe(must_read(path, pool), &options, pool, &picture, &warnings, &error), &error);
     const struct shape shape = picture.frames[0].shape;

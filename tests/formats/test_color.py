@@ -32,6 +32,13 @@ INKS = Image.frombytes("CMYK", (64, 48), scene(64, 48, 4).tobytes())
 RAMP = np.arange(65536).reshape(256, 256, 1)
 
 
+def test_a_lossless_file_is_converted_before_it_is_shrunk(rasterd):
+    noise = np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8)
+    file = encode(noise, icc_profile=PROFILES["adobe"])
+    expected = decoded(rasterd, file).image.resize((40, 30), Image.LANCZOS)
+    assert psnr(rasterd.post("resize", file, width=40).pixels, expected) > 45
+
+
 @pytest.mark.parametrize("name", PROFILES)
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
 def test_profiles_are_converted_as_lcms_does(rasterd, format, name):

@@ -152,6 +152,13 @@ def test_sizes_made_from_each_other_are_as_good_as_direct_ones(rasterd):
         assert psnr(result, upright.resize(size, Image.LANCZOS)) > 48
 
 
+def test_warnings_are_about_what_trim_left(rasterd):
+    picture = np.pad(scene(20, 20, 1) | 128, 100)
+    assert rasterd.post("text", picture, text="a", x=100).meta["warnings"] == []
+    (warning,) = rasterd.post("pipeline", picture, ops="trim,text:text=a:x=100").meta["warnings"]
+    assert "outside" in warning
+
+
 def test_an_animation_is_trimmed_as_its_first_frame(rasterd):
     frames = [Image.new("L", (40, 30)) for _ in range(2)]
     frames[0].paste(255, (5, 5, 15, 25))

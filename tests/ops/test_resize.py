@@ -137,6 +137,18 @@ def test_smart_gravity_keeps_the_subject(rasterd, left, top):
     assert subject(covered) >= 34 * 34
 
 
+def test_smart_gravity_sees_the_colours_that_a_later_step_drops(rasterd):
+    picture = np.full((100, 400, 3), (40, 128, 40), np.uint8)
+    picture[30:70, 310:370] = (255, 20, 36)  # As light as the green.
+    picture[45:55, 335:345] = (255, 60, 76)
+    picture[40:60, 60:80] = (70, 158, 70)
+    file = encode(picture, "JPEG", quality=95)
+    ops = "resize:width=50:height=50:fit=cover:gravity=smart"
+    in_color = rasterd.post("pipeline", file, ops=ops, format="png").image
+    in_gray = rasterd.post("pipeline", file, ops=ops + ",gray", format="png").pixels
+    assert largest_difference(in_gray, in_color.convert("L")) <= 1
+
+
 def test_smart_gravity_takes_the_middle_of_a_picture_without_a_subject(rasterd):
     ramp = np.zeros((50, 200, 2), np.uint8)
     ramp[..., 0] = np.arange(200)
