@@ -96,11 +96,19 @@ static bool authorize(struct exchange *exchange, struct error *error)
            error_set(error, ERROR_UNAUTHORIZED, "the token is not one that this server accepts");
 }
 
+/* A proxy may send a whole URL. */
+static char *skip_origin(char *path)
+{
+    char *host = path[0] == '/' ? NULL : strstr(path, "://");
+    char *rest = host ? strchr(host + strlen("://"), '/') : NULL;
+    return rest ? rest : path;
+}
+
 /* Finds the route and the query's fields. */
 static bool read_target(struct exchange *exchange, struct error *error)
 {
     char *query = exchange->target;
-    char *path = strsep(&query, "?");
+    char *path = skip_origin(strsep(&query, "?"));
     if (!percent_decode(path))
         return error_set(error, ERROR_BAD_REQUEST, "the path holds a NUL byte (%%00)");
     if (exchange->head.metrics_only && !names_equal(path, "/metrics"))

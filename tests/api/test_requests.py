@@ -63,6 +63,11 @@ def test_a_connection_survives_its_errors(server):
             assert read_reply(client).status == status
 
 
+def test_the_target_may_be_a_whole_url(server):
+    with begin(server, whole("http://test:80/v1/resize?width=8", SMALL)) as client:
+        assert read_reply(client).image.size == (8, 6)
+
+
 def test_requests_may_be_sent_ahead(server):
     last = head("/healthz", "GET", Connection="close")
     with begin(server, whole("/v1/info", SMALL) * 3 + last) as client:
