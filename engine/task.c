@@ -37,9 +37,13 @@ static bool probe(struct task *task, const struct engine_settings *settings)
         return true;
 
     options.all_frames = options.keep_metadata = false;
-    return codec_probe(request->overlay, &options, &job->pool, &task->overlay, &job->warnings,
-                       &job->error) ||
-           error_prefix(&job->error, "overlay: ");
+    if (!codec_probe(request->overlay, &options, &job->pool, &task->overlay, &job->warnings,
+                     &job->error))
+        return error_prefix(&job->error, "overlay: ");
+    if (task->overlay.stored_frames > 1)
+        warnings_add(&job->warnings, "overlay: only the first of %d frames is used",
+                     task->overlay.stored_frames);
+    return true;
 }
 
 static struct source source_of(const struct picture *picture, int frame)
@@ -113,7 +117,8 @@ static struct encode_options like_input(const struct picture *picture,
     else
         encoding.format = input->writable ? picture->format : FORMAT_JPEG;
 
-    if (encoding.format == FORMAT_WEBP && !output->lossless_given)
+    if ((encoding.format == FORMAT_WEBP || encoding.format == FORMAT_AVIF) &&
+        !output->lossless_given)
         encoding.lossless = picture->lossless || line_work;
     return encoding;
 }

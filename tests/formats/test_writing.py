@@ -113,3 +113,10 @@ def test_a_side_beyond_the_format_is_refused(rasterd, format, width, limit):
 def test_webp_stays_as_lossless_as_it_was(rasterd, lossless):
     body = rasterd.post("copy", encode(PHOTO, "WEBP", lossless=lossless)).body
     assert body[12:16] == (b"VP8L" if lossless else b"VP8 ")
+
+
+def test_lossless_avif_stays_lossless(rasterd):
+    file = rasterd.post("copy", PHOTO, format="avif", lossless=True).body
+    again = rasterd.post("copy", file)
+    assert again.headers["Content-Type"] == "image/avif"
+    assert largest_difference(decoded(rasterd, again.body).pixels, PHOTO) == 0

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from harness import largest_difference, scene
+from harness import encode, largest_difference, scene
 from pictures import each_channels, noise, split, squeeze
 from PIL import Image
 
@@ -78,3 +78,11 @@ def test_scale_is_a_share_of_the_width(rasterd):
     expected.paste(Image.fromarray(overlay).resize((50, 25), Image.LANCZOS), (150, 0))
     reply = rasterd.post("blend", image, overlay, opacity=1, scale=0.25, gravity="northeast")
     assert largest_difference(reply.pixels, expected) <= 1
+
+
+def test_an_animated_overlay_gives_its_first_frame_and_a_warning(rasterd):
+    first, second = (Image.new("L", (4, 4), level) for level in (200, 50))
+    overlay = encode(first, "GIF", save_all=True, append_images=[second])
+    reply = rasterd.post("blend", np.zeros((4, 4, 3), np.uint8), overlay, opacity=1)
+    assert (reply.pixels == 200).all()
+    assert "first of 2 frames" in reply.meta["warnings"][0]
