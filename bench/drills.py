@@ -140,7 +140,7 @@ def oversized_requests(photo: bytes) -> dict[str, tuple[str, bytes, dict[str, st
     huge = photo[:frame_header] + b"\xf0\x00\xf0\x00" + photo[frame_header + 4 :]
     announced = {"Content-Length": str(129 * MIB), "Expect": "100-continue"}
     outputs = json.dumps({"outputs": [{"name": str(i), "ops": []} for i in range(17)]})
-    slow_steps = ",".join(["resize:width=8000:enlarge=true", *["median:radius=50"] * 30])
+    slow_steps = ",".join(["resize:width=8000:enlarge=true", *["bilateral:diameter=97"] * 31])
     return {
         "A body of 129 MiB": ("/v1/copy", b"", announced),
         "A header that claims 3,775 MP": ("/v1/copy", huge, {}),
