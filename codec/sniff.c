@@ -50,7 +50,6 @@ static const struct signature signatures[] = {
     FOREIGN(0, "DDS ", "DDS"),
     FOREIGN(0, "v/1\1", "OpenEXR"),
     FOREIGN(0, "#?RADIANCE", "Radiance HDR"),
-    FOREIGN(0, "P7\n", "PAM"),
     FOREIGN(128, "DICM", "DICOM"),
     FOREIGN(0, "FUJIFILMCCD-RAW", "Fujifilm raw"),
     FOREIGN(0, "IIRO", "Olympus raw"),
@@ -96,7 +95,7 @@ static bool has_brand(struct bytes file, const char *brands)
 
 static bool is_pnm(struct bytes file)
 {
-    return file.size >= 3 && file.data[0] == 'P' && file.data[1] >= '1' && file.data[1] <= '6' &&
+    return file.size >= 3 && file.data[0] == 'P' && file.data[1] >= '1' && file.data[1] <= '7' &&
            (g_ascii_isspace(file.data[2]) || file.data[2] == '#');
 }
 

@@ -1,5 +1,4 @@
-/* PBM, PGM and PPM, as text or binary. stb_image reads neither text, bitmaps nor 16 bits rightly.
- */
+/* PBM, PGM, PPM and PAM. stb_image reads neither text, bitmaps nor 16 bits rightly. */
 #include <glib.h>
 
 #include "codec/helper/helper.h"
@@ -39,13 +38,47 @@ static size_t binary_row_size(const struct pnm *pnm)
     return (size_t)pnm->width * (size_t)pnm->channels * (pnm->maximum > 255 ? 2 : 1);
 }
 
+static bool take_word(struct pnm *pnm, const char *word)
+{
+    const struct bytes rest = {pnm->next, (size_t)(pnm->end - pnm->next)};
+    const bool found = bytes_match(rest, 0, (struct bytes){(const uint8_t *)word, strlen(word)});
+    pnm->next += found ? strlen(word) : 0;
+    return found;
+}
+
+/* PAM names its fields. The depth alone tells the channels, so TUPLTYPE is skipped. */
+static bool read_named_fields(struct pnm *pnm)
+{
+    static const char *const names[] = {"WIDTH", "HEIGHT", "DEPTH", "MAXVAL"};
+    uint32_t depth = 0, *const fields[] = {&pnm->width, &pnm->height, &depth, &pnm->maximum};
+    while (!take_word(pnm, "ENDHDR")) {
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (take_word(pnm, names[i]))
+                read_number(pnm, INT_MAX, fields[i]);
+        const uint8_t *line_end = memchr(pnm->next, '\n', (size_t)(pnm->end - pnm->next));
+        if (!line_end)
+            return false;
+        pnm->next = line_end + 1;
+    }
+    pnm->channels = (int)MIN(depth, 5);
+    return depth >= 1 && depth <= 4;
+}
+
+static bool read_fields(struct pnm *pnm, int kind)
+{
+    if (kind == 7)
+        return read_named_fields(pnm);
+    pnm->text = kind <= 3;
+    pnm->bitmap = kind % 3 == 1;
+    pnm->channels = kind % 3 == 0 ? 3 : 1;
+    return read_number(pnm, INT_MAX, &pnm->width) && read_number(pnm, INT_MAX, &pnm->height) &&
+           (pnm->bitmap || read_number(pnm, INT_MAX, &pnm->maximum));
+}
+
 static bool parse(struct bytes file, struct pnm *pnm)
 {
-    const int kind = file.data[1] - '1';
-    *pnm = (struct pnm){file.data + 2, file.data + file.size, kind < 3,
-                        kind % 3 == 0, kind % 3 == 2 ? 3 : 1, .maximum = 1};
-    if (!read_number(pnm, INT_MAX, &pnm->width) || !read_number(pnm, INT_MAX, &pnm->height) ||
-        (!pnm->bitmap && !read_number(pnm, INT_MAX, &pnm->maximum)))
+    *pnm = (struct pnm){.next = file.data + 2, .end = file.data + file.size, .maximum = 1};
+    if (!read_fields(pnm, file.data[1] - '0'))
         return false;
     skip_comment(pnm);
     /* One byte of white space follows, or CR and LF where the file's size says so. */

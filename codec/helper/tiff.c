@@ -4,6 +4,7 @@
  * YCbCr and rarities.
  */
 #include <lcms2.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "codec/helper/helper.h"
@@ -18,7 +19,8 @@ enum {
 struct layout {
     uint16_t depth, samples, format, photometric;
     bool planar;
-    bool direct; /* Else through the RGBA interface. */
+    bool direct;          /* Else through the RGBA interface. */
+    uint16_t *palette[3]; /* Only beside alpha, which the RGBA interface would drop. */
     struct page page;
 };
 
@@ -47,7 +49,7 @@ static int color_count(const struct layout *layout)
     case PHOTOMETRIC_SEPARATED:
         return 4;
     default:
-        return 0;
+        return layout->palette[0] ? 1 : 0;
     }
 }
 
@@ -74,8 +76,14 @@ static struct layout read_layout(TIFF *tiff)
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
         layout.photometric = PHOTOMETRIC_RGB;
 
+    if (layout.photometric == PHOTOMETRIC_PALETTE && layout.samples == 2 && layout.depth == 8 &&
+        !layout.planar)
+        TIFFGetField(tiff, TIFFTAG_COLORMAP, &layout.palette[0], &layout.palette[1],
+                     &layout.palette[2]);
+
     const int colors = color_count(&layout);
-    const bool is_float = layout.format == SAMPLEFORMAT_IEEEFP && layout.depth == 32;
+    const bool is_float =
+        layout.format == SAMPLEFORMAT_IEEEFP && (layout.depth == 16 || layout.depth == 32);
     layout.direct = colors > 0 && layout.samples >= colors &&
                     (is_float || (layout.format == SAMPLEFORMAT_UINT && layout.depth <= 16));
 
@@ -86,9 +94,9 @@ static struct layout read_layout(TIFF *tiff)
         flags |= layout.direct ? PAGE_WIDE : PAGE_ROUNDED;
     if (layout.direct && colors == 4)
         flags |= PAGE_CMYK;
-    layout.page =
-        page_of(long_field(tiff, TIFFTAG_IMAGEWIDTH, 0), long_field(tiff, TIFFTAG_IMAGELENGTH, 0),
-                (colors == 1 ? 1 : 3) + (extra != EXTRASAMPLE_UNSPECIFIED), flags);
+    layout.page = page_of(
+        long_field(tiff, TIFFTAG_IMAGEWIDTH, 0), long_field(tiff, TIFFTAG_IMAGELENGTH, 0),
+        (colors == 1 && !layout.palette[0] ? 1 : 3) + (extra != EXTRASAMPLE_UNSPECIFIED), flags);
     layout.page.frame.orientation = clamp_int(short_field(tiff, TIFFTAG_ORIENTATION, 1), 1, 8);
     return layout;
 }
@@ -124,7 +132,9 @@ static bool check_supported(const struct reading *reading, TIFF *tiff, const str
         return reading_damaged(reading, "its strips or tiles are far larger than the image");
     if (!TIFFIsCODECConfigured(short_field(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)))
         return reading_unsupported(reading, "this compression");
-    if (!layout->direct && (layout->format == SAMPLEFORMAT_INT || !TIFFRGBAImageOK(tiff, reason)))
+    if (!layout->direct && (layout->format == SAMPLEFORMAT_INT ||
+                            (layout->photometric == PHOTOMETRIC_PALETTE && layout->samples > 1) ||
+                            !TIFFRGBAImageOK(tiff, reason)))
         return reading_unsupported(reading, "this colour model or sample type");
     return true;
 }
@@ -169,6 +179,19 @@ static bool probe(const struct reading *reading, struct header *header)
     return ok;
 }
 
+static float half_float(uint16_t bits)
+{
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const float size =
+        exponent ? ldexpf((float)(1024 + fraction), exponent - 25) : ldexpf((float)fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static uint32_t scale_float(float sample)
+{
+    return sample > 0 ? (sample < 1 ? (uint32_t)(sample * 65535 + 0.5f) : 65535) : 0;
+}
+
 /* Any sample, on a scale of 0 to 65535. */
 static uint32_t read_sample(const struct layout *layout, const uint8_t *row, size_t index)
 {
@@ -177,12 +200,12 @@ static uint32_t read_sample(const struct layout *layout, const uint8_t *row, siz
     if (layout->depth == 16) {
         uint16_t sample;
         memcpy(&sample, row + 2 * index, sizeof sample);
-        return sample;
+        return layout->format == SAMPLEFORMAT_IEEEFP ? scale_float(half_float(sample)) : sample;
     }
     if (layout->depth == 32) {
         float sample;
         memcpy(&sample, row + 4 * index, sizeof sample);
-        return sample > 0 ? (sample < 1 ? (uint32_t)(sample * 65535 + 0.5f) : 65535) : 0;
+        return scale_float(sample);
     }
     const size_t bit = index * layout->depth;
     if (layout->depth == 1)
@@ -207,8 +230,14 @@ static void copy_row(const struct layout *layout, int plane, const uint8_t *from
     const bool wide = layout->page.flags & PAGE_WIDE;
     const int channels = page_storage(layout->page, NO_REDUCTION).channels >> wide;
     const int step = layout->planar ? 1 : layout->samples;
-    if (step == channels && layout->depth == 8 << wide && flipped_bits(layout, 0) == 0 &&
-        flipped_bits(layout, 1) == 0) {
+    if (layout->palette[0]) {
+        for (int x = 0; x < width; x++, from += 2)
+            for (int c = 0; c < channels; c++)
+                *to++ = c < 3 ? (uint8_t)(layout->palette[c][from[0]] >> 8) : from[1];
+        return;
+    }
+    if (step == channels && layout->depth == 8 << wide && layout->format == SAMPLEFORMAT_UINT &&
+        flipped_bits(layout, 0) == 0 && flipped_bits(layout, 1) == 0) {
         memcpy(to, from, (size_t)width * (size_t)channels << wide);
         return;
     }

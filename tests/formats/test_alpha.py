@@ -56,3 +56,19 @@ def test_premultiplied_tiff_is_made_straight(rasterd):
 def test_a_fourth_tiff_channel_is_alpha_unless_it_says_otherwise(server, tags, channels):
     file = tiff(1, 1, bytes([100, 50, 0, 99]), _258=8, _262=2, _277=4, **tags)
     assert decoded(server, file).pixels.tolist() == [[[100, 50, 0, 99][:channels]]]
+
+
+def test_tiff_with_a_palette_and_alpha(server):
+    image = Image.fromarray(scene(37, 21)).quantize(200).convert("PA")
+    image.putalpha(Image.fromarray(scene(37, 21, 1)))
+    result = decoded(server, encode(image, "TIFF")).pixels
+    assert largest_difference(result, image.convert("RGBA")) == 0
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_pam_holds_alpha(server, channels):
+    pixels = scene(7, 5, channels)
+    header = f"P7\n# WIDTH 1\nWIDTH 7\nHEIGHT 5\nDEPTH {channels}\nMAXVAL 255\nTUPLTYPE X\nENDHDR\n"
+    assert (
+        largest_difference(decoded(server, header.encode() + pixels.tobytes()).pixels, pixels) == 0
+    )

@@ -162,6 +162,15 @@ def test_other_deep_formats_are_rounded_too(rasterd, file):
     assert largest_difference(decoded(rasterd, file).pixels, rounded(RAMP[..., 0])) == 0
 
 
+def test_half_floats(server):
+    samples = np.linspace(-0.5, 1.5, 999).astype("<f2")
+    file = tiff(999, 1, samples.tobytes(), _258=16, _262=1, _339=3)
+    assert (
+        largest_difference(decoded(server, file).pixels[0], samples.astype(float).clip(0, 1) * 255)
+        < 0.51
+    )
+
+
 def code_points(primaries, transfer):
     return chunk(b"cICP", bytes([primaries, transfer, 0, 1]))
 
