@@ -1,6 +1,5 @@
 #include "api/text_file.h"
 
-#include <errno.h>
 #include <glib.h>
 
 char *text_file_read(const char *path, struct error *error)
@@ -8,9 +7,10 @@ char *text_file_read(const char *path, struct error *error)
     g_autofree char *text = NULL;
     size_t size;
     const char *end;
+    g_autoptr(GError) failure = NULL;
 
-    if (!g_file_get_contents(path, &text, &size, NULL)) {
-        error_set(error, ERROR_BAD_REQUEST, "cannot read %s: %s", path, g_strerror(errno));
+    if (!g_file_get_contents(path, &text, &size, &failure)) {
+        error_set(error, ERROR_BAD_REQUEST, "%s", failure->message);
         return NULL;
     }
     if (!g_utf8_validate_len(text, size, &end)) {
