@@ -57,6 +57,20 @@ static bool frames_alike(const struct frame *a, const struct frame *b)
     return memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->orientation == b->orientation;
 }
 
+/* Pages that differ in size each need a plan, and plans lie outside the memory budget. */
+static bool may_plan_more(struct job *job, size_t planned_bytes)
+{
+    enum {
+        MAX_PLANS_MIB = 128
+    };
+    if (planned_bytes <= (size_t)MAX_PLANS_MIB << 20)
+        return job_still_wanted(job);
+    return error_set(&job->error, ERROR_TOO_EXPENSIVE,
+                     "planning pages of so many sizes needs more than %d MiB; send fewer pages, or "
+                     "ask for less",
+                     MAX_PLANS_MIB);
+}
+
 static bool plan_frames(struct task *task, uint64_t max_pixels, struct font *font,
                         double images_per_second)
 {
@@ -90,14 +104,19 @@ static bool plan_frames(struct task *task, uint64_t max_pixels, struct font *fon
     task->plans = pool_alloc(&job->pool, picture->frame_count * sizeof(struct plan *), &job->error);
     if (!task->plans)
         return false;
+    const size_t unplanned_bytes = job->pool.size;
     for (int i = 0; i < picture->frame_count; i++) {
+        if (i > 0 && frames_alike(&picture->frames[i - 1], &picture->frames[i])) {
+            task->plans[i] = task->plans[i - 1];
+            continue;
+        }
+        if (i > 0 && !may_plan_more(job, job->pool.size - unplanned_bytes))
+            return false;
         recipe.image = source_of(picture, i);
         /* One call decodes all frames, so they cannot each have a reduction of their own. */
         if (picture->frame_count > 1)
             recipe.image.most = (struct reduction){.shrink = 1};
-        task->plans[i] = i > 0 && frames_alike(&picture->frames[i - 1], &picture->frames[i])
-                             ? task->plans[i - 1]
-                             : plan_make(&recipe, &job->pool, &job->warnings, &job->error);
+        task->plans[i] = plan_make(&recipe, &job->pool, &job->warnings, &job->error);
         if (!task->plans[i])
             return false;
     }

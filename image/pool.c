@@ -19,6 +19,7 @@ void *pool_alloc_raw(struct pool *pool, size_t size, struct error *error)
     }
     block->older = pool->newest;
     pool->newest = block;
+    pool->size += size;
     return block->data;
 }
 
@@ -46,4 +47,5 @@ void pool_free(struct pool *pool)
         pool->newest = block->older;
         free(block);
     }
+    pool->size = 0;
 }

@@ -8,6 +8,7 @@
 /* All zero is an empty pool. One thread uses it at a time. */
 struct pool {
     struct pool_block *newest;
+    size_t size; /* Of all its allocations. */
 };
 
 /* Zeroed memory, aligned to 16 bytes. */

@@ -216,6 +216,14 @@ def test_work_that_cannot_end_in_time_is_refused():
         daemon.post("pipeline", scene(30, 20), ops=ops).problem(422, "too_expensive")
 
 
+def test_the_plans_of_unlike_pages_share_one_limit(server):
+    first, *rest = [Image.new("L", (9 + page % 2, 9)) for page in range(40)]
+    file = encode(first, "TIFF", save_all=True, append_images=rest)
+    ops = "resize:width=1000000:height=1:fit=fill,resize:width=999"
+    assert "pages" in server.post("pipeline", file, ops=ops).problem(422, "too_expensive")
+    assert server.post("resize", file, width=5).meta["outputs"][0]["frames"] == 40
+
+
 def test_a_long_step_gives_up_at_the_deadline():
     # Vectors do little for an image one pixel wide, so this takes far longer than it is planned to.
     ops = "resize:width=1:height=60000:fit=fill" + ",bilateral:diameter=97" * 5
