@@ -4,14 +4,16 @@
 
 static const struct rgba white = {255, 255, 255, 255};
 
-struct rgba background_of_new_area(const struct planner *planner)
+/* By default white, or nothing in an image with alpha. */
+static struct rgba background_of_new_area(const struct planner *planner)
 {
     if (planner->background.given)
         return planner->background.color;
     return channels_have_alpha(planner->image.channels) ? (struct rgba){0} : white;
 }
 
-int background_channels(const struct planner *planner)
+/* The channels that the image needs to show that colour too. */
+static int background_channels(const struct planner *planner)
 {
     const struct rgba color = background_of_new_area(planner);
     const int channels = planner->image.channels;

@@ -3,10 +3,6 @@
 
 #include "ops/planner.h"
 
-/* What fills new area: by default white, or nothing in an image with alpha. */
-struct rgba background_of_new_area(const struct planner *planner);
-/* The channels that the image needs to show that colour too. */
-int background_channels(const struct planner *planner);
 /* Lays the image on the background, and that on white. */
 bool background_flatten(struct planner *planner);
 /* Sets the image on a larger canvas. */

@@ -46,10 +46,6 @@ struct step *compose_gray_filter(struct planner *planner, enum step_kind kind)
 bool compose_region(struct planner *planner, struct value value, struct rect *region)
 {
     const struct shape shape = layer_shape(&planner->image);
-    *region = (struct rect){0, 0, shape.width, shape.height};
-    if (!value.given)
-        return true;
-
     const double *numbers = value.list.items;
     if (value.list.count != 4 || numbers[2] <= 0 || numbers[3] <= 0)
         return planner_refuse(planner,

@@ -20,7 +20,7 @@ struct step *compose_gray_filter(struct planner *planner, enum step_kind kind);
         .help = "x,y,width,height of the only part to change, clipped to the image."               \
     }
 
-/* The rectangle that a REGION_PARAM names: without a value, the whole image. */
+/* The rectangle that a REGION_PARAM names, clipped to the image. */
 bool compose_region(struct planner *planner, struct value value, struct rect *region);
 /* Replaces that part of the image by `patch`. */
 bool compose_patch(struct planner *planner, const struct layer *patch, struct rect region);
