@@ -169,6 +169,28 @@ static bool fetch_to_pool(struct pass *pass, struct image from, struct image *to
     return pixels != NULL;
 }
 
+/* A run of frames that share a plan. */
+struct feed {
+    struct frame_feed base;
+    struct pass *pass;
+    int first;
+};
+
+static struct image feed_deliver(const struct frame_feed *base, int frame)
+{
+    const struct feed *feed = (const struct feed *)base;
+    return deliver(feed->pass, &feed->pass->image, feed->first + frame);
+}
+
+static struct feed feed_from(struct pass *pass, int first)
+{
+    struct plan *const *plans = pass->task->plans;
+    int end = first + 1;
+    while (end < pass->job->picture.frame_count && plans[end] == plans[first])
+        end++;
+    return (struct feed){{end - first, feed_deliver}, pass, first};
+}
+
 static bool run_frames(struct pass *pass)
 {
     struct job *job = pass->job;
@@ -179,11 +201,14 @@ static bool run_frames(struct pass *pass)
     if (pass->overlay.picture->frame_count > 0)
         overlay = deliver(pass, &pass->overlay, 0);
 
+    struct feed feed = {0};
     for (int i = 0; i < job->picture.frame_count; i++) {
+        if (i == feed.first + feed.base.count)
+            feed = feed_from(pass, i);
         struct image results[MAX_OUTPUTS];
         if (!job_still_wanted(job) ||
             !plan_run(pass->task->plans[i], lane, pass->workspace, deliver(pass, &pass->image, i),
-                      overlay, results, &job->error))
+                      overlay, &feed.base, results, &job->error))
             return false;
 
         for (int output = 0; output < job->request.output_count; output++) {

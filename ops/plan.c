@@ -143,7 +143,7 @@ static bool plan_trunk(struct planner *planner, struct reduction reduction)
 }
 
 /* With a `machine`, runs the steps as far as an operation asks to see their result. */
-static bool plan_all(struct plan *plan, struct pool *pool, const struct machine *machine,
+static bool plan_all(struct plan *plan, struct pool *pool, struct machine *machine,
                      struct error *error)
 {
     struct plan_state *state = plan->state;
@@ -227,7 +227,7 @@ struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct wa
     return plan;
 }
 
-static bool plan_with_picture(struct plan *plan, const struct machine *machine, struct error *error)
+static bool plan_with_picture(struct plan *plan, struct machine *machine, struct error *error)
 {
     struct plan_state *state = plan->state;
     if (!plan_all(plan, state->planner.program.pool, machine, error))
@@ -249,11 +249,13 @@ static bool run_again(struct program *program, const struct machine *machine, st
 }
 
 bool plan_run(struct plan *plan, struct lane *lane, void *workspace, struct image image,
-              struct image overlay, struct image *results, struct error *error)
+              struct image overlay, const struct frame_feed *feed, struct image *results,
+              struct error *error)
 {
     struct plan_state *state = plan->state;
-    const struct machine machine = {
+    struct machine machine = {
         .lane = lane,
+        .feed = feed,
         .areas = {[AREA_IMAGE] = image.pixels,
                   [AREA_OVERLAY] = overlay.pixels,
                   [AREA_BLOCKS] = workspace,

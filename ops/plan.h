@@ -53,6 +53,13 @@ struct plan {
     struct plan_state *state;
 };
 
+/* The frames that a plan will run on, for an operation that must see all. */
+struct frame_feed {
+    int count;
+    /* Brings a frame into lane memory, perhaps in place of the one before. */
+    struct image (*deliver)(const struct frame_feed *feed, int frame);
+};
+
 /* The plan lives in `pool`, and borrows `warnings` and `recipe`'s chains and colour spaces. */
 struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct warnings *warnings,
                        struct error *error);
@@ -60,7 +67,9 @@ struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct wa
 /*
  * Queues the steps on `lane`. The inputs come from image_at(), in lane memory, and are left as they
  * are. Each result is an input or lies in `workspace`, and has the layout of image_at().
- * Run it again for each frame of an animation: what was measured on the first frame is kept.
+ * Run it again for each frame of an animation: what the first run measured is kept. `feed` may be
+ * NULL for a single frame.
  */
 bool plan_run(struct plan *plan, struct lane *lane, void *workspace, struct image image,
-              struct image overlay, struct image *results, struct error *error);
+              struct image overlay, const struct frame_feed *feed, struct image *results,
+              struct error *error);

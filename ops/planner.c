@@ -92,6 +92,20 @@ bool planner_read(struct planner *planner, struct place place, size_t size, cons
     return lane->backend->wait(lane, planner->error);
 }
 
+int planner_frame_count(const struct planner *planner)
+{
+    return planner->machine && planner->machine->feed ? planner->machine->feed->count : 1;
+}
+
+void planner_take_frame(struct planner *planner, int frame)
+{
+    if (planner_frame_count(planner) == 1)
+        return;
+    struct machine *machine = planner->machine;
+    machine->areas[AREA_IMAGE] = machine->feed->deliver(machine->feed, frame).pixels;
+    program_rewind(&planner->program);
+}
+
 bool planner_end_operation(struct planner *planner)
 {
     struct timesheet *sheet = &planner->timesheet;

@@ -51,7 +51,7 @@ struct planner {
     struct error *error;
     struct program program;
     struct timesheet timesheet;
-    const struct machine *machine; /* Set while planning with the picture at hand. */
+    struct machine *machine; /* Set while planning with the picture at hand. */
     bool needs_picture;
 };
 
@@ -110,6 +110,10 @@ void *planner_table(struct planner *planner, void *pointer, size_t size);
  * for the largest outcome then, and expect to be asked again.
  */
 bool planner_read(struct planner *planner, struct place place, size_t size, const void **data);
+/* How many frames planner_read() can be asked about. */
+int planner_frame_count(const struct planner *planner);
+/* Makes the steps so far start again, on that frame. End with frame 0. */
+void planner_take_frame(struct planner *planner, int frame);
 /* Runs a program that was planned with the picture at hand, as far as it goes. */
 bool planner_catch_up(struct planner *planner);
 /* Fails a request whose picture needs more than was planned without it. */

@@ -40,9 +40,12 @@ struct block {
     bool kept;
 };
 
+struct frame_feed;
+
 /* The memory of one run. */
 struct machine {
     struct lane *lane;
+    const struct frame_feed *feed; /* Or NULL. */
     uint8_t *areas[AREA_COUNT];
     size_t block_bytes, table_bytes;
 };

@@ -58,7 +58,7 @@ void trial_write(struct trial *trial, struct image to, struct image from)
 void trial_run(struct trial *trial)
 {
     struct error error;
-    must(plan_run(trial->plan, trial->lane, trial->workspace, trial->image, trial->overlay,
+    must(plan_run(trial->plan, trial->lane, trial->workspace, trial->image, trial->overlay, NULL,
                   &trial->result, &error),
          &error);
 }

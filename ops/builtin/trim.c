@@ -4,6 +4,23 @@ enum {
     THRESHOLD
 };
 
+/* Widens `all` by the content of every frame, once there is a picture. */
+static bool read_reach(struct planner *planner, struct place place, struct reach *all)
+{
+    for (int frame = planner_frame_count(planner) - 1; frame >= 0; frame--) {
+        const void *data;
+        planner_take_frame(planner, frame);
+        if (!planner_read(planner, place, sizeof *all, &data))
+            return false;
+        const struct reach *own = data;
+        if (own)
+            *all =
+                (struct reach){max_int(all->left, own->left), max_int(all->top, own->top),
+                               max_int(all->right, own->right), max_int(all->bottom, own->bottom)};
+    }
+    return true;
+}
+
 static bool plan(struct planner *planner, const struct value *values)
 {
     struct layer *image = &planner->image;
@@ -16,27 +33,26 @@ static bool plan(struct planner *planner, const struct value *values)
         return false;
     step->bounds.threshold = values[THRESHOLD].integer;
 
-    const void *data;
-    if (!planner_read(planner, place, sizeof(struct reach), &data))
+    struct reach reach = {0};
+    if (!read_reach(planner, place, &reach))
         return false;
-    const struct reach *reach = data;
     const struct shape shape = layer_shape(image);
     struct rect content = {0, 0, shape.width, shape.height};
-    if (reach && reach->right > 0) {
-        content.left = shape.width - reach->left;
-        content.top = shape.height - reach->top;
-        content.width = reach->right - content.left;
-        content.height = reach->bottom - content.top;
+    if (reach.right > 0) {
+        content.left = shape.width - reach.left;
+        content.top = shape.height - reach.top;
+        content.width = reach.right - content.left;
+        content.height = reach.bottom - content.top;
     }
     layer_crop(image, content);
-    planner->size_is_bound = !reach;
+    planner->size_is_bound = !planner->machine;
     return true;
 }
 
 const struct operation trim_operation = {
     .name = "trim",
     .help = "Removes a border of the top-left pixel's colour. An image that is all border stays "
-            "whole. An animation is trimmed as its first frame is.",
+            "whole. Frames, and pages of one size, are trimmed alike, to the content of them all.",
     .params =
         {
             [THRESHOLD] = {"threshold", PARAM_INTEGER, 0, 255, .fallback = "10",

@@ -159,14 +159,16 @@ def test_warnings_are_about_what_trim_left(rasterd):
     assert "outside" in warning
 
 
-def test_an_animation_is_trimmed_as_its_first_frame(rasterd):
-    frames = [Image.new("L", (40, 30)) for _ in range(2)]
-    frames[0].paste(255, (5, 5, 15, 25))
-    frames[1].paste(128, (10, 0, 40, 30))
-    file = encode(frames[0], "GIF", save_all=True, append_images=frames[1:], duration=50)
-    result = rasterd.post("pipeline", file, ops="trim,invert").image
-    result.seek(1)
-    assert np.asarray(result.convert("L")).tolist() == [[255] * 5 + [127] * 5] * 20
+@pytest.mark.parametrize("format", ["GIF", "TIFF"])
+def test_trim_keeps_the_content_of_every_frame(rasterd, format):
+    frames = np.zeros((4, 30, 40), np.uint8)
+    frames[0, 5:9, 8:12], frames[2, 20:26, 3:7], frames[3, 10:12, 30:33] = 250, 150, 100
+    first, *rest = map(Image.fromarray, frames)
+    file = encode(first, format, save_all=True, append_images=rest, duration=50)
+    result = rasterd.post("pipeline", file, ops="invert,trim,pad:left=2,trim,invert").image
+    for index, frame in enumerate(frames):
+        result.seek(index)
+        assert np.array_equal(result.convert("L"), frame[5:26, 3:33])
 
 
 @pytest.mark.parametrize(
