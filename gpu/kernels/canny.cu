@@ -18,8 +18,7 @@ enum {
 
     PARTNERS = 3,
     STRONG_SET = 0,
-    /* Added to the number of a pixel off the tile's rim, so that a set on the rim has its root
-     * there. */
+    /* Added to a pixel's number off the tile's rim, so that a set on the rim is rooted there. */
     INNER = 4096
 };
 
