@@ -22,8 +22,8 @@ const char *const device_words[] = {
 const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
     [OPTION_FORMAT] = {"format", PARAM_WORD, .words = format_words,
                        .help = "The output's format. Without it, the input's, unless that would "
-                               "lose something. auto takes WebP where the Accept header names it, "
-                               "else JPEG, or PNG with alpha."},
+                               "lose something. auto takes WebP where the Accept header names it "
+                               "and the image fits, else JPEG, or PNG with alpha."},
     [OPTION_QUALITY] = {"quality", PARAM_INTEGER, 1, 100, .fallback = "80",
                         .help = "For lossy formats."},
     [OPTION_LOSSLESS] = {"lossless", PARAM_BOOLEAN, .fallback = "false",
@@ -107,7 +107,8 @@ bool options_apply_to_output(const struct value *values, bool accepts_webp,
     const enum format stated = format_from_word(format_words[values[OPTION_FORMAT].integer]);
     const bool automatic = stated == FORMAT_COUNT;
     const bool takes_webp = accepts_webp && formats[FORMAT_WEBP].writable;
-    output->choice = automatic && !takes_webp ? CHOOSE_FOR_WEB : CHOOSE_STATED;
-    output->encoding.format = automatic ? FORMAT_WEBP : stated;
+    const enum format for_web = takes_webp ? FORMAT_WEBP : FORMAT_JPEG;
+    output->choice = automatic ? CHOOSE_FOR_WEB : CHOOSE_STATED;
+    output->encoding.format = automatic ? for_web : stated;
     return automatic;
 }

@@ -15,7 +15,7 @@ enum device {
 enum format_choice {
     CHOOSE_LIKE_INPUT, /* The input's format, unless that would lose something. */
     CHOOSE_STATED,     /* `encoding.format`. */
-    CHOOSE_FOR_WEB,    /* JPEG, or PNG with alpha. */
+    CHOOSE_FOR_WEB,    /* `encoding.format` if the image fits it; else JPEG, or PNG with alpha. */
 };
 
 struct output_request {

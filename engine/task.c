@@ -12,8 +12,7 @@ static bool chain_wants_lossless(struct chain chain)
 
 static bool may_hold_frames(const struct output_request *output)
 {
-    return output->choice == CHOOSE_LIKE_INPUT ||
-           (output->choice == CHOOSE_STATED && formats[output->encoding.format].holds_frames);
+    return output->choice == CHOOSE_LIKE_INPUT || formats[output->encoding.format].holds_frames;
 }
 
 static bool probe(struct task *task, const struct engine_settings *settings)
@@ -150,14 +149,14 @@ static struct encode_options choose_encoding(const struct task *task, int index)
     if (output->choice == CHOOSE_STATED)
         return encoding;
 
-    if (output->choice == CHOOSE_FOR_WEB)
-        encoding.format = FORMAT_JPEG;
-    else
+    const struct shape shape = task->plans[0]->results[index];
+    if (output->choice == CHOOSE_LIKE_INPUT)
         encoding =
             like_input(&task->job->picture, output,
                        chain_wants_lossless(request->trunk) || chain_wants_lossless(output->chain));
-    if (channels_have_alpha(task->plans[0]->results[index].channels) &&
-        !formats[encoding.format].holds_alpha)
+    else if (!codec_can_encode(encoding.format, shape, &(struct error){0}))
+        encoding.format = FORMAT_JPEG;
+    if (channels_have_alpha(shape.channels) && !formats[encoding.format].holds_alpha)
         encoding.format = FORMAT_PNG;
     return encoding;
 }

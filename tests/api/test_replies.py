@@ -186,3 +186,10 @@ def test_benchmark(rasterd):
         assert result["largest_difference"] == 0
     else:
         assert result["gpu"] is result["speedup"] is result["largest_difference"] is None
+
+
+@pytest.mark.parametrize(("channels", "format"), [(3, "JPEG"), (4, "PNG")])
+def test_auto_passes_over_webp_for_a_panorama(server, channels, format):
+    file = encode(scene(16384, 2, channels))
+    reply = server.request("POST", "/v1/copy?format=auto", file, {"Accept": "image/webp,*/*"})
+    assert reply.image.format == format
