@@ -28,7 +28,7 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md Containerfile LICENSE README.md conftest.py \
+EXTRA_DIST = CHANGELOG.md Containerfile LICENSE README.md \
 	examples packaging pyproject.toml scripts \
 	$(wildcard $(addprefix $(srcdir)/,bench/*.py docs/* etc/* tests/*.py tests/*/*.py))
 
