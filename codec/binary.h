@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "image/buffer.h"
+#include "image/portable.h"
 
 /* A string literal without its final NUL. */
 #define LITERAL(text) ((struct bytes){(const uint8_t *)(text), sizeof(text) - 1})
@@ -45,6 +46,16 @@ static inline struct bytes bytes_slice(struct bytes whole, uint64_t offset, uint
 static inline struct bytes bytes_from(struct bytes whole, uint64_t offset)
 {
     return bytes_slice(whole, offset, whole.size - offset);
+}
+
+/* Takes up to `size` bytes off `rest`, copies them unless `to` is NULL, and says how many. */
+static inline size_t bytes_take(struct bytes *rest, void *to, size_t size)
+{
+    const size_t count = min_size(size, rest->size);
+    if (to && count > 0)
+        memcpy(to, rest->data, count);
+    *rest = bytes_from(*rest, count);
+    return count;
 }
 
 static inline bool bytes_match(struct bytes whole, uint64_t offset, struct bytes part)

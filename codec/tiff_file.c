@@ -6,10 +6,8 @@
 static tmsize_t on_read(thandle_t handle, void *to, tmsize_t size)
 {
     struct tiff_file *file = handle;
-    const struct bytes rest = bytes_from(file->content, file->position);
-    const size_t count = min_size((size_t)size, rest.size);
-    if (count > 0)
-        memcpy(to, rest.data, count);
+    struct bytes rest = bytes_from(file->content, file->position);
+    const size_t count = bytes_take(&rest, to, (size_t)size);
     file->position += count;
     return (tmsize_t)count;
 }

@@ -19,11 +19,7 @@ struct walk {
 static int on_read(GifFileType *gif, GifByteType *to, int size)
 {
     struct walk *walk = gif->UserData;
-    const size_t count = min_size((size_t)size, walk->rest.size);
-    if (count > 0)
-        memcpy(to, walk->rest.data, count);
-    walk->rest = bytes_from(walk->rest, count);
-    return (int)count;
+    return (int)bytes_take(&walk->rest, to, (size_t)size);
 }
 
 static const char *describe_error(int code)

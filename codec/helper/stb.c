@@ -17,13 +17,8 @@ static int on_read(void *context, char *to, int size)
 {
     struct source *source = context;
     size_t done = 0;
-    for (struct bytes *part = source->parts; part < source->parts + 2; part++) {
-        const size_t count = min_size((size_t)size - done, part->size);
-        if (to && count > 0)
-            memcpy(to + done, part->data, count);
-        *part = bytes_from(*part, count);
-        done += count;
-    }
+    for (struct bytes *part = source->parts; part < source->parts + 2; part++)
+        done += bytes_take(part, to ? to + done : NULL, (size_t)size - done);
     if (to)
         memset(to + done, 0, (size_t)size - done);
     return size;
