@@ -22,7 +22,8 @@ void result_clear(struct result *result)
 
 void job_charge_reply(struct job *job, size_t size)
 {
-    memory_refund(&job->engine->memory, job->charged_bytes);
+    if (job->charged_bytes > 0)
+        memory_refund(&job->engine->memory, job->charged_bytes);
     memory_charge_reply(&job->engine->memory, size);
     job->charged_bytes = size;
 }

@@ -142,6 +142,7 @@ static void finish(struct worker *worker, struct job *job, double started_at)
     if (job->kind != JOB_BENCHMARK)
         job->result.ms[STAGE_TOTAL] = now - started_at;
 
+    size_t reply_size = 0;
     struct result *results[] = {&job->result, &job->gpu_result};
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         double *ms = results[i]->ms;
@@ -149,9 +150,9 @@ static void finish(struct worker *worker, struct job *job, double started_at)
         ms[STAGE_QUEUE] = started_at - job->submitted_at;
         ms[STAGE_TOTAL] += ms[STAGE_RECEIVE] + ms[STAGE_QUEUE];
         for (int output = 0; output < job->request.output_count; output++)
-            job->charged_bytes += results[i]->outputs[output].file.size;
+            reply_size += results[i]->outputs[output].file.size;
     }
-    memory_charge_reply(&engine->memory, job->charged_bytes);
+    job_charge_reply(job, reply_size);
 
     if (job->heavy)
         queue_leave_heavy(&engine->queue);
