@@ -76,7 +76,7 @@ template <int CHANNELS> DEVICE void load_differences(float *to, const float *by_
     }
 }
 
-/* Looks bilateral_difference() up, with one instruction for the difference. */
+/* The index is the sum of the colour channels' absolute differences, in one instruction. */
 template <int CHANNELS>
 DEVICE float difference_weight(const float *by_difference, uint32_t center, uint32_t neighbor)
 {

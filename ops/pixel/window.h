@@ -65,16 +65,6 @@ PORTABLE float bilateral_falloff(float difference, float falloff)
     return power;
 }
 
-/* The index into `by_difference`. */
-PORTABLE int bilateral_difference(const uint8_t *center, const uint8_t *neighbor, int channels)
-{
-    int difference = 0;
-    UNROLLED
-    for (int c = 0; c < color_channels(channels); c++)
-        difference += abs_int(center[c] - neighbor[c]);
-    return difference;
-}
-
 PORTABLE void bilateral_add(struct window_sum *sum, float by_offset, float by_difference,
                             const float *neighbor, int channels)
 {
