@@ -4,7 +4,6 @@ librasterd_a_SOURCES += \
 	codec/codec.h codec/decode.c codec/encode.c \
 	codec/confined.c codec/helpers.c codec/helpers.h codec/protocol.c codec/protocol.h \
 	codec/format.c codec/format.h \
-	codec/jpeg.c codec/jpeg.h codec/jpeg_read.c codec/jpeg_scan.h codec/jpeg_write.c \
 	codec/metadata.h codec/exif.c codec/xmp.c \
 	codec/pixels.c codec/pixels.h \
 	codec/png_chunks.c codec/png_chunks.h codec/png_read.c \

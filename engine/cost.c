@@ -1,7 +1,7 @@
 /* A rough model of what a task costs on each device. */
 #include "engine/task.h"
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 
 /* What a modest card gains over one core. Better ones only make the estimate safer. */
 static const double gpu_speedup = 30;

@@ -2,15 +2,10 @@
 librasterd_a_SOURCES += \
 	gpu/gpu.h \
 	gpu/intrinsics.h \
-	gpu/jpeg/band.c gpu/jpeg/band.h \
-	gpu/jpeg/dct.h \
 	gpu/jpeg/decoding.c gpu/jpeg/decoding.h \
 	gpu/jpeg/encoding.c gpu/jpeg/encoding.h \
-	gpu/jpeg/grid.c gpu/jpeg/grid.h \
-	gpu/jpeg/huffman.c gpu/jpeg/huffman.h \
 	gpu/jpeg/patch.h \
 	gpu/jpeg/piece.h \
-	gpu/jpeg/progressive.c gpu/jpeg/progressive.h \
 	gpu/jpeg/reconstruct.h \
 	gpu/jpeg/strip.h \
 	gpu/jpeg/tile.h

@@ -1,7 +1,7 @@
 /* The CUDA back end, in terms that need no CUDA header. */
 #pragma once
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 #include "ops/lane.h"
 
 struct gpu {

@@ -1,6 +1,6 @@
 /* Runs the JPEG kernels on a lane. */
+#include "codec/jpeg/progressive.h"
 #include "gpu/jpeg/launch.h"
-#include "gpu/jpeg/progressive.h"
 #include "gpu/stream.h"
 #include "image/clock.h"
 

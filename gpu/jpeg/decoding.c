@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 #include "image/layout.h"
 
 /* A block's 64 longest codes with their extra bits, every byte stuffed, and a marker. */

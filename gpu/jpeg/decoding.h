@@ -1,10 +1,8 @@
 /* All that the decoder's kernels know of one file. It is passed to them by value. */
 #pragma once
 
-#include <stdalign.h>
-
-#include "gpu/jpeg/grid.h"
-#include "gpu/jpeg/huffman.h"
+#include "codec/jpeg/grid.h"
+#include "codec/jpeg/huffman.h"
 
 enum {
     /* One thread's share of the data. An odd count of words keeps threads on different banks. */
@@ -14,10 +12,6 @@ enum {
     /* The last thread only prepares the next tile's first piece, into which a code may reach. */
     TILE_PIECES = TILE_THREADS - 1,
     TILE_BYTES = TILE_PIECES * PIECE_BYTES,
-};
-
-struct block {
-    alignas(16) int16_t coefficients[64]; /* In zigzag order. The first is unused. */
 };
 
 /* One component, as the inverse transform leaves it. */

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 #include "image/layout.h"
 
 /* T.81 annex C. */

@@ -3,7 +3,7 @@
 
 #include <stdalign.h>
 
-#include "gpu/jpeg/grid.h"
+#include "codec/jpeg/grid.h"
 
 enum {
     STRIP_BLOCKS = 192, /* One for each thread; a whole number of MCUs of 1, 3, 4 or 6. */

@@ -1,8 +1,8 @@
 /* From a block's coefficients to its samples in a plane. */
 #pragma once
 
+#include "codec/jpeg/dct.h"
 #include "gpu/intrinsics.h"
-#include "gpu/jpeg/dct.h"
 #include "gpu/jpeg/decoding.h"
 
 enum {

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
+#include "codec/jpeg/dct.h"
 #include "gpu/intrinsics.h"
-#include "gpu/jpeg/dct.h"
 #include "gpu/jpeg/encoding.h"
 
 enum {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "codec/jpeg/progressive.h"
 #include "gpu/jpeg/patch.h"
 #include "gpu/jpeg/piece.h"
-#include "gpu/jpeg/progressive.h"
 #include "gpu/jpeg/reconstruct.h"
 #include "gpu/jpeg/strip.h"
 

@@ -1,7 +1,7 @@
 /* Runs what the JPEG kernels' threads do on the host, one thread after another. */
 #pragma once
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 
 enum verdict {
     NOT_PLAIN,

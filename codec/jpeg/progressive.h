@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "gpu/jpeg/band.h"
+#include "codec/jpeg/band.h"
 
 size_t progressive_scratch_bytes(const struct jpeg_scan *scan);
 

@@ -1,4 +1,4 @@
-#include "gpu/jpeg/band.h"
+#include "codec/jpeg/band.h"
 
 #include <endian.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 /* How a scan's blocks cover the image (T.81 A.2), and how a block orders its coefficients. */
 #pragma once
 
+#include <stdalign.h>
+
 #include "image/image.h"
 
 struct jpeg_scan;
@@ -11,6 +13,10 @@ struct grid {
     int luma_slots, slots;
     int mcus_across, mcus;
     int blocks;
+};
+
+struct block {
+    alignas(16) int16_t coefficients[64]; /* In zigzag order. The first is unused. */
 };
 
 struct grid grid_of(const struct jpeg_scan *scan);

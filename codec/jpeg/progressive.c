@@ -1,9 +1,9 @@
-#include "gpu/jpeg/progressive.h"
+#include "codec/jpeg/progressive.h"
 
 #include <string.h>
 
 #include "codec/binary.h"
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 #include "image/layout.h"
 
 /* T.81 table B.1. */

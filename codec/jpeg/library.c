@@ -1,4 +1,4 @@
-#include "codec/jpeg.h"
+#include "codec/jpeg/library.h"
 
 #include <string.h>
 

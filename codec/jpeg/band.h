@@ -1,7 +1,8 @@
 /* The entropy decoder for one scan of a progressive file (T.81 G.2), on the host. */
 #pragma once
 
-#include "gpu/jpeg/decoding.h"
+#include "codec/jpeg/grid.h"
+#include "codec/jpeg/huffman.h"
 #include "image/buffer.h"
 
 enum {

@@ -1,8 +1,8 @@
-#include "gpu/jpeg/huffman.h"
+#include "codec/jpeg/huffman.h"
 
 #include <string.h>
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 
 bool huffman_table_init(struct huffman_table *table, const struct huffman_spec *spec, bool is_dc)
 {

@@ -1,5 +1,5 @@
 #include "codec/binary.h"
-#include "codec/jpeg.h"
+#include "codec/jpeg/library.h"
 #include "codec/metadata.h"
 #include "codec/writer.h"
 

@@ -8,7 +8,7 @@
 
 #include <jerror.h>
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 
 enum {
     JPEG_ROWS = 16 /* Passed at a time: the height of most MCUs. */

@@ -1,6 +1,6 @@
-#include "gpu/jpeg/grid.h"
+#include "codec/jpeg/grid.h"
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 
 struct grid grid_of(const struct jpeg_scan *scan)
 {

@@ -1,4 +1,4 @@
-#include "codec/jpeg.h"
+#include "codec/jpeg/library.h"
 #include "codec/metadata.h"
 #include "codec/reader.h"
 
