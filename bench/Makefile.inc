@@ -4,11 +4,12 @@ benchmark_programs =
 # The tests use the load generator too.
 noinst_PROGRAMS += bench/rasterd-load
 bench_rasterd_load_SOURCES = \
+	bench/load/channel.c bench/load/channel.h \
 	bench/load/connection.c bench/load/connection.h \
 	bench/load/main.c \
 	bench/load/script.c bench/load/script.h \
 	bench/must.h
-bench_rasterd_load_LDADD = librasterd.a $(GLIB_LIBS) -lm
+bench_rasterd_load_LDADD = librasterd.a $(SERVER_LIBS) $(GLIB_LIBS) -lm
 
 stream_sources = bench/gpu/stream.c bench/gpu/stream.h
 trial_sources = $(stream_sources) bench/gpu/trial.c bench/gpu/trial.h

@@ -57,6 +57,7 @@ def parse_options() -> argparse.Namespace:
     add("--threads", int, str(max(1, machine.CORES // 4)), "of the load generator")
     add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")
     add("--cells", str, "", "a regular expression that picks cells of the survey")
+    add("--survey-seconds", float, "600", "the run's age at which the survey stops measuring again")
     add("--mix-seconds", float, "60", "the length of the mix")
     add("--soak-requests", int, "200000", "the length of the soak")
     add("--soak-seconds", float, "480", "the soak's time limit")

@@ -171,7 +171,7 @@ def limits(rig: Rig) -> None:
         refusals = {name: timed(*request) for name, request in oversized_requests(photo).items()}
         for name, refusal in refusals.items():
             report.row(name, *refusal)
-        usual, large = blur_ms(photo), blur_ms(rig.first_inputs(["tenfold"])[0].read_bytes())
+        usual, large = blur_ms(photo), blur_ms(rig.start_making_one("tenfold").get().read_bytes())
         judge(
             rig,
             "limits",

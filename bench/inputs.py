@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyvips
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 # The files of one request: the image, and the overlay if there is one.
 Case = tuple[Path, ...]
@@ -80,6 +80,18 @@ def noise(_: Path) -> bytes:
     return saved(image, "JPEG", quality=95)
 
 
+def heic(image: Image.Image) -> bytes:
+    import pillow_heif
+
+    file = io.BytesIO()
+    pillow_heif.from_pillow(image).save(file, quality=50, enc_params={"preset": "fast"})
+    return file.getvalue()
+
+
+def square(side: int, format: str, mode: str = "RGB", **options: object) -> Callable[[Path], bytes]:
+    return lambda photo: saved(picture(photo).resize((side, side)).convert(mode), format, **options)
+
+
 def tiled(photo: Path, across: int, down: int) -> bytes:
     pixels = np.tile(np.asarray(picture(photo)), (down, across, 1))
     return saved(Image.fromarray(pixels), "JPEG", quality=90)
@@ -93,7 +105,17 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "png": stored_as("PNG"),
     "progressive": lambda photo: medium(photo, progressive=True),
     "p3": tagged_display_p3,
-    "icon": lambda photo: saved(picture(photo).resize((64, 64)).convert("RGBA"), "PNG"),
+    "mirrored": lambda photo: saved(ImageOps.mirror(picture(photo)), "JPEG", quality=90),
+    "icon": square(64, "PNG", "RGBA"),
+    "jpeg-64": square(64, "JPEG", quality=90),
+    "webp-64": square(64, "WEBP", quality=90),
+    "tiff-64": square(64, "TIFF", compression="tiff_lzw"),
+    "jpeg-128": square(128, "JPEG", quality=90),
+    "jpeg-256": square(256, "JPEG", quality=90),
+    "png-256": square(256, "PNG"),
+    "png-12mp": lambda photo: saved(
+        Image.open(photo).resize((4000, 3000)), "PNG", compress_level=3
+    ),
     "tenfold": lambda photo: tiled(photo, 2, 5),
     "panorama": lambda photo: tiled(photo, 14, 3),
     "jpeg-100": stored_as("JPEG", quality=100, subsampling="4:4:4"),
@@ -110,6 +132,7 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "webp": stored_as("WEBP", quality=90),
     "webp-lossless": stored_as("WEBP", lossless=True, method=1),
     "avif": stored_as("AVIF", speed=10),
+    "heic": lambda photo: heic(picture(photo)),
     "tiff": stored_as("TIFF", compression="tiff_lzw"),
     "bmp": stored_as("BMP"),
     "tga": stored_as("TGA"),

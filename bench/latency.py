@@ -18,7 +18,8 @@ def measure(rig: Rig, workload: Workload) -> None:
         cases = rig.cases(workload)
         timing = peers.measure(workload.peers["libvips"], cases, rig.pool, seconds, processes=1)
         mean = statistics.fmean(timing.latencies_ms)
-        rival = [mean, *report.against(mean / statistics.fmean(ours), workload.latency_target)]
+        target = workload.latency_target if rig.has_gpu else None
+        rival = [mean, *report.against(mean / statistics.fmean(ours), target)]
     report.row(workload.name, statistics.fmean(ours), *report.percentiles(ours), *rival)
 
 

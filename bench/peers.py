@@ -91,6 +91,13 @@ def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[
     return [saved(small, format, quality=QUALITY)]
 
 
+def pillow_fit_heic(files: Sequence[bytes], side: int) -> list[bytes]:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(decode_threads=1)
+    return pillow_fit(files, side)
+
+
 def fitters(side: int, format: str) -> dict[str, Peer]:
     return {
         "libvips": partial(vips_fit, sides=[side], format=format),
@@ -160,10 +167,12 @@ def repeat(work: Callable[[], object], seconds: float, warm_up_calls: int = 1) -
     return Timing(count / (times[-1] - times[0]), list(1e3 * np.diff(times)), cpu_ms)
 
 
-def time_process(peer: Peer, cases: list[Case], seconds: float, cores: list[int]) -> Timing:
+def time_process(
+    peer: Peer, cases: list[Case], seconds: float, cores: list[int], warm_up: bool
+) -> Timing:
     turns = itertools.cycle([[path.read_bytes() for path in case] for case in cases])
     machine.confine_to(cores)
-    timing = repeat(lambda: peer(next(turns)), seconds, warm_up_calls=len(cases))
+    timing = repeat(lambda: peer(next(turns)), seconds, len(cases) if warm_up else 0)
     machine.confine_to(machine.CORE_IDS)
     return timing
 
@@ -175,13 +184,14 @@ def measure(
     seconds: float,
     processes: int = machine.CORES,
     pinned: bool = False,
+    warm_up: bool = True,
 ) -> Timing:
     """Runs the peer in several processes at once, each starting at another photo."""
     jobs = []
     for i, core in enumerate(machine.CORE_IDS[:processes]):
         start = i % len(cases)
         cores = [core] if pinned else machine.CORE_IDS
-        jobs.append((peer, cases[start:] + cases[:start], seconds, cores))
+        jobs.append((peer, cases[start:] + cases[:start], seconds, cores, warm_up))
     timings = pool.starmap(time_process, jobs, chunksize=1)
     latencies_ms = [ms for timing in timings for ms in timing.latencies_ms]
     cpu_ms = sum(timing.cpu_ms * len(timing.latencies_ms) for timing in timings)

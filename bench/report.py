@@ -1,5 +1,6 @@
 """Markdown, printed as it comes."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,7 +22,9 @@ def table(title: str, *columns: str) -> None:
 
 
 def figure(value: float) -> str:
-    """Three digits, or as many as stand before the point."""
+    """Three digits, or as many as stand before the point; nothing for NaN."""
+    if math.isnan(value):
+        return ""
     return f"{value:,.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"
 
 

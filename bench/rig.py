@@ -2,11 +2,13 @@
 
 import argparse
 import contextlib
+import enum
 import functools
 import multiprocessing
 import signal
 import sys
 import tempfile
+import time
 import traceback
 from collections.abc import Iterator
 from multiprocessing.pool import AsyncResult
@@ -15,7 +17,7 @@ from pathlib import Path
 from bench import inputs, machine, peers, traffic
 from bench.inputs import Case
 from bench.workloads import PROGRESSIVE, WORKLOADS, Workload
-from tests.harness import Daemon
+from tests.harness import Daemon, free_port, make_certificate
 
 
 @contextlib.contextmanager
@@ -31,10 +33,17 @@ def time_limit(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
+class Transport(enum.Enum):
+    TCP = enum.auto()
+    UNIX = enum.auto()
+    TLS = enum.auto()
+
+
 class Rig(contextlib.ExitStack):
     def __init__(self, options: argparse.Namespace) -> None:
         super().__init__()
         self.options = options
+        self.started_at = time.monotonic()
         self.failures: list[str] = []
         self.photos = inputs.find_photos(options.photos)
         if not self.photos:
@@ -45,6 +54,7 @@ class Rig(contextlib.ExitStack):
         self.cards = machine.Cards()
         self._inputs: dict[str, AsyncResult[list[Path]]] = {}
         self._daemon: Daemon | None = None
+        self._transport = Transport.TCP
 
     def prepare(self) -> None:
         """Starts the peers' processes, which make the inputs while the daemon starts."""
@@ -52,7 +62,7 @@ class Rig(contextlib.ExitStack):
         self.callback(self.stop_daemon)
         spawn = multiprocessing.get_context("spawn")
         self.pool = self.enter_context(spawn.Pool(machine.CORES, peers.prepare_process))
-        for workload in self.workloads:
+        for workload in self.workloads if self.options.parts != ["survey"] else []:
             self._start_making(workload.input)
         with time_limit(60 + 10 * len(self.photos)):
             self.start_daemon()
@@ -69,11 +79,9 @@ class Rig(contextlib.ExitStack):
         """A file of this kind for each photo."""
         return self._start_making(kind).get()
 
-    def first_inputs(self, kinds: list[str]) -> list[Path]:
-        """A file of each kind, from the first photo."""
-        jobs = [(kind, self._folder, self.photos[0]) for kind in set(kinds)]
-        made = dict(zip(set(kinds), self.pool.starmap(inputs.make, jobs, chunksize=1), strict=True))
-        return [made[kind] for kind in kinds]
+    def start_making_one(self, kind: str) -> AsyncResult[Path]:
+        """A file of this kind from the first photo."""
+        return self.pool.apply_async(inputs.make, (kind, self._folder, self.photos[0]))
 
     def cases(self, workload: Workload) -> list[Case]:
         images = self.inputs(workload.input)
@@ -86,11 +94,29 @@ class Rig(contextlib.ExitStack):
         """After a failure, this is a new one."""
         return self._daemon or self.start_daemon()
 
+    @property
+    def has_gpu(self) -> bool:
+        return bool(self.daemon.request("GET", "/v1/stats").json["device"] == "gpu")
+
     def start_daemon(self, *settings: str) -> Daemon:
         self.stop_daemon()
-        self._daemon = Daemon("auto", *settings, *self.options.rasterd)
+        port, tls = free_port(), self._transport is Transport.TLS
+        self._daemon = Daemon(
+            "auto",
+            *("--listen", f"127.0.0.1:{port},unix:{self._folder / 'socket'}"),
+            *settings,
+            *self.options.rasterd,
+            port=port,
+            tls=make_certificate(self._folder) if tls else None,
+        )
         self._daemon.__enter__()
         return self._daemon
+
+    def use(self, transport: Transport) -> None:
+        """For the load from now on. A daemon speaks either HTTP or HTTPS, so that takes another."""
+        if (transport is Transport.TLS) != (self._transport is Transport.TLS):
+            self.stop_daemon()
+        self._transport = transport
 
     def stop_daemon(self) -> None:
         if self._daemon:
@@ -146,7 +172,9 @@ class Rig(contextlib.ExitStack):
         ]
 
     def send(self, exchanges: list[traffic.Exchange], **options: float) -> traffic.Outcome:
-        return traffic.send(self.daemon.port, exchanges, threads=self.options.threads, **options)
+        port, tls = self.daemon.port, self._transport is Transport.TLS
+        server = self._folder / "socket" if self._transport is Transport.UNIX else port
+        return traffic.send(server, exchanges, tls, threads=self.options.threads, **options)
 
     def finish(self) -> int:
         """The exit status."""

@@ -1,10 +1,11 @@
-"""The survey's cells: every input format, output format, operation, and way in and out."""
+"""The survey's cells: every input format, output format, operation, size, and way in and out."""
 
 import base64
 import json
 import urllib.parse
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,8 +13,9 @@ import pyvips
 from cv2.typing import MatLike
 
 from bench import inputs, peers
+from bench.rig import Transport
 from bench.traffic import Exchange
-from bench.workloads import fit_route
+from bench.workloads import WORKLOADS, fit_route
 from tests.harness import form
 
 
@@ -26,6 +28,13 @@ class Cell:
     rephrase: Callable[[Exchange], Exchange] = lambda exchange: exchange
     # Libraries differ in kernels and dither, so this only shows that both did the same work.
     least_db: float = 20
+    overlay: str | None = None  # Another of inputs.KINDS.
+    transport: Transport = Transport.TCP
+    takes_device: bool = True
+
+    @property
+    def kinds(self) -> list[str]:
+        return [self.input, self.overlay] if self.overlay else [self.input]
 
 
 def thumbnail(kind: str, side: int = 512, format: str = "jpeg") -> Cell:
@@ -61,6 +70,25 @@ def operation(
     if vips:
         rivals["libvips"] = lambda f: [peers.vips_save(vips(peers.vips_open(f[0])))]
     return Cell("medium", f"/v1/pipeline?format=jpeg&ops={query}", rivals)
+
+
+def like_workload(name: str, overlay: str | None = None) -> Cell:
+    return Cell("medium", WORKLOADS[name].route, WORKLOADS[name].peers, overlay=overlay)
+
+
+def blur_with_alpha(files: Sequence[bytes]) -> list[bytes]:
+    image = peers.vips_open(files[0]).premultiply().gaussblur(peers.BLUR_SIGMA)
+    return [peers.vips_save(image.unpremultiply().cast("uchar"), "png")]
+
+
+def write_on(image: MatLike) -> MatLike:
+    return cv2.putText(image, "rasterd", (10, 30), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255))
+
+
+def any_whole_jpeg(plain: Exchange) -> Exchange:
+    """For a picture that differs from one reply to the next."""
+    file = plain.expected[0]
+    return replace(plain, expected=[file[:100], file[-2:]], whole=False)
 
 
 def on_luma(query: str, opencv: Callable[[MatLike], MatLike]) -> Cell:
@@ -122,15 +150,18 @@ SQUARE = np.ones((7, 7), np.uint8)
 SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
 TILT = np.array([[0.9, 0.1, 20], [-0.1, 0.9, 90], [0.0001, 0, 1]])
 BOX = {"width": 512, "height": 512}
+IMAGINARY_FIT = [{"operation": "fit", "params": BOX | {"type": "jpeg"}}]
 
 INPUTS = {
     **{kind: thumbnail(kind) for kind in ["progressive", "jpeg-100", "jpeg-gray", "jpeg-cmyk"]},
     **{kind: thumbnail(kind) for kind in ["noise", "scan", "line-art", "screenshot", "palette"]},
     **{kind: thumbnail(kind) for kind in ["gif", "webp", "webp-lossless", "avif", "tiff"]},
     **{kind: thumbnail(kind) for kind in ["bmp", "tga", "pnm"]},
+    "heic": Cell(
+        "heic", fit_route(512, "jpeg"), {"Pillow": partial(peers.pillow_fit_heic, side=512)}
+    ),
+    "png": thumbnail("png"),
     "alpha": thumbnail("alpha", format="png"),
-    "icon": thumbnail("icon", 32, "png"),
-    "panorama": thumbnail("panorama", 2048),
     "animation": beside_vips(
         "animation", fit_route(256, "webp"), 256, ".webp[Q=80]", option_string="n=-1"
     ),
@@ -158,6 +189,7 @@ OPERATIONS = {
         lambda i: i.crop(100, 100, 800, 600),
     ),
     "smart-crop": smart_crop(),
+    "resize-alpha": beside_vips("alpha", fit_route(1600, "png"), 1600, ".png"),
     "enlarge": operation(
         "resize:width=3840:enlarge=true",
         lambda i: cv2.resize(i, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4),
@@ -174,10 +206,15 @@ OPERATIONS = {
         f"warp:matrix={listed(TILT)}",
         lambda i: cv2.warpPerspective(i, TILT, inputs.MEDIUM, borderValue=(255, 255, 255)),
     ),
-    "text": operation(
-        "text:text=rasterd",
-        lambda i: cv2.putText(i, "rasterd", (10, 30), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255)),
+    "text": operation("text:text=rasterd", write_on),
+    "fps": replace(operation("fps", write_on), rephrase=any_whole_jpeg),
+    "gray": like_workload("gray"),
+    "blend": like_workload("blend", overlay="mirrored"),
+    "flatten": replace(
+        operation("flatten", vips=lambda i: i.flatten(background=255)), input="alpha"
     ),
+    "blur": like_workload("blur"),
+    "blur-alpha": Cell("alpha", WORKLOADS["blur"].route, {"libvips": blur_with_alpha}),
     "wide-blur": operation(
         "blur:sigma=40", lambda i: cv2.GaussianBlur(i, (0, 0), 40), lambda i: i.gaussblur(40)
     ),
@@ -202,20 +239,32 @@ OPERATIONS = {
     "threshold": on_luma("threshold", lambda i: cv2.threshold(i, 0, 255, cv2.THRESH_OTSU)[1]),
 }
 
+SIZES = {
+    "png-64": thumbnail("icon", 32, "png"),
+    "jpeg-64": thumbnail("jpeg-64", 32),
+    "webp-64": thumbnail("webp-64", 32),
+    "tiff-64": thumbnail("tiff-64", 32),
+    "jpeg-128": thumbnail("jpeg-128", 64),
+    "jpeg-256": thumbnail("jpeg-256", 128),
+    "png-256": thumbnail("png-256", 128, "png"),
+    "jpeg-12mp": thumbnail("large", 1024),
+    "png-12mp": thumbnail("png-12mp", 1024),
+    "jpeg-100mp": thumbnail("panorama", 2048),
+    "copy-100mp": replace(OPERATIONS["copy"], input="panorama"),
+}
+
 WAYS = {
     "raw": thumbnail("medium"),
     "form": way(as_form),
     "spec": with_json("/v1/pipeline?spec=", {"ops": [{"op": "resize"} | BOX]}),
-    "nextcloud": with_json(
-        "/pipeline?operations=", [{"operation": "fit", "params": BOX | {"type": "jpeg"}}]
-    ),
+    "nextcloud": replace(with_json("/pipeline?operations=", IMAGINARY_FIT), takes_device=False),
     "json": replying("json", base64.b64encode),
     "multipart": replying("multipart"),
     "tar": replying("tar"),
+    "unix": replace(thumbnail("medium"), transport=Transport.UNIX),
+    "tls": replace(thumbnail("medium"), transport=Transport.TLS),
+    "tls-icon": replace(SIZES["jpeg-64"], transport=Transport.TLS),
 }
 
-CELLS = {
-    f"{group} {name}": cell
-    for group, cells in {"from": INPUTS, "to": OUTPUTS, "op": OPERATIONS, "via": WAYS}.items()
-    for name, cell in cells.items()
-}
+GROUPS = {"from": INPUTS, "to": OUTPUTS, "op": OPERATIONS, "size": SIZES, "via": WAYS}
+CELLS = {f"{group} {name}": cell for group, cells in GROUPS.items() for name, cell in cells.items()}

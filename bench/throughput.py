@@ -78,7 +78,8 @@ def measure(
     speed = ["", "", ""]
     if timings:
         multiple = rate / timings[peer].rate
-        speed = [f"{timings[peer].rate:,.0f}", *report.against(multiple, workload.target)]
+        target = workload.target if rig.has_gpu else workload.cpu_target
+        speed = [f"{timings[peer].rate:,.0f}", *report.against(multiple, target)]
     comparison = quality.compare(prepared.scores, peer)
     if not comparison.holds:
         rig.fail(name, "the quality rule does not hold")

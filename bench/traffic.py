@@ -1,4 +1,4 @@
-"""Sends load to a port on loopback through bench/load, and reads what became of each request."""
+"""Sends load to a local server through bench/load, and reads what became of each request."""
 
 import collections
 import functools
@@ -20,6 +20,9 @@ import numpy.typing as npt
 from tests.harness import BUILD, Daemon, form
 
 GENERATOR = BUILD / "bench" / "rasterd-load"
+
+# A port of 127.0.0.1, or a Unix socket.
+Server = int | Path
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,19 @@ class Outcome:
         inside = np.diff(self._right_spans.clip(start, end)) / np.diff(self._right_spans)
         return float(inside.sum()) / (end - start)
 
+    def steady_rate(self, connections: int) -> float:
+        """Leaves out the first and last request of each connection, which meet a lighter load.
+
+        Where that leaves too little, it is the rate from the first request to the last reply.
+        """
+        began, ended = self._right_spans.T
+        if len(began) >= 4 * connections:
+            start = ended[np.argsort(began)[:connections]].max()
+            end = began[-connections:].min()
+            if end > start:
+                return self.rate(float(start), float(end))
+        return len(began) / self.seconds
+
     def latencies_ms(self, start: float = 0, end: float = math.inf) -> list[float]:
         """Of the right requests that were in flight at some time in this span of seconds."""
         began, ended = self._right_spans.T
@@ -115,12 +131,15 @@ class Outcome:
 class Traffic:
     """Load that runs during a `with` block. `options` are those of `rasterd-load --help`."""
 
-    def __init__(self, port: int, exchanges: Sequence[Exchange], **options: float) -> None:
+    def __init__(
+        self, server: Server, exchanges: Sequence[Exchange], tls: bool = False, **options: float
+    ) -> None:
         self._folder = tempfile.TemporaryDirectory()
         self._file_count = 0
         script = self._store("".join(map(self._script_line, exchanges)).encode())
         flags = [f"--{name}={value}" for name, value in options.items()]
-        self._command = [str(GENERATOR), f"--port={port}", *flags, script]
+        flags += [f"--unix={server}" if isinstance(server, Path) else f"--port={server}"]
+        self._command = [str(GENERATOR), *flags, *(["--tls"] if tls else []), script]
 
     def _store(self, content: bytes) -> str:
         self._file_count += 1
@@ -160,6 +179,8 @@ class Traffic:
         return Outcome(sorted(requests), sum(after[:2]) - sum(before[:2]))
 
 
-def send(port: int, exchanges: Sequence[Exchange], **options: float) -> Outcome:
-    with Traffic(port, exchanges, **options) as traffic:
+def send(
+    server: Server, exchanges: Sequence[Exchange], tls: bool = False, **options: float
+) -> Outcome:
+    with Traffic(server, exchanges, tls, **options) as traffic:
         return traffic.wait()

@@ -18,6 +18,7 @@ class Workload:
     target: float | None  # The rate, as a multiple of the fastest CPU peer's.
     latency_target: float | None = None  # How many times sooner than libvips one client is served.
     reference: quality.Reference = quality.decoded
+    cpu_target: float = 1  # Takes the place of `target` where there is no GPU.
     side: int | None = None  # Of the box, in a plain resize.
     needs_overlay: bool = False
 
@@ -33,9 +34,12 @@ def fit(
     target: float,
     latency_target: float | None = None,
     format: str = "jpeg",
+    cpu_target: float = 1,
 ) -> Workload:
     route, rivals = fit_route(side, format), peers.fitters(side, format)
-    return Workload(name, input, route, rivals, target, latency_target, side=side)
+    return Workload(
+        name, input, route, rivals, target, latency_target, cpu_target=cpu_target, side=side
+    )
 
 
 def several_sizes(*sides: int) -> Workload:
@@ -48,7 +52,7 @@ def several_sizes(*sides: int) -> Workload:
     return Workload("sizes", "large", f"/v1/pipeline?{query}", {"libvips": rival}, target=10)
 
 
-PHONE = fit("phone", "large", 1024, target=10, latency_target=8)
+PHONE = fit("phone", "large", 1024, target=10, latency_target=8, cpu_target=1.3)
 PROGRESSIVE = fit("progressive", "progressive", 512, target=1.5)
 
 # The rate of `p3` is held against that of `phone`, the same photos untagged.
@@ -64,9 +68,9 @@ P3_TARGET = 0.9
 WORKLOADS = {
     workload.name: workload
     for workload in [
-        fit("thumb", "medium", 512, target=10, latency_target=8),
+        fit("thumb", "medium", 512, target=10, latency_target=8, cpu_target=1.3),
         PHONE,
-        fit("small", "small", 224, target=4, latency_target=3),
+        fit("small", "small", 224, target=4, latency_target=3, cpu_target=1.3),
         Workload(
             "blur",
             "medium",

@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -81,6 +82,16 @@ def form(**fields):
     return body + f"--{boundary}--\r\n".encode(), headers
 
 
+def make_certificate(folder):
+    """The files of a self-signed certificate for 127.0.0.1, and of its key."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    command += " -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
+    files = ["-out", certificate, "-keyout", key]
+    subprocess.run([*command.split(), *files], check=True, capture_output=True)
+    return certificate, key
+
+
 def descendant(pid, name):
     """The id of the process with that name at or under `pid`, or None."""
     if Path(f"/proc/{pid}/comm").read_text().strip() == name:
@@ -93,14 +104,17 @@ def descendant(pid, name):
 class Daemon:
     """A running rasterd. Leaving the `with` block checks that it stops cleanly."""
 
-    def __init__(self, device, *options, env=None, port=None, listener=None):
-        """A `listener` is a socket to hand over as systemd does."""
+    def __init__(self, device, *options, env=None, port=None, listener=None, tls=None):
+        """A `listener` is a socket to hand over as systemd does; `tls` a certificate and key."""
         self.device = device
         self.port = listener.getsockname()[1] if listener else port or free_port()
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self._wrapper = GPU_WRAPPER if device != "cpu" else []
         command = [*self._wrapper, BUILD / "rasterd"]
         command += ["--listen", f"127.0.0.1:{self.port}", "--device", device, *map(str, options)]
+        self.tls_context = ssl.create_default_context(cafile=tls[0]) if tls else None
+        if tls:
+            command += ["--tls-cert", tls[0], "--tls-key", tls[1]]
         if listener:
             command = [
                 "sh",
@@ -141,8 +155,14 @@ class Daemon:
             self.process.kill()
             self._log.close()
 
+    def _connection(self):
+        address = f"127.0.0.1:{self.port}"
+        if self.tls_context:
+            return http.client.HTTPSConnection(address, timeout=120, context=self.tls_context)
+        return http.client.HTTPConnection(address, timeout=120)
+
     def request(self, method, target, body=None, headers=None):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        connection = self._connection()
         try:
             connection.request(method, target, body, headers or {})
             response = connection.getresponse()

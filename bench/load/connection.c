@@ -1,14 +1,9 @@
 #include "bench/load/connection.h"
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/sendfile.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "image/clock.h"
 
@@ -18,41 +13,33 @@ enum {
 
 static enum progress progress_from_errno(void)
 {
-    if (errno == EAGAIN || errno == EINPROGRESS)
+    if (errno == EAGAIN)
         return PROGRESS_WAITING;
-    return errno == ECONNREFUSED ? PROGRESS_UNREACHABLE : PROGRESS_BROKEN;
+    return errno == ECONNREFUSED || errno == ENOENT ? PROGRESS_UNREACHABLE : PROGRESS_BROKEN;
 }
 
-static enum progress open_socket(struct connection *connection)
+static bool open_channel(struct connection *connection)
 {
-    const struct sockaddr_in address = {.sin_family = AF_INET,
-                                        .sin_port = htons((uint16_t)connection->port),
-                                        .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     /* Edge-triggered, so that a request costs no epoll_ctl(). */
     struct epoll_event event = {.events = EPOLLIN | EPOLLOUT | EPOLLET, .data.ptr = connection};
-    const int on = 1;
-
-    connection->socket = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connection->socket < 0 ||
-        setsockopt(connection->socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
-        epoll_ctl(connection->epoll, EPOLL_CTL_ADD, connection->socket, &event) != 0 ||
-        connect(connection->socket, (const struct sockaddr *)&address, sizeof address) != 0)
-        return progress_from_errno();
-    return PROGRESS_WAITING;
+    return channel_open(&connection->channel, connection->endpoint) &&
+           epoll_ctl(connection->epoll, EPOLL_CTL_ADD, connection->channel.socket, &event) == 0;
 }
 
-static size_t unsent(const struct connection *connection)
+static bool all_sent(const struct connection *connection)
 {
-    return connection->exchange->request_size - (size_t)connection->sent;
+    return connection->sent == connection->exchange->request.size;
 }
 
-/* sendfile() lends the file's pages to the socket, so the only copy is the server's. */
 static enum progress send_request(struct connection *connection)
 {
-    while (unsent(connection) > 0)
-        if (sendfile(connection->socket, connection->exchange->request_file, &connection->sent,
-                     unsent(connection)) <= 0)
+    while (!all_sent(connection)) {
+        const ssize_t size =
+            channel_send(&connection->channel, connection->exchange, connection->sent);
+        if (size <= 0)
             return progress_from_errno();
+        connection->sent += (size_t)size;
+    }
     return PROGRESS_WAITING;
 }
 
@@ -93,8 +80,8 @@ static enum progress receive_reply(struct connection *connection)
         struct error error;
         if (!buffer_reserve(reply, READ_SIZE, &error))
             return PROGRESS_BROKEN;
-        const ssize_t size =
-            recv(connection->socket, reply->data + reply->size, reply->capacity - reply->size, 0);
+        const ssize_t size = channel_receive(&connection->channel, reply->data + reply->size,
+                                             reply->capacity - reply->size);
         if (size <= 0)
             return size == 0 ? PROGRESS_BROKEN : progress_from_errno();
         reply->size += (size_t)size;
@@ -113,9 +100,9 @@ enum progress connection_begin(struct connection *connection, const struct excha
     connection->reply.size = connection->head_size = connection->body_size = 0;
     connection->status = 0;
 
-    const enum progress opened =
-        connection->socket < 0 ? open_socket(connection) : PROGRESS_WAITING;
-    return opened == PROGRESS_WAITING ? send_request(connection) : opened;
+    if (connection->channel.socket < 0 && !open_channel(connection))
+        return errno == EAGAIN ? PROGRESS_BROKEN : progress_from_errno();
+    return send_request(connection);
 }
 
 enum progress connection_advance(struct connection *connection, uint32_t events)
@@ -127,15 +114,8 @@ enum progress connection_advance(struct connection *connection, uint32_t events)
 
 void connection_end(struct connection *connection, enum progress progress)
 {
-    if (progress != PROGRESS_REPLIED || unsent(connection) > 0 ||
+    if (progress != PROGRESS_REPLIED || !all_sent(connection) ||
         strcasestr((const char *)connection->reply.data, "\nConnection: close"))
-        connection_close(connection);
+        channel_close(&connection->channel);
     connection->exchange = NULL;
-}
-
-void connection_close(struct connection *connection)
-{
-    if (connection->socket >= 0)
-        close(connection->socket);
-    connection->socket = -1;
 }

@@ -28,13 +28,17 @@ enum {
 };
 
 static struct {
-    int port, connections, threads;
+    struct endpoint endpoint;
+    gboolean tls;
+    int connections, threads;
     double seconds, patience, rate;
     gint64 requests;
 } options = {.connections = 1, .threads = 1, .seconds = 1, .patience = 10, .requests = G_MAXINT64};
 
 static const GOptionEntry option_entries[] = {
-    {"port", 0, 0, G_OPTION_ARG_INT, &options.port, "The server's, on 127.0.0.1", "N"},
+    {"port", 0, 0, G_OPTION_ARG_INT, &options.endpoint.port, "The server's, on 127.0.0.1", "N"},
+    {"unix", 0, 0, G_OPTION_ARG_FILENAME, &options.endpoint.unix_path, "Or its socket", "PATH"},
+    {"tls", 0, 0, G_OPTION_ARG_NONE, &options.tls, "Speak HTTPS", NULL},
     {"connections", 0, 0, G_OPTION_ARG_INT, &options.connections, "In all", "N"},
     {"threads", 0, 0, G_OPTION_ARG_INT, &options.threads, "That share the connections", "N"},
     {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &options.seconds, "How long to start requests", "S"},
@@ -123,7 +127,7 @@ static void handle_events(struct client *client, int timeout_ms)
             if (progress != PROGRESS_WAITING)
                 finish(client, connection, progress);
         } else if (events[i].events & EPOLLIN) {
-            connection_close(connection); /* The server has closed it between two requests. */
+            channel_close(&connection->channel); /* The server closed it between requests. */
         }
     }
 }
@@ -144,7 +148,7 @@ static void *run_client(void *argument)
         struct connection *connection = &client->connections[i];
         if (connection->exchange)
             finish(client, connection, PROGRESS_WAITING);
-        connection_close(connection);
+        channel_close(&connection->channel);
         buffer_free(&connection->reply);
     }
     return NULL;
@@ -158,8 +162,8 @@ static void client_start(struct client *client, int connection_count)
     client->next_due = started_at;
     client->report = g_string_new(NULL);
     for (int i = 0; i < connection_count; i++) {
-        client->connections[i] =
-            (struct connection){.epoll = client->epoll, .port = options.port, .socket = -1};
+        client->connections[i] = (struct connection){
+            .epoll = client->epoll, .endpoint = &options.endpoint, .channel.socket = -1};
         g_queue_push_tail(&client->idle, &client->connections[i]);
     }
     if (client->epoll < 0 || pthread_create(&client->thread, NULL, run_client, client) != 0)
@@ -190,8 +194,11 @@ static const char *read_arguments(int argc, char **argv)
     g_option_context_add_main_entries(context, option_entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, &failure))
         errx(EXIT_FAILURE, "%s", failure->message);
-    if (argc != 2 || options.port < 1 || options.connections < 1)
-        errx(EXIT_FAILURE, "needs a port and a script; see --help");
+    if (argc != 2 || (options.endpoint.port < 1 && !options.endpoint.unix_path) ||
+        options.connections < 1)
+        errx(EXIT_FAILURE, "needs a port or a socket, and a script; see --help");
+    if (options.tls && gnutls_certificate_allocate_credentials(&options.endpoint.tls) < 0)
+        errx(EXIT_FAILURE, "cannot set up TLS");
     options.threads = clamp_int(options.threads, 1, options.connections);
     return argv[1];
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "bench/must.h"
@@ -28,7 +29,11 @@ static void open_request(const char *path, struct exchange *exchange)
     exchange->request_file = open(path, O_RDONLY | O_CLOEXEC);
     if (exchange->request_file < 0 || fstat(exchange->request_file, &file) != 0)
         err(EXIT_FAILURE, "%s", path);
-    exchange->request_size = (size_t)file.st_size;
+    const size_t size = (size_t)file.st_size;
+    const uint8_t *data = mmap(NULL, size, PROT_READ, MAP_SHARED, exchange->request_file, 0);
+    if (data == MAP_FAILED)
+        err(EXIT_FAILURE, "%s", path);
+    exchange->request = (struct bytes){data, size};
 }
 
 static void add_line(const char *line, int number, struct pool *pool, GArray *turns)

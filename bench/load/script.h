@@ -16,7 +16,7 @@
 struct exchange {
     int line; /* From 0. */
     int request_file;
-    size_t request_size;
+    struct bytes request; /* That file, mapped. */
     int status;
     bool whole; /* The body is the one expected part and nothing else. */
     struct bytes *parts;

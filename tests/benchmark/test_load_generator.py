@@ -1,12 +1,15 @@
 """The benchmark's figures are only as good as its load generator's checks."""
 
+import contextlib
 import http.server
+import socketserver
+import ssl
 import threading
 
 import pytest
-from harness import free_port
+from harness import free_port, make_certificate, needs_program
 
-from bench.traffic import Exchange, send
+from bench.traffic import Exchange, Outcome, Request, send
 
 PICTURE = bytes(range(256)) * 2000
 
@@ -32,12 +35,20 @@ class Echo(http.server.BaseHTTPRequestHandler):
         pass
 
 
+@contextlib.contextmanager
+def serving(server):
+    with server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
 @pytest.fixture(scope="module")
 def port():
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Echo) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    with serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Echo)) as server:
         yield server.server_port
-        server.shutdown()
 
 
 @pytest.mark.parametrize(
@@ -71,6 +82,39 @@ def test_weights_set_the_mix(port):
     assert sorted(request.exchange for request in outcome.requests) == [0] * 18 + [1] * 2
 
 
-def test_it_stops_when_the_server_is_gone():
-    outcome = send(free_port(), [Exchange("/", b"x", [b"x"])], seconds=30)
-    assert outcome.verdicts() == {"broken": 1}
+@pytest.mark.parametrize("tls", [False, True])
+def test_it_stops_when_the_server_is_gone(tmp_path, tls):
+    for server in [free_port(), tmp_path / "socket"]:
+        outcome = send(server, [Exchange("/", b"x", [b"x"])], tls, seconds=30)
+        assert outcome.verdicts() == {"broken": 1}
+
+
+def check_verdicts(server, tls):
+    exchanges = [Exchange(route, PICTURE, [PICTURE]) for route in ["/", "/close", "/error", "/cut"]]
+    outcome = send(server, exchanges, tls, connections=2, requests=12, seconds=30)
+    assert outcome.verdicts() == {"right": 6, "wrong": 3, "broken": 3}
+
+
+def test_a_unix_socket(tmp_path):
+    with serving(socketserver.ThreadingUnixStreamServer(str(tmp_path / "socket"), Echo)):
+        check_verdicts(tmp_path / "socket", tls=False)
+
+
+@needs_program("openssl")
+def test_tls(tmp_path):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*make_certificate(tmp_path))
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Echo)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    with serving(server):
+        check_verdicts(server.server_port, tls=True)
+
+
+@pytest.mark.parametrize("count, rate", [(40, 100), (4, 4 / 0.34)])
+def test_a_steady_rate_leaves_out_a_slow_start_where_it_can(count, rate):
+    """Two clients of a server that takes 300 ms to start, and then 10 ms for each request."""
+    ends = [0, 0, *(310 + 10 * i for i in range(count))]
+    requests = [
+        Request(ends[i + 2], ends[i + 2] - ends[i], 0, 200, "right", "") for i in range(count)
+    ]
+    assert Outcome(requests, 0).steady_rate(2) == pytest.approx(rate, rel=0.02)

@@ -3,11 +3,10 @@
 import re
 import signal
 import socket
-import ssl
 import subprocess
 
 import pytest
-from harness import BUILD, Daemon, free_port, needs_program
+from harness import BUILD, Daemon, free_port, make_certificate, needs_program
 from wire import SMALL, connect, head, read_reply, wait_until, whole
 
 
@@ -103,29 +102,16 @@ def test_a_unix_socket(tmp_path):
     assert not path.exists()
 
 
-class SecureDaemon(Daemon):
-    def __init__(self, certificate, key, *options):
-        super().__init__("cpu", "--tls-cert", certificate, "--tls-key", key, *options)
-        self.context = ssl.create_default_context(cafile=certificate)
-
-    def exchange(self, data):
-        with self.context.wrap_socket(connect(self.port), server_hostname="localhost") as client:
+@needs_program("openssl")
+def test_tls(tmp_path):
+    def exchange(data):
+        plain = connect(daemon.port)
+        with daemon.tls_context.wrap_socket(plain, server_hostname="127.0.0.1") as client:
             client.sendall(data)
             return read_reply(client)
 
-    def request(self, method, target):
-        return self.exchange(head(target, method))
-
-
-@needs_program("openssl")
-def test_tls(tmp_path):
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
-    )
-    files = ["-out", tmp_path / "cert", "-keyout", tmp_path / "key"]
-    subprocess.run([*command.split(), *files], check=True, capture_output=True)
-    with SecureDaemon(tmp_path / "cert", tmp_path / "key", "--upload-timeout", 1) as daemon:
-        large = daemon.exchange(whole("/v1/pad?right=900&bottom=900&format=bmp", SMALL))
-        assert daemon.exchange(whole("/v1/copy?format=png", large.body)).image.size == (964, 948)
-        daemon.exchange(head("/v1/copy", Content_Length=10**12)).problem(413, "too_large")
-        daemon.exchange(head("/v1/copy", Content_Length=10)).problem(408, "upload_timeout")
+    with Daemon("cpu", "--upload-timeout", 1, tls=make_certificate(tmp_path)) as daemon:
+        large = exchange(whole("/v1/pad?right=900&bottom=900&format=bmp", SMALL))
+        assert exchange(whole("/v1/copy?format=png", large.body)).image.size == (964, 948)
+        exchange(head("/v1/copy", Content_Length=10**12)).problem(413, "too_large")
+        exchange(head("/v1/copy", Content_Length=10)).problem(408, "upload_timeout")
