@@ -10,8 +10,9 @@
 #include <stdint.h>
 
 enum {
-    LANES = 32,  /* Lines are multiples of this many pairs long, and aligned to a cache line. */
-    BIAS = 32768 /* Taken off the wide samples of an image with alpha, so that they fit int16. */
+    LANES = 32,     /* Lines are multiples of this many pairs long, and aligned to a cache line. */
+    PAIR_READ = 16, /* The bytes of a row that are read at a time. */
+    BIAS = 32768    /* Taken off the wide samples of an image with alpha, so that they fit int16. */
 };
 
 /* An output's taps, from line `first` on. */
@@ -20,18 +21,25 @@ struct pair_taps {
     int first, count;
 };
 
-/* The range to which results are clamped. */
-struct limits {
-    int16_t low, high;
+/* For each of `outputs` taps, the sums of `length` pairs of its lines. Strides count int16. */
+struct weighing {
+    const struct pair_taps *taps;
+    int outputs;
+    const int16_t *lines;
+    size_t line_stride;
+    int length;
+    int16_t low, high; /* Results are clamped to these. */
+    int16_t *results;
+    size_t result_stride;
 };
 
 struct pair_loops {
-    /* Pairs each even pixel with the next. May write up to LANES int16 too many. */
-    void (*pair)(const uint8_t *row, int count, int16_t *pairs, int channels);
-    /* For each of `outputs` taps, sums `length` pairs of its lines. Strides count int16. */
-    void (*weigh)(const struct pair_taps *taps, int outputs, const int16_t *lines,
-                  size_t line_stride, int length, struct limits limits, int16_t *results,
-                  size_t result_stride);
+    /*
+     * Pairs each even pixel of LANES rows with the next. Writes LANES pairs for each channel of
+     * each pair of columns. May go on for less than PAIR_READ samples after `count` pixels.
+     */
+    void (*pair)(const uint8_t *const *rows, int count, int16_t *lines, int channels);
+    void (*weigh)(struct weighing weighing);
     /* `rows` and `columns` count pairs, and are multiples of 8. */
     void (*transpose)(const int16_t *from, size_t from_stride, int rows, int columns, int16_t *to,
                       size_t to_stride);

@@ -8,6 +8,7 @@
  */
 #include "ops/pixel/taps.h"
 
+#include <endian.h>
 #include <string.h>
 
 #include "cpu/pairs.h"
@@ -15,9 +16,9 @@
 
 enum {
     STRIP_SAMPLES = 1536,
-    BATCH = 32, /* Target rows that are made together. */
-    PAIRED_ROWS = 8,
-    ROWS_AHEAD = 4
+    BATCH = 32,           /* Target rows that are made together. */
+    COLUMN_SLICE = 16,    /* Outputs of the pass across, between two prefetches. */
+    ROW_SLICE = 3 * LANES /* Samples of the pass down, likewise. */
 };
 
 /* The taps of one direction: tabulated for resampling, or the same everywhere for a blur. */
@@ -31,7 +32,7 @@ struct strip {
     const struct step *step;
     const struct pair_loops *loops;
     struct axis across, down;
-    struct limits limits;
+    int16_t low, high; /* Of a pass's results. */
     int channels;
 
     int left, width;                           /* In the target. */
@@ -40,12 +41,12 @@ struct strip {
 
     struct pair_taps *across_taps;
     int16_t *across_weights, *down_weights;
-    int16_t *paired_rows;  /* PAIRED_ROWS of the source, with neighbouring pixels paired. */
+    uint8_t *last_row;     /* The source's, copied to where reading may go on after it. */
     int16_t *column_lines; /* For each pair of columns and each channel, a band's rows. */
     int16_t *band;         /* For each of the strip's samples, a band's rows. */
     int16_t *row_lines;    /* For each pair of rows, the strip's samples. */
     int16_t *results;      /* BATCH rows of the strip. */
-    size_t paired_stride, line_stride, result_stride;
+    size_t line_stride, result_stride;
 };
 
 static struct axis axis_of(const struct step *step, const struct taps *taps, int inputs)
@@ -99,14 +100,25 @@ static struct pair_taps axis_pairs(const struct axis *axis, int output, int16_t 
     return (struct pair_taps){weights, base / 2, divide_up(start - base + count, 2)};
 }
 
+/* A pixel is moved in whole words, which spares the vectors much shuffling. */
 PORTABLE void narrow_pixels(const int16_t *restrict from, uint8_t *restrict to, int count,
                             int channels)
 {
+    const int first_half = BYTE_ORDER == LITTLE_ENDIAN ? 0 : 16;
     for (int x = 0; x < count; x++) {
         uint16_t wide[4] = {0};
-        for (int c = 0; c < channels; c++)
-            wide[c] = (uint16_t)(from[x * channels + c] + BIAS);
-        taps_narrow(wide, channels, to + x * channels);
+        for (int c = 0; c < channels; c += 2) {
+            uint32_t word;
+            memcpy(&word, from + x * channels + c, sizeof word);
+            wide[c] = (uint16_t)((word >> first_half & 0xffff) ^ BIAS);
+            wide[c + 1] = (uint16_t)((word >> (16 - first_half) & 0xffff) ^ BIAS);
+        }
+        uint8_t pixel[4] = {0};
+        taps_narrow(wide, channels, channels == 4 ? pixel : to + x * channels);
+        if (channels == 4) {
+            const uint32_t word = htole32(pixel_pack(pixel_load(pixel, 4)));
+            memcpy(to + x * channels, &word, sizeof word);
+        }
     }
 }
 
@@ -123,11 +135,23 @@ VECTORIZED static void finish_row(const int16_t *restrict from, uint8_t *restric
     }
 }
 
-/* The processor does not foresee a strip's short rows by itself. */
-static void prefetch_row(struct image image, int left, int y, int width)
+/* Rows that will be needed next. The processor does not foresee a strip's short ones by itself. */
+struct upcoming {
+    struct image image;
+    int left, top, width, height;
+};
+
+/*
+ * Fetches the share that goes with the work from `from` to `to` of `all`; a burst would stall.
+ * Unless it is inlined, GCC takes it for a function without effect and drops the call.
+ */
+PORTABLE void prefetch_share(const struct upcoming *rows, int from, int to, int all)
 {
-    for (int i = 0; y < image.height && i < width * image.channels; i += CACHE_LINE)
-        __builtin_prefetch(image_pixel(image, left, y) + i, 0, 2);
+    const int end = min_int(rows->top + rows->height * to / all, rows->image.height);
+    for (int y = rows->top + rows->height * from / all; y < end; y++) {
+        for (int i = 0; i < rows->width * rows->image.channels; i += CACHE_LINE)
+            __builtin_prefetch(image_pixel(rows->image, rows->left, y) + i, 0, 2);
+    }
 }
 
 /* Takes the next LANES source rows through the pass across, and appends them to `row_lines`. */
@@ -136,25 +160,24 @@ static void add_band(struct strip *strip)
     const struct image source = strip->step->source;
     const int channels = strip->channels;
     const int top = 2 * (strip->first_line + strip->line_count);
-    const int pairs = (int)align_up((size_t)divide_up(strip->columns, 2) * (size_t)channels, 8);
+    const uint8_t *rows[LANES];
+    for (int i = 0; i < LANES; i++)
+        rows[i] = top + i < source.height - 1 ? image_pixel(source, strip->first_column, top + i)
+                                              : strip->last_row;
+    strip->loops->pair(rows, strip->columns, strip->column_lines, channels);
 
-    for (int row = 0; row < LANES && top + row < source.height; row += PAIRED_ROWS) {
-        for (int i = 0; i < min_int(PAIRED_ROWS, source.height - top - row); i++) {
-            prefetch_row(source, strip->first_column, top + row + i + ROWS_AHEAD, strip->columns);
-            strip->loops->pair(image_pixel(source, strip->first_column, top + row + i),
-                               strip->columns,
-                               strip->paired_rows + (size_t)i * strip->paired_stride, channels);
-        }
-        strip->loops->transpose(strip->paired_rows, strip->paired_stride, PAIRED_ROWS, pairs,
-                                strip->column_lines + 2 * row, 2 * LANES);
-    }
-
+    const struct upcoming next = {source, strip->first_column, top + LANES, strip->columns, LANES};
     const size_t length = (size_t)channels * LANES;
-    strip->loops->weigh(strip->across_taps, strip->width, strip->column_lines, 2 * length,
-                        (int)length, strip->limits, strip->band, length);
-    strip->loops->transpose(
-        strip->band, LANES, (int)align_up((size_t)strip->width * (size_t)channels, 8), LANES / 2,
-        strip->row_lines + (size_t)strip->line_count * strip->line_stride, strip->line_stride);
+    int16_t *lines = strip->row_lines + (size_t)strip->line_count * strip->line_stride;
+    for (int x = 0; x < strip->width; x += COLUMN_SLICE) {
+        const int count = min_int(COLUMN_SLICE, strip->width - x);
+        prefetch_share(&next, x, x + count, strip->width);
+        strip->loops->weigh((struct weighing){strip->across_taps + x, count, strip->column_lines,
+                                              2 * length, (int)length, strip->low, strip->high,
+                                              strip->band, length});
+        strip->loops->transpose(strip->band, LANES, COLUMN_SLICE * channels, LANES / 2,
+                                lines + 2 * x * channels, strip->line_stride);
+    }
     strip->line_count += LANES / 2;
 }
 
@@ -193,14 +216,19 @@ static int make_rows(struct cpu_lane *lane, struct strip *strip, int top)
                                  strip->down_weights + (size_t)count * axis_room(&strip->down));
         taps[count].first -= strip->first_line;
     }
-    strip->loops->weigh(taps, count, strip->row_lines, strip->line_stride,
-                        strip->width * strip->channels, strip->limits, strip->results,
-                        strip->result_stride);
-    for (int i = 0; i < count; i++) {
-        prefetch_row(target, strip->left, top + i + ROWS_AHEAD, strip->width);
+
+    const struct upcoming next = {target, strip->left, top, strip->width, count};
+    const int samples = strip->width * strip->channels;
+    for (int at = 0; at < samples; at += ROW_SLICE) {
+        const int length = min_int(ROW_SLICE, samples - at);
+        prefetch_share(&next, at, at + length, samples);
+        strip->loops->weigh((struct weighing){taps, count, strip->row_lines + 2 * at,
+                                              strip->line_stride, length, strip->low, strip->high,
+                                              strip->results + at, strip->result_stride});
+    }
+    for (int i = 0; i < count; i++)
         finish_row(strip->results + (size_t)i * strip->result_stride,
                    image_pixel(target, strip->left, top + i), strip->width, strip->channels);
-    }
     return count;
 }
 
@@ -232,10 +260,9 @@ static void *carve(uint8_t *room, size_t *used, size_t count)
 static size_t lay_out(struct strip *strip, uint8_t *room)
 {
     const size_t width = (size_t)strip->width, channels = (size_t)strip->channels;
-    const size_t samples = align_up(width * channels, LANES);
-    const size_t pairs = align_up((size_t)divide_up(strip->columns, 2) * channels, LANES);
+    const size_t samples = align_up(align_up(width, COLUMN_SLICE) * channels, LANES);
+    const size_t inputs = (size_t)strip->columns * channels + PAIR_READ;
     /* An odd number of cache lines, so that the lines do not compete for the same sets. */
-    strip->paired_stride = 2 * pairs + LANES;
     strip->line_stride = 2 * samples + LANES;
     strip->result_stride = samples | LANES;
     strip->line_capacity = strip->down.taps.count + 2 * LANES;
@@ -244,9 +271,9 @@ static size_t lay_out(struct strip *strip, uint8_t *room)
     strip->across_taps = carve(room, &used, width * sizeof(struct pair_taps) / sizeof(int16_t));
     strip->across_weights = carve(room, &used, width * axis_room(&strip->across));
     strip->down_weights = carve(room, &used, BATCH * axis_room(&strip->down));
-    strip->paired_rows = carve(room, &used, PAIRED_ROWS * strip->paired_stride);
-    strip->column_lines = carve(room, &used, pairs * 2 * LANES);
-    strip->band = carve(room, &used, samples * LANES);
+    strip->last_row = carve(room, &used, inputs / 2 + 1);
+    strip->column_lines = carve(room, &used, inputs * LANES);
+    strip->band = carve(room, &used, COLUMN_SLICE * channels * LANES);
     strip->row_lines = carve(room, &used, (size_t)strip->line_capacity * strip->line_stride);
     strip->results = carve(room, &used, BATCH * strip->result_stride);
     return used;
@@ -258,6 +285,9 @@ static bool make_strip(struct cpu_lane *lane, struct strip *strip)
     if (!room)
         return false;
     lay_out(strip, room);
+    const struct image source = strip->step->source;
+    memcpy(strip->last_row, image_pixel(source, strip->first_column, source.height - 1),
+           (size_t)strip->columns * (size_t)strip->channels);
     for (int i = 0; i < strip->width; i++) {
         strip->across_taps[i] =
             axis_pairs(&strip->across, strip->left + i,
@@ -281,9 +311,8 @@ void cpu_taps(struct cpu_lane *lane, const struct step *step)
                           .loops = &loops[available - 1],
                           .across = axis_of(step, &step->resample.across, step->source.width),
                           .down = axis_of(step, &step->resample.down, step->source.height),
-                          .limits = channels_have_alpha(channels)
-                                        ? (struct limits){-BIAS, WIDE_MAX - BIAS}
-                                        : (struct limits){0, 255},
+                          .low = channels_have_alpha(channels) ? -BIAS : 0,
+                          .high = channels_have_alpha(channels) ? WIDE_MAX - BIAS : 255,
                           .channels = channels};
 
     for (int left = 0; left < step->target.width; left += strip.width) {

@@ -14,26 +14,14 @@ enum {
 struct warp_run {
     int columns[SQUARE], rows[SQUARE];
     int across[SQUARE], down[SQUARE];
-    uint32_t corners[4][SQUARE]; /* Red in the low byte, up to alpha. */
+    uint32_t corners[4][SQUARE]; /* From pixel_pack(). */
 };
-
-PORTABLE uint32_t pack(struct pixel pixel)
-{
-    return (uint32_t)pixel.red | (uint32_t)pixel.green << 8 | (uint32_t)pixel.blue << 16 |
-           (uint32_t)pixel.alpha << 24;
-}
-
-PORTABLE struct pixel unpack(uint32_t word)
-{
-    return (struct pixel){(int)(word & 255), (int)(word >> 8 & 255), (int)(word >> 16 & 255),
-                          (int)(word >> 24)};
-}
 
 /* May read one byte past a colour pixel without alpha. */
 PORTABLE uint32_t load_packed(const uint8_t *samples, int channels)
 {
     if (channels < 3)
-        return pack(pixel_load(samples, channels));
+        return pixel_pack(pixel_load(samples, channels));
     uint32_t word;
     memcpy(&word, samples, sizeof word);
     return le32toh(word) | (channels == 3 ? 0xff000000 : 0);
@@ -59,7 +47,7 @@ PORTABLE void fetch(const struct step *step, struct warp_run *restrict run, int 
         } else {
             for (int i = 0; i < 4; i++)
                 run->corners[i][x] =
-                    pack(warp_pixel(&warp, source, channels, column + i % 2, row + i / 2));
+                    pixel_pack(warp_pixel(&warp, source, channels, column + i % 2, row + i / 2));
         }
     }
 }
@@ -68,8 +56,9 @@ PORTABLE void mix(const struct warp_run *restrict run, struct planes *restrict p
                   bool has_alpha)
 {
     for (int x = 0; x < count; x++) {
-        const struct pixel corners[4] = {unpack(run->corners[0][x]), unpack(run->corners[1][x]),
-                                         unpack(run->corners[2][x]), unpack(run->corners[3][x])};
+        const struct pixel corners[4] = {
+            pixel_unpack(run->corners[0][x]), pixel_unpack(run->corners[1][x]),
+            pixel_unpack(run->corners[2][x]), pixel_unpack(run->corners[3][x])};
         const struct warp_position at = {{0, run->across[x]}, {0, run->down[x]}};
         planes_set(planes, x, warp_mix(corners, at, has_alpha));
     }

@@ -14,8 +14,9 @@ static double taps_ns(const struct step *step, int across, int down)
 {
     const double between = (double)step->target.width * step->source.height * step->source.channels;
     const double taps = between * across + samples(step->target) * down;
-    const double ns = 0.02 * taps + 0.15 * (samples(step->source) + between);
-    return channels_have_alpha(step->source.channels) ? 3 * ns : ns;
+    const double ns =
+        0.012 * taps + 0.1 * (samples(step->source) + between + samples(step->target));
+    return channels_have_alpha(step->source.channels) ? 1.3 * ns : ns;
 }
 
 static double step_ns(const struct step *step)

@@ -12,8 +12,9 @@
 #include "ops/pixel/taps.h"
 
 enum {
+    MOST_PIXELS = 40,
     LINES = 16,
-    LENGTH = 2 * LANES,
+    LENGTH = 7 * LANES,
     STRIDE = 2 * LENGTH
 };
 
@@ -30,17 +31,20 @@ static int fill_lines(void **state)
 
 static void check_pairing(const struct pair_loops *loops, int count, int channels)
 {
-    /* Of exactly the row's size, so that a sanitizer sees any read beyond it. */
-    g_autofree uint8_t *row = g_memdup2(lines, (size_t)count * (size_t)channels);
-    int16_t pairs[4 * LENGTH + LANES];
-    loops->pair(row, count, pairs, channels);
+    const uint8_t *rows[LANES];
+    for (int y = 0; y < LANES; y++)
+        rows[y] = (const uint8_t *)lines + 301 * y;
+    alignas(64) int16_t pairs[(4 * MOST_PIXELS + PAIR_READ) / 2][LANES][2];
+    loops->pair(rows, count, (int16_t *)pairs, channels);
 
-    for (int i = 0; i < count * channels; i++) {
-        const int x = i / channels, c = i % channels;
-        const int alpha = row[(x + 1) * channels - 1];
-        const int wide = (c == channels - 1 ? 255 : row[i]) * alpha - BIAS;
-        assert_int_equal(pairs[2 * (x / 2 * channels + c) + x % 2],
-                         channels_have_alpha(channels) ? wide : row[i]);
+    for (int y = 0; y < LANES; y++) {
+        for (int i = 0; i < count * channels; i++) {
+            const int x = i / channels, c = i % channels;
+            const int alpha = rows[y][(x + 1) * channels - 1];
+            const int wide = (c == channels - 1 ? 255 : rows[y][i]) * alpha - BIAS;
+            assert_int_equal(pairs[x / 2 * channels + c][y][x % 2],
+                             channels_have_alpha(channels) ? wide : rows[y][i]);
+        }
     }
 }
 
@@ -50,8 +54,29 @@ static void pairs_neighbouring_pixels(void **state)
     const struct pair_loops *loops;
     for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
         for (int channels = 1; channels <= 4; channels++) {
-            for (int count = 1; count <= LENGTH; count++)
+            for (int count = 1; count <= MOST_PIXELS; count++)
                 check_pairing(&loops[kind], count, channels);
+        }
+    }
+}
+
+static void check_weighing(const struct pair_loops *loops, int length)
+{
+    const int16_t weights[] = {0, -2500, 11000, 9000, -1500, 384};
+    const struct pair_taps taps[] = {{weights, 0, 3}, {weights, 13, 3}, {weights + 2, 5, 1}};
+    const int16_t low = -20000, high = 25000;
+    alignas(64) int16_t results[COUNT_OF(taps)][LENGTH] = {0};
+    loops->weigh((struct weighing){taps, COUNT_OF(taps), (int16_t *)lines, STRIDE, length, low,
+                                   high, (int16_t *)results, LENGTH});
+
+    for (size_t output = 0; output < COUNT_OF(taps); output++) {
+        const struct pair_taps own = taps[output];
+        for (int i = 0; i < LENGTH; i++) {
+            int sum = 0;
+            for (int k = 0; k < 2 * own.count; k++)
+                sum += own.weights[k] * lines[own.first + k / 2][2 * i + k % 2];
+            assert_int_equal(results[output][i],
+                             i < length ? clamp_int(weighted_round(sum), low, high) : 0);
         }
     }
 }
@@ -59,23 +84,10 @@ static void pairs_neighbouring_pixels(void **state)
 static void weighs_rounds_and_clamps(void **state)
 {
     (void)state;
-    const int16_t weights[] = {0, -2500, 11000, 9000, -1500, 384};
-    const struct pair_taps taps[] = {{weights, 0, 3}, {weights, 13, 3}, {weights + 2, 5, 1}};
-    const struct limits limits = {-20000, 25000};
     const struct pair_loops *loops;
-
     for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
-        alignas(64) int16_t results[COUNT_OF(taps)][LENGTH] = {0};
-        loops[kind].weigh(taps, COUNT_OF(taps), (int16_t *)lines, STRIDE, LENGTH, limits,
-                          (int16_t *)results, LENGTH);
-        for (int i = 0; i < (int)COUNT_OF(taps) * LENGTH; i++) {
-            const struct pair_taps own = taps[i / LENGTH];
-            int sum = 0;
-            for (int k = 0; k < 2 * own.count; k++)
-                sum += own.weights[k] * lines[own.first + k / 2][2 * (i % LENGTH) + k % 2];
-            assert_int_equal(results[i / LENGTH][i % LENGTH],
-                             clamp_int(weighted_round(sum), limits.low, limits.high));
-        }
+        for (int length = LANES; length <= LENGTH; length += LANES)
+            check_weighing(&loops[kind], length);
     }
 }
 
