@@ -17,6 +17,7 @@
 enum {
     BASE_BYTES = 1 << 30,
     BYTES_PER_PIXEL = 40,
+    LIMIT_GRAIN = 16 << 20, /* Spares small files the calls that change the limit. */
     SMALLEST_AREA = 1 << 20
 };
 
@@ -25,7 +26,6 @@ struct call {
     struct helper *helper;
     struct order order;
     uint64_t ticket;
-    size_t used; /* Of the area. */
     double allowed_ms, deadline;
 };
 
@@ -34,7 +34,7 @@ static int make_area(struct area *area, size_t least)
 {
     size_t size = SMALLEST_AREA;
     while (size < least)
-        size = size < KEPT_AREA_BYTES ? 2 * size : least;
+        size *= 2;
     const int descriptor = memfd_create("rasterd-area", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (descriptor < 0)
         return -1;
@@ -49,12 +49,17 @@ static int make_area(struct area *area, size_t least)
 /* Set from outside, because the helper may not make the call itself. */
 static bool limit_memory(const struct call *call, uint64_t pixels)
 {
+    struct helper *helper = call->helper;
+    const size_t wanted =
+        align_up(BASE_BYTES + 3 * call->order.size + BYTES_PER_PIXEL * pixels, LIMIT_GRAIN);
+    if (SANITIZED || wanted == helper->memory_limit)
+        return true;
+    helper->memory_limit = wanted;
     struct rlimit limit;
-    if (prlimit(call->helper->pid, RLIMIT_AS, NULL, &limit) != 0)
+    if (prlimit(helper->pid, RLIMIT_AS, NULL, &limit) != 0)
         return false;
-    limit.rlim_cur =
-        min_size(BASE_BYTES + 3 * call->used + BYTES_PER_PIXEL * pixels, limit.rlim_max);
-    return SANITIZED || prlimit(call->helper->pid, RLIMIT_AS, &limit, NULL) == 0;
+    limit.rlim_cur = min_size(wanted, limit.rlim_max);
+    return prlimit(helper->pid, RLIMIT_AS, &limit, NULL) == 0;
 }
 
 static bool send_order(struct call *call, int area_descriptor)
@@ -75,7 +80,9 @@ static bool send_order(struct call *call, int area_descriptor)
         message.msg_controllen = sizeof control;
     }
     return sendmsg(call->helper->socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) ==
-           sizeof call->order;
+               sizeof call->order &&
+           (order_is_shared(&call->order) ||
+            helper_send(call->helper, call->reading->file, call->deadline));
 }
 
 /* Ends a helper that has crashed, hung or lied, and returns false. */
@@ -121,18 +128,18 @@ static bool receive_report(const struct call *call, struct report *report)
     }
 }
 
-/* Leaves the file in the area, where its probe may have put it, and nothing of any other client's.
- */
+/* Leaves nothing of any other client's in the area. The file may be there from its probe. */
 static void fill_area(const struct call *call, bool is_new)
 {
     struct helper *helper = call->helper;
-    const struct bytes file = call->reading->file;
-    if (is_new || helper->ticket != call->ticket)
-        memcpy(helper->area.data, file.data, file.size);
-    if (!is_new && helper->dirty_bytes > file.size)
-        memset(helper->area.data + file.size, 0, helper->dirty_bytes - file.size);
-    helper->ticket = call->ticket;
-    helper->dirty_bytes = call->used;
+    const bool shared = order_is_shared(&call->order);
+    const size_t filled = shared ? call->order.file_size : 0;
+    if (shared && (is_new || helper->ticket != call->ticket))
+        memcpy(helper->area.data, call->reading->file.data, filled);
+    if (helper->area.data && !is_new && helper->dirty_bytes > filled)
+        memset(helper->area.data + filled, 0, helper->dirty_bytes - filled);
+    helper->ticket = shared ? call->ticket : 0;
+    helper->dirty_bytes = shared ? call->order.size : 0;
 }
 
 /* Has the helper probe the file or, given its header, decode it. */
@@ -141,8 +148,16 @@ static bool place_order(struct call *call, const struct header *header, struct r
     const struct reading *reading = call->reading;
     struct area *area = &call->helper->area;
     const uint64_t pixels = header ? header->pixels : 0;
-    call->order = (struct order){reading->format, *reading->options, reading->file.size,
-                                 header ? header->page_count : 0, 0};
+    const size_t file_size = reading->file.size;
+    call->order = (struct order){
+        .format = reading->format,
+        .options = *reading->options,
+        .file_size = file_size,
+        .page_count = header ? header->page_count : 0,
+        .size = header
+                    ? area_needed(file_size, header)
+                    : area_samples_offset(file_size) + (file_size <= ICON_BYTES ? ICON_BYTES : 0),
+    };
 
     /* Stop a little before the request's own deadline, so that the client learns the cause. */
     const double now = clock_ms();
@@ -152,9 +167,9 @@ static bool place_order(struct call *call, const struct header *header, struct r
     if (!reading_in_time(reading))
         return false;
 
-    call->used = area_lay_out(*area, &call->order, header, NULL);
     int descriptor = -1;
-    if (call->used > area->size && (descriptor = make_area(area, call->used)) < 0) {
+    if (order_is_shared(&call->order) && call->order.size > area->size &&
+        (descriptor = make_area(area, call->order.size)) < 0) {
         helper_kill(call->helper);
         return error_no_memory(reading->error);
     }
@@ -172,11 +187,9 @@ static bool begin_call(const struct reading *reading, uint64_t ticket, struct ca
     return call->helper != NULL;
 }
 
-static void end_call(const struct call *call)
+static const uint8_t *shared_samples(const struct call *call)
 {
-    if (call->helper->area.size > KEPT_AREA_BYTES)
-        area_unmap(&call->helper->area);
-    helper_give_back(call->helper);
+    return call->helper->area.data + area_samples_offset(call->order.file_size);
 }
 
 static bool receive_tag(const struct call *call, size_t size, struct bytes *tag)
@@ -217,12 +230,20 @@ static bool receive_header(const struct call *call, const struct header *claim,
     header->plays = claim->plays;
     header->cicp = claim->cicp;
     /* The area, and about as much again inside the decoder. */
-    const struct order whole = {.file_size = call->order.file_size,
-                                .page_count = header->page_count};
-    header->decoder_bytes = 2 * area_lay_out(call->helper->area, &whole, header, NULL);
+    header->decoder_bytes = 2 * area_needed(call->order.file_size, header);
     return receive_tag(call, claim->icc.size, &header->icc) &&
            receive_tag(call, claim->exif.size, &header->exif) &&
            receive_tag(call, claim->xmp.size, &header->xmp);
+}
+
+static bool keep_samples(const struct call *call, struct header *header)
+{
+    const size_t file_size = call->order.file_size, end = area_needed(file_size, header);
+    if (end > call->order.size)
+        return dismiss(call);
+    header->samples = pool_copy(call->reading->pool, shared_samples(call),
+                                end - area_samples_offset(file_size), call->reading->error);
+    return header->samples != NULL;
 }
 
 static bool probe(const struct reading *reading, struct header *header)
@@ -233,29 +254,40 @@ static bool probe(const struct reading *reading, struct header *header)
     if (!begin_call(reading, header->ticket, &call))
         return false;
     struct report report = {0};
-    const bool ok =
-        place_order(&call, NULL, &report) && receive_header(&call, &report.header, header);
-    end_call(&call);
+    const bool ok = place_order(&call, NULL, &report) &&
+                    receive_header(&call, &report.header, header) &&
+                    (!report.decoded || keep_samples(&call, header));
+    helper_give_back(call.helper);
     return ok;
+}
+
+static void copy_samples(const uint8_t *samples, const struct image *pages, int count)
+{
+    for (const struct image *page = pages; page < pages + count; page++) {
+        memcpy(page->pixels, samples, image_bytes(*page));
+        samples += shape_bytes(image_shape(*page));
+    }
 }
 
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
     (void)reduction;
-    struct image *shared =
-        pool_alloc(reading->pool, sizeof *shared * (size_t)header->page_count, reading->error);
+    if (header->samples) {
+        copy_samples(header->samples, pages, header->page_count);
+        return true;
+    }
     struct call call;
-    if (!shared || !begin_call(reading, header->ticket, &call))
+    if (!begin_call(reading, header->ticket, &call))
         return false;
     struct report report;
-    const bool ok = place_order(&call, header, &report);
-    if (ok) {
-        area_lay_out(call.helper->area, &call.order, header, shared);
-        for (int i = 0; i < header->page_count; i++)
-            image_copy(pages[i], shared[i]);
-    }
-    end_call(&call);
+    bool ok = place_order(&call, header, &report);
+    if (ok && order_is_shared(&call.order))
+        copy_samples(shared_samples(&call), pages, header->page_count);
+    else
+        for (int i = 0; ok && i < header->page_count; i++)
+            ok = receive(&call, pages[i].pixels, image_bytes(pages[i]));
+    helper_give_back(call.helper);
     return ok;
 }
 

@@ -11,6 +11,7 @@ struct helper {
     struct area area;
     size_t dirty_bytes; /* The start of the area that may not be zero. */
     uint64_t ticket;    /* Of the file that lies in the area. */
+    size_t memory_limit;
     struct helper *next_idle;
 };
 
@@ -25,5 +26,6 @@ void helper_give_back(struct helper *helper);
 /* Ends the process. The next borrower gets a new one. */
 void helper_kill(struct helper *helper);
 
-/* False if the helper dies, or `deadline` passes, before all of it has come. */
+/* False if the helper dies, or `deadline` passes, before all of it has gone or come. */
+bool helper_send(const struct helper *helper, struct bytes data, double deadline);
 bool helper_receive(const struct helper *helper, void *data, size_t size, double deadline);

@@ -5,9 +5,12 @@
 bool area_map(struct area *area, int descriptor, size_t size)
 {
     area_unmap(area);
-    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                      descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, descriptor, 0);
     if (data == MAP_FAILED)
         return false;
+    if (descriptor < 0)
+        madvise(data, size, MADV_HUGEPAGE);
     *area = (struct area){data, size};
     return true;
 }
@@ -19,15 +22,15 @@ void area_unmap(struct area *area)
     *area = (struct area){0};
 }
 
-size_t area_lay_out(struct area area, const struct order *order, const struct header *header,
-                    struct image *pages)
+size_t area_samples_offset(size_t file_size)
 {
-    size_t used = align_up(order->file_size, BLOCK_ALIGNMENT);
-    for (int i = 0; i < order->page_count; i++) {
-        const struct shape shape = page_storage(header->pages[i], NO_REDUCTION);
-        if (pages)
-            pages[i] = image_at(area.data + used, shape);
-        used += shape_bytes(shape);
-    }
-    return used;
+    return align_up(file_size, BLOCK_ALIGNMENT);
+}
+
+size_t area_needed(size_t file_size, const struct header *header)
+{
+    size_t size = area_samples_offset(file_size);
+    for (int i = 0; i < header->page_count; i++)
+        size += shape_bytes(page_storage(header->pages[i], NO_REDUCTION));
+    return size;
 }

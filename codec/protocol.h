@@ -3,8 +3,11 @@
  *
  * A new helper sends a `struct error`, which is ERROR_NONE once it is confined. Then it answers
  * each `struct order` with a `struct report`; after a probe that succeeded, the header's pages,
- * profile, EXIF and XMP follow. The file, and then the pages' samples, lie in an area of shared
- * memory.
+ * profile, EXIF and XMP follow.
+ *
+ * The file, and then the pages' samples, lie in an area of shared memory that both sides keep. What
+ * is too large for it goes over the socket, after the order and after the report: that takes a
+ * fraction of the time that touching new shared pages does.
  */
 #pragma once
 
@@ -21,8 +24,9 @@
 
 enum {
     HELPER_SOCKET = 3,
-    /* Both sides keep an area up to this size for the next order: new pages are slow to touch. */
-    KEPT_AREA_BYTES = 32 << 20
+    LARGEST_AREA = 32 << 20,
+    /* Up to this size, of a file and of its samples, decoding costs less than a second order. */
+    ICON_BYTES = 64 << 10
 };
 
 struct order {
@@ -30,6 +34,7 @@ struct order {
     struct decode_options options;
     size_t file_size;
     int page_count;       /* To decode; 0 asks for a probe. */
+    size_t size;          /* Of the file and the room for samples. */
     size_t new_area_size; /* If not 0, the new area's descriptor comes with the order. */
 };
 
@@ -38,6 +43,7 @@ struct report {
     struct error error;
     struct warnings warnings;
     struct header header;
+    int decoded; /* A probe found room for the samples, and decoded them without complaint. */
 };
 
 struct area {
@@ -45,9 +51,16 @@ struct area {
     size_t size;
 };
 
+static inline bool order_is_shared(const struct order *order)
+{
+    return order->size <= LARGEST_AREA;
+}
+
+/* Without a descriptor, which is -1, the memory is private. */
 bool area_map(struct area *area, int descriptor, size_t size);
 void area_unmap(struct area *area);
 
-/* Returns the bytes that an order uses, and places its pages unless `pages` is NULL. */
-size_t area_lay_out(struct area area, const struct order *order, const struct header *header,
-                    struct image *pages);
+/* Where the samples start in an area. Each page follows the last, as image_at() lays it out. */
+size_t area_samples_offset(size_t file_size);
+/* The bytes that the file and the header's pages take. */
+size_t area_needed(size_t file_size, const struct header *header);

@@ -88,6 +88,11 @@ struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flag
     return (struct page){.frame.shape = shape, .flags = flags};
 }
 
+unsigned page_depth_flags(int depth, bool converted)
+{
+    return depth <= 8 ? 0 : converted ? PAGE_WIDE : PAGE_ROUNDED;
+}
+
 struct shape page_storage(struct page page, struct reduction reduction)
 {
     struct shape shape = shape_reduced(page.frame.shape, reduction);

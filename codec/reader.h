@@ -59,7 +59,8 @@ struct header {
     size_t decoder_bytes;
     struct reduction most;
     const struct jpeg_scan *scan;
-    uint64_t ticket; /* Tells this file from all others that helpers have seen. */
+    uint64_t ticket;        /* Tells this file from all others that helpers have seen. */
+    const uint8_t *samples; /* Of all pages, if a helper decoded them while it probed. */
 };
 
 /* One call to a reader. */
@@ -100,6 +101,8 @@ bool header_keep_tag(const struct reading *reading, const void *data, size_t siz
 
 /* A page of one frame. Sides beyond an int are kept too large, not wrapped. */
 struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flags);
+/* Deep samples are rounded at once, unless a conversion is to follow that would show the steps. */
+unsigned page_depth_flags(int depth, bool converted);
 /* The page's shape with a "channel" for each byte of a pixel. */
 struct shape page_storage(struct page page, struct reduction reduction);
 

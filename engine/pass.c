@@ -25,11 +25,6 @@ struct pass {
     struct image *results; /* See output_frames(). */
 };
 
-static size_t image_bytes(struct image image)
-{
-    return image.stride * (size_t)image.height;
-}
-
 /* They are on the host, unless the GPU encodes that output. */
 static struct image *output_frames(const struct pass *pass, int output)
 {

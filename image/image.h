@@ -80,6 +80,11 @@ PORTABLE struct shape image_shape(struct image image)
     return shape;
 }
 
+PORTABLE size_t image_bytes(struct image image)
+{
+    return image.stride * (size_t)image.height;
+}
+
 PORTABLE uint8_t *image_row(struct image image, int y)
 {
     return image.pixels + (size_t)y * image.stride;

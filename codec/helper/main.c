@@ -37,6 +37,21 @@ static bool say(const void *data, size_t size)
     return true;
 }
 
+static bool receive_file(const struct order *order, struct area *area)
+{
+    if (!area_map(area, -1, order->size))
+        return false;
+    for (size_t done = 0; done < order->file_size;) {
+        struct iovec rest = {area->data + done, order->file_size - done};
+        const ssize_t got =
+            recvmsg(HELPER_SOCKET, &(struct msghdr){.msg_iov = &rest, .msg_iovlen = 1}, 0);
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
 static bool receive_order(struct order *order, struct area *area)
 {
     union {
@@ -61,52 +76,83 @@ static bool receive_order(struct order *order, struct area *area)
     return mapped;
 }
 
-/* Nothing is kept between orders, so a decode starts with a probe of its own. */
-static bool carry_out(const struct order *order, struct area area, struct pool *pool,
-                      struct report *report)
+/* NULL on failure. */
+static struct image *decode(const struct reading *reading, const struct header *header,
+                            struct area area)
 {
-    const struct reader *reader = readers[order->format];
-    const struct reading reading = {order->format,     {area.data, order->file_size},
-                                    &order->options,   pool,
-                                    &report->warnings, &report->error};
-    struct header *header = &report->header;
-    if (!reader->probe(&reading, header))
-        return false;
-    if (header->page_count < max_int(order->page_count, 1))
-        return reading_damaged(&reading, "it holds no image");
-    if (order->page_count == 0)
-        return true;
-
     struct image *pages =
-        pool_alloc(pool, sizeof *pages * (size_t)order->page_count, reading.error);
-    if (!pages)
-        return false;
-    header->page_count = order->page_count;
-    area_lay_out(area, order, header, pages);
-    return reader->decode(&reading, header, NO_REDUCTION, pages);
+        pool_alloc(reading->pool, sizeof *pages * (size_t)header->page_count, reading->error);
+    uint8_t *next = area.data + area_samples_offset(reading->file.size);
+    for (int i = 0; pages && i < header->page_count; i++) {
+        const struct shape shape = page_storage(header->pages[i], NO_REDUCTION);
+        pages[i] = image_at(next, shape);
+        next += shape_bytes(shape);
+    }
+    return pages && readers[reading->format]->decode(reading, header, NO_REDUCTION, pages) ? pages
+                                                                                           : NULL;
 }
 
+/* A complaint is no part of the header, so it is left for the order that asks for the pixels. */
+static bool decode_unasked(struct reading reading, const struct header *header, struct area area)
+{
+    reading.warnings = &(struct warnings){0};
+    reading.error = &(struct error){0};
+    return decode(&reading, header, area) && reading.warnings->count == 0;
+}
+
+/* In one piece, so that the daemon wakes once. */
+static bool say_header(const struct report *report)
+{
+    const struct header *header = &report->header;
+    const struct bytes parts[] = {
+        {(const uint8_t *)report, sizeof *report},
+        {(const uint8_t *)header->pages, sizeof *header->pages * (size_t)header->page_count},
+        header->icc,
+        header->exif,
+        header->xmp};
+    struct buffer whole = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(parts); i++)
+        ok = buffer_append(&whole, parts[i].data, parts[i].size, &(struct error){0});
+    ok = ok && say(whole.data, whole.size);
+    buffer_free(&whole);
+    return ok;
+}
+
+/* Nothing is kept between orders, so a decode starts with a probe of its own. */
 static bool answer(const struct order *order, struct area area, struct pool *pool)
 {
     struct report report = {0};
-    const bool ok = carry_out(order, area, pool, &report);
-    const struct header *header = &report.header;
-    if (!say(&report, sizeof report))
-        return false;
-    return !ok || order->page_count > 0 ||
-           (say(header->pages, sizeof *header->pages * (size_t)header->page_count) &&
-            say(header->icc.data, header->icc.size) && say(header->exif.data, header->exif.size) &&
-            say(header->xmp.data, header->xmp.size));
+    struct header *header = &report.header;
+    const struct reading reading = {order->format,    {area.data, order->file_size},
+                                    &order->options,  pool,
+                                    &report.warnings, &report.error};
+    if (readers[order->format]->probe(&reading, header) &&
+        header->page_count < max_int(order->page_count, 1))
+        reading_damaged(&reading, "it holds no image");
+    if (report.error.code != ERROR_NONE)
+        return say(&report, sizeof report);
+    if (order->page_count == 0) {
+        report.decoded = area_needed(order->file_size, header) <= order->size &&
+                         decode_unasked(reading, header, area);
+        return say_header(&report);
+    }
+
+    header->page_count = order->page_count;
+    const struct image *pages = decode(&reading, header, area);
+    bool ok = say(&report, sizeof report);
+    for (int i = 0; ok && pages && !order_is_shared(order) && i < header->page_count; i++)
+        ok = say(pages[i].pixels, image_bytes(pages[i]));
+    return ok;
 }
 
 int main(void)
 {
     /* A decoder that leaves memory unwritten must not show an earlier client's pixels in it. */
     mallopt(M_PERTURB, 0xff);
-    /* Memory is reused, not mapped anew for each image, and threads reserve no arenas of their own.
-     */
-    mallopt(M_MMAP_THRESHOLD, KEPT_AREA_BYTES);
-    mallopt(M_TRIM_THRESHOLD, KEPT_AREA_BYTES);
+    /* Memory is reused, not mapped anew for each image, and threads reserve no arenas. */
+    mallopt(M_MMAP_THRESHOLD, LARGEST_AREA);
+    mallopt(M_TRIM_THRESHOLD, LARGEST_AREA);
     mallopt(M_ARENA_MAX, 1);
 
     struct error greeting = {0};
@@ -115,10 +161,11 @@ int main(void)
     struct area area = {0};
     for (struct order order; ok && receive_order(&order, &area);) {
         struct pool pool = {0};
-        ok = answer(&order, area, &pool);
+        struct area own = {0};
+        ok = order_is_shared(&order) ? answer(&order, area, &pool)
+                                     : receive_file(&order, &own) && answer(&order, own, &pool);
+        area_unmap(&own);
         pool_free(&pool);
-        if (area.size > KEPT_AREA_BYTES)
-            area_unmap(&area);
     }
     _exit(!ok); /* Exit handlers would want calls that the sandbox forbids. */
 }

@@ -35,10 +35,9 @@ def helpers(daemon):
 
 
 def is_decoding(helper):
-    """Whether it has mapped the shared memory for the slow image's pixels."""
-    lines = (helper / "maps").read_text().splitlines()
-    ranges = [line.split()[0].split("-") for line in lines if "rasterd-area" in line]
-    return any(int(end, 16) - int(start, 16) > SIDE * SIDE for start, end in ranges)
+    """Whether it has mapped memory for the slow image's pixels, which no library needs."""
+    ranges = [line.split()[0].split("-") for line in (helper / "maps").read_text().splitlines()]
+    return any(0 <= int(end, 16) - int(start, 16) - SIDE * SIDE < 8 << 20 for start, end in ranges)
 
 
 def stop_in_mid_decode(daemon, threads):

@@ -36,6 +36,14 @@ void helper_kill(struct helper *helper)
     killed = true;
 }
 
+bool helper_send(const struct helper *helper, struct bytes data, double deadline)
+{
+    (void)helper;
+    (void)data;
+    (void)deadline;
+    return false;
+}
+
 bool helper_receive(const struct helper *helper, void *data, size_t size, double deadline)
 {
     (void)helper;
@@ -61,7 +69,7 @@ static bool is_believed(const struct answer *answer, struct warnings *warnings)
     unsaid = (struct bytes){(const uint8_t *)answer, sizeof *answer};
     killed = false;
 
-    const struct decode_options options = {.max_pixels = 1000, .deadline = clock_ms() + 60000};
+    const struct decode_options options = {.max_pixels = 99999, .deadline = clock_ms() + 60000};
     struct pool pool = {0};
     struct error error = {0};
     const struct reading reading = {FORMAT_BMP, LITERAL("BM"), &options, &pool, warnings, &error};
@@ -91,11 +99,21 @@ static void an_impossible_claim_ends_the_helper(void **state)
     ASSERT_DISMISSED(report.header.icc.size, SIZE_MAX);
     ASSERT_DISMISSED(report.header.exif.size, 100);
     ASSERT_DISMISSED(page.frame.shape.width, -20);
-    ASSERT_DISMISSED(page.frame.shape.height, 1000);
+    ASSERT_DISMISSED(page.frame.shape.height, 9999);
     ASSERT_DISMISSED(page.frame.shape.channels, 5);
     ASSERT_DISMISSED(page.frame.orientation, 9);
     ASSERT_DISMISSED(page.frame.delay_ms, -1);
     ASSERT_DISMISSED(page, page_of(20, 10, 1, PAGE_CMYK));
+}
+
+static void samples_beyond_their_room_end_the_helper(void **state)
+{
+    (void)state;
+    struct answer answer = honest_answer();
+    answer.report.decoded = true;
+    assert_true(is_believed(&answer, &(struct warnings){0}));
+    answer.page = page_of(300, 300, 3, 0);
+    assert_false(is_believed(&answer, &(struct warnings){0}));
 }
 
 static void endless_warnings_are_cut_short(void **state)
@@ -112,6 +130,7 @@ static void endless_warnings_are_cut_short(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(an_impossible_claim_ends_the_helper),
+                                       cmocka_unit_test(samples_beyond_their_room_end_the_helper),
                                        cmocka_unit_test(endless_warnings_are_cut_short)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
