@@ -1,143 +1,105 @@
-/*
- * 8-bit PNG without interlacing. libpng inflates with zlib and undoes the filters a
- * byte at a time. Here ISA-L inflates, and one vector holds a pixel from each of
- * eight rows. A pixel needs the one above it, so each row runs one pixel behind the last.
- */
+/* Sound files of nearly every kind. ISA-L inflates them several times faster than zlib. */
 #include <isa-l/igzip_lib.h>
 
 #include "codec/png_chunks.h"
 #include "codec/png_pixels.h"
+#include "codec/png_unfilter.h"
 
 enum {
-    BATCH_BYTES = 256 << 10, /* Inflated at a time, and unfiltered while still in the cache. */
-    BAND = 8,                /* Rows at a time. */
-    MARGIN = (BAND + 1) * 4  /* Bytes that the staggered rows touch beyond either end. */
+    BATCH_BYTES = 256 << 10 /* Inflated at a time, and unfiltered while still in the cache. */
 };
 
-/* The same 32 bytes. A pixel takes four, of which its channels count and the rest is noise. */
-typedef uint8_t samples __attribute__((vector_size(32)));
-typedef uint32_t pixels __attribute__((vector_size(32)));
-
-/* Compilers turn each of these two loops into one instruction. */
-static inline samples larger(samples a, samples b)
-{
-    for (size_t i = 0; i < sizeof a; i++)
-        a[i] = a[i] > b[i] ? a[i] : b[i];
-    return a;
-}
-
-static inline samples smaller(samples a, samples b)
-{
-    for (size_t i = 0; i < sizeof a; i++)
-        a[i] = a[i] < b[i] ? a[i] : b[i];
-    return a;
-}
-
-static inline samples choose(samples mask, samples yes, samples no)
-{
-    return (yes & mask) | (no & ~mask);
-}
-
-/*
- * The neighbour nearest to left + above - corner. That is the corner only while it lies in the
- * middle third between the other two; otherwise it is the one farther from the corner.
- */
-static inline samples paeth(samples left, samples above, samples corner)
-{
-    const samples low = smaller(left, above), high = larger(left, above);
-    const samples to_high = larger(high, corner) - corner, to_low = corner - smaller(low, corner);
-    return choose((samples)(to_high <= to_low >> 1), low,
-                  choose((samples)(to_low <= to_high >> 1), high, corner));
-}
-
-static inline uint32_t load_pixel(const uint8_t *at)
-{
-    uint32_t pixel;
-    memcpy(&pixel, at, sizeof pixel);
-    return pixel;
-}
-
-/* Moves each pixel down a row, and puts `first` at the top. */
-static inline pixels shift_down(pixels vector, uint32_t first)
-{
-    return __builtin_shufflevector(vector, (pixels){0}, BAND, 0, 1, 2, 3, 4, 5, 6) |
-           (pixels){first};
-}
-
-/*
- * `coded` is a band of rows, each a filter type and `size` bytes. `rows[0]` is the row above them,
- * and the others get the result. Paeth's predictor becomes None, Sub or Up if neighbours are
- * masked.
- */
-VECTORIZED static bool unfilter_band(const uint8_t *coded, uint8_t *const rows[BAND + 1],
-                                     ptrdiff_t size, ptrdiff_t step)
-{
-    const uint8_t *from[BAND];
-    uint8_t *to[BAND];
-    pixels filter;
-    for (int i = 0; i < BAND; i++, coded += 1 + size) {
-        if (coded[0] > PNG_FILTER_PAETH)
-            return false;
-        filter[i] = coded[0];
-        from[i] = coded + 1 - i * step;
-        to[i] = rows[i + 1] - i * step;
-    }
-    const samples uses_corner = (samples)(filter == PNG_FILTER_PAETH);
-    const samples uses_left = uses_corner | (samples)(filter == PNG_FILTER_SUB);
-    const samples uses_above = uses_corner | (samples)(filter == PNG_FILTER_UP);
-    const samples uses_mean = (samples)(filter == PNG_FILTER_AVERAGE);
-
-    const uint8_t *top = rows[0];
-    samples left = {0}, corner = {0};
-    pixels started = {0};
-    for (ptrdiff_t at = 0; at < size + (BAND - 1) * step; at += step) {
-        const pixels deltas = {load_pixel(from[0] + at), load_pixel(from[1] + at),
-                               load_pixel(from[2] + at), load_pixel(from[3] + at),
-                               load_pixel(from[4] + at), load_pixel(from[5] + at),
-                               load_pixel(from[6] + at), load_pixel(from[7] + at)};
-        const samples above = (samples)shift_down((pixels)left, load_pixel(top + at));
-        const samples mean = (left & above) + ((left ^ above) >> 1);
-        started = shift_down(started, UINT32_MAX);
-        left = (samples)(deltas & started) + (mean & uses_mean) +
-               paeth(left & uses_left, above & uses_above, corner & uses_corner);
-        corner = above;
-        for (int i = 0; i < BAND; i++)
-            memcpy(to[i] + at, &(uint32_t){((pixels)left)[i]}, sizeof(uint32_t));
-    }
-    return true;
-}
-
-/* As in libpng, an index beyond the palette is opaque black. False if there is no palette. */
-static bool read_palette(struct bytes file, struct rgba palette[256])
-{
-    const struct bytes colors = chunk_before_pixels(file, "PLTE");
-    const struct bytes alphas = chunk_before_pixels(file, "tRNS");
-    for (size_t i = 0; i < 256; i++) {
-        palette[i] = (struct rgba){.alpha = i < alphas.size ? alphas.data[i] : 255};
-        if (i < colors.size / 3)
-            memcpy(&palette[i], colors.data + 3 * i, 3);
-    }
-    return colors.size > 0;
-}
-
-static void look_up(const uint8_t *indices, const struct rgba *palette, uint8_t *row, int width,
-                    int channels)
-{
-    for (int x = 0; x < width - 1; x++, row += channels)
-        memcpy(row, &palette[indices[x]], sizeof *palette);
-    memcpy(row, &palette[indices[width - 1]], (size_t)channels);
-}
+/* The pixels that one pass over the image holds. */
+struct pass {
+    int left, top, across, down;
+};
 
 struct decoder {
     struct inflate_state inflater;
     struct bytes rest;
-    size_t
-        chunks_left; /* The inflater copies its window after each, so tiny ones are for libpng. */
+    /* The inflater copies its window after each chunk, so tiny ones are for libpng. */
+    size_t chunks_left;
+    struct png_layout layout;
+    bool wide;
     struct image image;
-    ptrdiff_t step, size;       /* Of a stored pixel, and a stored row. */
-    const struct rgba *palette; /* Or NULL. */
-    uint8_t *rows[BAND + 1];
+    struct bytes transparency;
+    struct lookup lookup; /* If is_looked_up(). */
+    uint8_t *coded, *spare_row, *rows[PNG_BAND + 1];
 };
+
+static bool is_looked_up(const struct decoder *decoder)
+{
+    const struct png_layout layout = decoder->layout;
+    return layout.color_type == PNG_PALETTE || layout.depth < 8 ||
+           (layout.color_type == PNG_GRAY && layout.depth == 8 && decoder->image.channels == 2);
+}
+
+/* As in libpng, an index beyond the palette is opaque black. False if the palette is missing. */
+static bool read_palette(struct bytes file, struct decoder *decoder)
+{
+    const struct png_layout layout = decoder->layout;
+    const struct bytes alphas = decoder->transparency;
+    struct rgba palette[256];
+    if (layout.color_type == PNG_GRAY) {
+        palette_of_grays(palette, layout.depth, false);
+        if (alphas.size == 2)
+            palette[alphas.data[1] & ((1 << layout.depth) - 1)].alpha = 0;
+    } else {
+        const struct bytes colors = chunk_before_pixels(file, "PLTE");
+        if (colors.size == 0)
+            return false;
+        for (size_t i = 0; i < COUNT_OF(palette); i++) {
+            palette[i] = (struct rgba){.alpha = i < alphas.size ? alphas.data[i] : 255};
+            if (i < colors.size / 3)
+                memcpy(&palette[i], colors.data + 3 * i, 3);
+        }
+    }
+    lookup_init(&decoder->lookup, palette, layout.depth, decoder->image.channels);
+    return true;
+}
+
+/* `key` is the colour that is transparent, or none if it has more than 24 bits. */
+VECTORIZED static void add_alpha(uint8_t *restrict to, const uint8_t *restrict from, size_t width,
+                                 uint32_t key)
+{
+    for (size_t x = 0; x < width; x++, from += 3, to += 4) {
+        for (size_t c = 0; c < 3; c++)
+            to[c] = from[c];
+        to[3] = (uint32_t)(from[0] << 16 | from[1] << 8 | from[2]) == key ? 0 : 255;
+    }
+}
+
+static uint32_t color_key(struct bytes transparency)
+{
+    const uint8_t *key = transparency.data;
+    return transparency.size == 6 ? (uint32_t)(key[1] << 16 | key[3] << 8 | key[5]) : UINT32_MAX;
+}
+
+static void convert_row(const struct decoder *decoder, uint8_t *to, const uint8_t *from, int width)
+{
+    const size_t samples = (size_t)width * (size_t)decoder->layout.samples;
+    if (is_looked_up(decoder))
+        row_look_up(&decoder->lookup, to, from, width);
+    else if (decoder->wide)
+        row_from_big_endian((uint16_t *)to, from, samples);
+    else if (decoder->layout.depth == 16)
+        row_round(to, from, samples, true);
+    else if (decoder->image.channels > decoder->layout.samples)
+        add_alpha(to, from, (size_t)width, color_key(decoder->transparency));
+    else
+        memcpy(to, from, samples);
+}
+
+static void deliver_row(const struct decoder *decoder, struct pass pass, int y, const uint8_t *from,
+                        int width)
+{
+    const size_t size = (size_t)decoder->image.channels;
+    uint8_t *row = image_row(decoder->image, pass.top + y * pass.down);
+    convert_row(decoder, pass.across == 1 ? row : decoder->spare_row, from, width);
+    if (pass.across > 1)
+        row_spread(row + (size_t)pass.left * size, (size_t)pass.across * size, decoder->spare_row,
+                   size, width);
+}
 
 /* The chunks' own checksums make that of the zlib stream needless. */
 static bool feed_next_chunk(struct decoder *decoder)
@@ -174,69 +136,92 @@ static bool inflate_exactly(struct decoder *decoder, uint8_t *to, size_t size)
     return inflater->avail_out == 0;
 }
 
-static bool decode_rows(struct decoder *decoder, uint8_t *coded, int top, int bottom)
+static size_t stored_size(struct png_layout layout, int width)
 {
-    const struct image image = decoder->image;
-    const ptrdiff_t stride = 1 + decoder->size;
-    uint8_t **rows = decoder->rows;
-    if (!inflate_exactly(decoder, coded, (size_t)stride * (size_t)(bottom - top)))
-        return false;
+    return align_up((size_t)width * (size_t)(layout.samples * layout.depth), 8) / 8;
+}
 
-    for (int y = top; y < bottom; y += BAND, coded += BAND * stride) {
-        if (!unfilter_band(coded, rows, decoder->size, decoder->step))
+/* `coded` holds the pass's rows from `top` to `bottom`, and has room for a whole last band. */
+static bool unfilter_rows(struct decoder *decoder, struct pass pass, int width, int top, int bottom)
+{
+    const ptrdiff_t size = (ptrdiff_t)stored_size(decoder->layout, width);
+    uint8_t *coded = decoder->coded, **rows = decoder->rows;
+    for (int y = top; y < bottom; y += PNG_BAND, coded += PNG_BAND * (1 + size)) {
+        const int count = min_int(PNG_BAND, bottom - y);
+        for (int i = count; i < PNG_BAND; i++)
+            coded[i * (1 + size)] = PNG_FILTER_NONE;
+        if (!png_unfilter(coded, rows, size, (ptrdiff_t)stored_size(decoder->layout, 1)))
             return false;
-        for (int i = 0; i < min_int(BAND, bottom - y); i++) {
-            uint8_t *row = image_row(image, y + i);
-            if (decoder->palette)
-                look_up(rows[i + 1], decoder->palette, row, image.width, image.channels);
-            else
-                memcpy(row, rows[i + 1], (size_t)decoder->size);
-        }
-        uint8_t *last = rows[BAND];
-        rows[BAND] = rows[0];
+        for (int i = 0; i < count; i++)
+            deliver_row(decoder, pass, y + i, rows[i + 1], width);
+        uint8_t *last = rows[PNG_BAND];
+        rows[PNG_BAND] = rows[0];
         rows[0] = last;
+    }
+    return true;
+}
+
+static bool decode_pass(struct decoder *decoder, struct pass pass, int batch)
+{
+    const int width = divide_up(max_int(decoder->image.width - pass.left, 0), pass.across);
+    const int height = divide_up(max_int(decoder->image.height - pass.top, 0), pass.down);
+    const size_t size = stored_size(decoder->layout, width);
+    memset(decoder->rows[0], 0, size);
+    for (int top = 0; width > 0 && top < height; top += batch) {
+        const int bottom = min_int(top + batch, height);
+        if (!inflate_exactly(decoder, decoder->coded, (1 + size) * (size_t)(bottom - top)) ||
+            !unfilter_rows(decoder, pass, width, top, bottom))
+            return false;
     }
     return true;
 }
 
 static bool decode(struct decoder *decoder, struct pool *pool)
 {
-    const int height = decoder->image.height;
-    const size_t stride = 1 + (size_t)decoder->size, padded = stride + 2 * MARGIN;
-    const size_t batch = align_up(min_size(BATCH_BYTES / stride + 1, (size_t)height), BAND);
+    static const struct pass adam7[] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4},
+                                        {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}};
+    const struct image image = decoder->image;
+    const size_t stride = 1 + stored_size(decoder->layout, image.width);
+    const size_t padded = stride + 2 * PNG_MARGIN;
+    const size_t batch =
+        align_up(min_size(BATCH_BYTES / stride + 1, (size_t)image.height), PNG_BAND);
     struct error ignored;
-    uint8_t *coded = pool_alloc(pool, batch * stride + MARGIN, &ignored);
-    uint8_t *scratch = pool_alloc(pool, (BAND + 1) * padded, &ignored);
+    decoder->coded = pool_alloc(pool, batch * stride + PNG_MARGIN, &ignored);
+    decoder->spare_row = pool_alloc_raw(pool, shape_stride(image_shape(image)), &ignored);
+    uint8_t *scratch = pool_alloc(pool, (PNG_BAND + 1) * padded, &ignored);
     isal_inflate_init(&decoder->inflater);
-    bool ok = coded && scratch && feed_next_chunk(decoder) && skip_zlib_header(&decoder->inflater);
-    for (size_t i = 0; ok && i <= BAND; i++)
-        decoder->rows[i] = scratch + i * padded + MARGIN;
-    for (int y = 0; ok && y < height; y += (int)batch)
-        ok = decode_rows(decoder, coded, y, min_int(y + (int)batch, height));
-    return ok;
-}
-
-bool png_is_common(struct png_layout layout, int channels)
-{
-    return layout.depth == 8 && !layout.interlaced &&
-           (layout.color_type == PNG_PALETTE || layout.samples == channels);
-}
-
-bool png_decode_common(struct bytes file, struct image image)
-{
-    const struct png_layout layout = png_layout_of(file);
-    const bool indexed = layout.color_type == PNG_PALETTE;
-    struct rgba palette[256];
-    if (!png_is_common(layout, image.channels) || (indexed && !read_palette(file, palette)))
+    if (!decoder->coded || !decoder->spare_row || !scratch || !feed_next_chunk(decoder) ||
+        !skip_zlib_header(&decoder->inflater))
         return false;
+    for (size_t i = 0; i <= PNG_BAND; i++)
+        decoder->rows[i] = scratch + i * padded + PNG_MARGIN;
 
+    if (!decoder->layout.interlaced)
+        return decode_pass(decoder, (struct pass){0, 0, 1, 1}, (int)batch);
+    for (size_t i = 0; i < COUNT_OF(adam7); i++)
+        if (!decode_pass(decoder, adam7[i], (int)batch))
+            return false;
+    return true;
+}
+
+bool png_is_common(struct png_layout layout, struct page page)
+{
+    return layout.depth < 16 || layout.samples == page.frame.shape.channels;
+}
+
+bool png_decode_common(struct bytes file, struct page page, struct image image)
+{
     struct decoder decoder; /* Not zeroed: the inflater is large, and sets itself up. */
     decoder.rest = bytes_from(file, PNG_OPENING_BYTES);
     decoder.chunks_left = 16 + file.size / 256;
+    decoder.layout = png_layout_of(file);
+    decoder.wide = page.flags & PAGE_WIDE;
     decoder.image = image;
-    decoder.step = layout.samples;
-    decoder.size = decoder.step * image.width;
-    decoder.palette = indexed ? palette : NULL;
+    decoder.transparency = chunk_before_pixels(file, "tRNS");
+    if (!png_is_common(decoder.layout, page) ||
+        (is_looked_up(&decoder) && !read_palette(file, &decoder)))
+        return false;
+
     struct pool pool = {0};
     const bool ok = decode(&decoder, &pool);
     pool_free(&pool);

@@ -24,10 +24,10 @@ struct png_layout png_layout_of(struct bytes file);
 /* Any kind of PNG. `image` has the layout of page_storage() for `page`. */
 bool png_decode_any(const struct reading *reading, struct page page, struct image image);
 
-bool png_is_common(struct png_layout layout, int channels);
+bool png_is_common(struct png_layout layout, struct page page);
 
 /*
  * The common kinds, several times faster. False, with no error set, for any other kind and for any
  * fault in the file: libpng has the last word on those.
  */
-bool png_decode_common(struct bytes file, struct image image);
+bool png_decode_common(struct bytes file, struct page page, struct image image);

@@ -152,17 +152,17 @@ static bool probe(const struct reading *reading, struct header *header)
 
     const struct png_layout layout = png_layout_of(reading->file);
     const int channels = layout.color_type == PNG_PALETTE ? 3 : layout.samples;
+    const bool has_profile = survey.icc.data || header->cicp.transfer != 0;
     const struct page page =
         page_of(layout.width, layout.height,
                 channels + (survey.transparent && !channels_have_alpha(channels)),
-                PAGE_LOSSLESS | (layout.depth == 16 ? PAGE_WIDE : 0));
+                PAGE_LOSSLESS | page_depth_flags(layout.depth, has_profile));
     header->decoder_bytes = 32 * (size_t)layout.width * (size_t)channels;
     header->animated = survey.promised_frames > 0 && has_frames;
     if (!(header->animated ? add_frames(reading, page, header)
                            : header_add_page(reading, header, page)))
         return false;
-    header_name_decoder(
-        header, png_is_common(layout, header->pages[0].frame.shape.channels) ? "isa-l" : "libpng");
+    header_name_decoder(header, png_is_common(layout, header->pages[0]) ? "isa-l" : "libpng");
     if (!survey.has_pixels)
         return reading_damaged(reading, "it has no IDAT chunk");
     if (reading->options->all_frames && header->animated &&
@@ -174,7 +174,7 @@ static bool probe(const struct reading *reading, struct header *header)
 
 static bool decode_still(const struct reading *reading, struct page page, struct image image)
 {
-    return png_decode_common(reading->file, image) || png_decode_any(reading, page, image);
+    return png_decode_common(reading->file, page, image) || png_decode_any(reading, page, image);
 }
 
 struct animation {

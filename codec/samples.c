@@ -21,11 +21,6 @@ bool profile_fits(const struct profile *profile, struct page page)
     return profile->kind != PROFILE_BROKEN && (profile->colors == page_colors(page) || gray_as_rgb);
 }
 
-static uint8_t round_sample(uint32_t sample)
-{
-    return (uint8_t)((sample + 128) / 257);
-}
-
 static float sample_light(const float to_linear[256], uint16_t sample)
 {
     const int below = min_int(sample / 257, 254);
@@ -131,12 +126,6 @@ static void convert_span(const struct conversion *how, const uint8_t *from, uint
     }
 }
 
-static void round_row(const uint16_t *restrict from, uint8_t *restrict to, int count)
-{
-    for (int i = 0; i < count; i++)
-        to[i] = round_sample(from[i]);
-}
-
 /* Plain gray has only 256 values to convert. */
 static void convert_gray(const struct conversion *how, struct image image)
 {
@@ -198,6 +187,7 @@ void samples_convert(struct page page, struct profile *profile, struct image sto
                 convert_span(&how, from + (ptrdiff_t)x * stored.channels,
                              to + (ptrdiff_t)x * result.channels, min_int(SPAN, result.width - x));
         else if (how.wide)
-            round_row((const uint16_t *)from, to, result.width * result.channels);
+            row_round(to, from, (size_t)result.width * (size_t)result.channels,
+                      __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
     }
 }

@@ -1,7 +1,7 @@
 /*
- * stb_image reads 16 and 32 bits, behind a header rewritten into the one form that it always
+ * stb_image reads unusual masks, behind a header rewritten into the one form that it always
  * understands. It lacks run lengths, misreads some palettes, and is slow to do the little that
- * 24 bits need, so those are read here.
+ * whole bytes need, so those are read here.
  */
 #include <stdlib.h>
 
@@ -101,19 +101,25 @@ static bool is_supported(const struct bmp *bmp)
 
 static bool needs_masks(const struct bmp *bmp)
 {
-    return bmp->depth == 16 || bmp->depth == 32;
+    const uint8_t *masks = bmp->head + AT_MASKS;
+    const bool whole_bytes = bmp->compression == PLAIN
+                                 ? !bmp->has_alpha
+                                 : load_le32(masks) == 0xff0000 && load_le32(masks + 4) == 0xff00 &&
+                                       load_le32(masks + 8) == 0xff &&
+                                       load_le32(masks + 12) == 0xff000000 * bmp->has_alpha;
+    return bmp->depth == 16 || (bmp->depth == 32 && !whole_bytes);
 }
 
 /* Indices beyond the file's palette are black. Returns whether every colour is gray. */
-static bool read_palette(const struct bmp *bmp, uint8_t colors[256][3])
+static bool read_palette(const struct bmp *bmp, struct rgba colors[256])
 {
     const size_t step = bmp->info_size == INFO_OS2 ? 3 : 4;
     bool gray = true;
     memset(colors, 0, 256 * sizeof *colors);
     for (size_t i = 0; i < min_size(bmp->palette.size / step, 1U << bmp->depth); i++) {
-        for (size_t c = 0; c < 3; c++)
-            colors[i][c] = bmp->palette.data[i * step + 2 - c];
-        gray = gray && colors[i][0] == colors[i][1] && colors[i][1] == colors[i][2];
+        const uint8_t *bgr = bmp->palette.data + i * step;
+        colors[i] = (struct rgba){bgr[2], bgr[1], bgr[0], 255};
+        gray = gray && bgr[0] == bgr[1] && bgr[1] == bgr[2];
     }
     return gray;
 }
@@ -129,7 +135,7 @@ static bool probe(const struct reading *reading, struct header *header)
         return reading_unsupported(reading, "this compression or bit depth");
 
     header_name_decoder(header, needs_masks(&bmp) ? "stb_image" : "rasterd");
-    uint8_t colors[256][3];
+    struct rgba colors[256];
     const int channels = bmp.depth > 8 ? 3 + bmp.has_alpha : read_palette(&bmp, colors) ? 1 : 3;
     if (!header_add_page(reading, header, page_of(bmp.width, bmp.height, channels, PAGE_LOSSLESS)))
         return false;
@@ -165,21 +171,11 @@ static bool decode_masked(const struct reading *reading, const struct bmp *bmp, 
     return stb_decode(reading, (struct bytes){head, sizeof head}, bmp->pixels, image);
 }
 
-VECTORIZED static void swap_red_and_blue(const uint8_t *restrict from, uint8_t *restrict to,
-                                         size_t size)
-{
-    for (size_t i = 0; i < size; i += 3) {
-        to[i] = from[i + 2];
-        to[i + 1] = from[i + 1];
-        to[i + 2] = from[i];
-    }
-}
-
 struct painter {
     struct image image;
     bool top_down;
     uint32_t depth;
-    uint8_t colors[256][3];
+    struct rgba colors[256];
     int x, y;
 };
 
@@ -198,10 +194,10 @@ static void paint(struct painter *painter, const uint8_t *indices, int count, in
     uint8_t *to = current_row(painter) + painter->x * image.channels;
     for (int i = 0, next = 0; i < count; i++, to += image.channels) {
         const uint32_t bit = (uint32_t)next * depth;
-        const uint8_t *color =
-            painter->colors[indices[bit / 8] >> (8 - depth - bit % 8) & ((1U << depth) - 1)];
+        const struct rgba *color =
+            &painter->colors[indices[bit / 8] >> (8 - depth - bit % 8) & ((1U << depth) - 1)];
         if (image.channels == 1)
-            *to = *color;
+            *to = color->red;
         else
             memcpy(to, color, 3);
         next = next + 1 == period ? 0 : next + 1;
@@ -263,12 +259,16 @@ static bool decode(const struct reading *reading, const struct header *header,
         read_palette(&bmp, painter.colors);
     if (has_runs)
         return paint_runs(&painter, bmp.pixels) || reading_incomplete(reading, "it ends early");
-    for (; painter.y < pages[0].height; painter.y++, painter.x = 0) {
+    struct lookup lookup;
+    if (bmp.depth <= 8)
+        lookup_init(&lookup, painter.colors, (int)bmp.depth, pages[0].channels);
+    for (; painter.y < pages[0].height; painter.y++) {
         const struct bytes row = bytes_slice(bmp.pixels, stride * (size_t)painter.y, row_size);
-        if (row.data && bmp.depth == 24)
-            swap_red_and_blue(row.data, current_row(&painter), row_size);
+        if (row.data && bmp.depth > 8)
+            row_swap_colors(current_row(&painter), pages[0].channels, row.data, (int)bmp.depth / 8,
+                            pages[0].width);
         else if (row.data)
-            paint(&painter, row.data, pages[0].width, pages[0].width);
+            row_look_up(&lookup, current_row(&painter), row.data, pages[0].width);
     }
     return true;
 }

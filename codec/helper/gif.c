@@ -162,16 +162,16 @@ static bool probe(const struct reading *reading, struct header *header)
     return ok;
 }
 
-static void draw_row(const GifPixelType *indices, const struct rgba *colors, uint8_t *to, int width,
-                     int channels)
+/* A transparent pixel leaves what is there. There is no branch, which would be hard to predict. */
+static void draw_over(const struct lookup *lookup, int transparent, uint8_t *to,
+                      const GifPixelType *indices, int width)
 {
+    const size_t channels = lookup->channels;
     for (int x = 0; x < width; x++, to += channels) {
-        const struct rgba *color = &colors[indices[x]];
-        if (color->alpha == 0)
-            continue;
-        memcpy(to, color, 3);
-        if (channels == 4)
-            to[3] = 255;
+        uint8_t unseen[4];
+        uint8_t *place = indices[x] == transparent ? unseen : to;
+        memcpy(place, lookup->pixels[indices[x]], 3);
+        place[channels - 1] = lookup->pixels[indices[x]][channels - 1];
     }
 }
 
@@ -191,7 +191,7 @@ static struct bytes read_indices(struct walk *walk)
         return (struct bytes){0};
     uint8_t *out = walk->indices.data + LZW_MARGIN;
     const struct bytes codes = {walk->codes.data, walk->codes.size};
-    return (struct bytes){out, lzw_decode(codes, root_bits, out, size)};
+    return (struct bytes){out, lzw_decode_gif(codes, root_bits, out, size)};
 }
 
 /* Draws the current image, as far as `area` holds it. False where the data ends. */
@@ -204,8 +204,11 @@ static bool draw(struct walk *walk, struct image area)
     for (int i = 0; i < 256; i++) {
         if (map && i < map->ColorCount)
             memcpy(&colors[i], &map->Colors[i], 3);
-        colors[i].alpha = i == walk->control.TransparentColor ? 0 : 255;
+        colors[i].alpha = 255;
     }
+    struct lookup lookup;
+    lookup_init(&lookup, colors, 8, area.channels);
+    const int transparent = walk->control.TransparentColor;
 
     struct bytes rest = read_indices(walk);
     const size_t width = (size_t)image->Width;
@@ -213,8 +216,10 @@ static bool draw(struct walk *walk, struct image area)
         for (int y = passes[pass][0]; y < image->Height; y += passes[pass][1]) {
             if (rest.size < width)
                 return false;
-            if (y < area.height)
-                draw_row(rest.data, colors, image_row(area, y), area.width, area.channels);
+            if (y < area.height && transparent == NO_TRANSPARENT_COLOR)
+                row_look_up(&lookup, image_row(area, y), rest.data, area.width);
+            else if (y < area.height)
+                draw_over(&lookup, transparent, image_row(area, y), rest.data, area.width);
             rest = bytes_from(rest, width);
         }
     }

@@ -1,64 +1,82 @@
 #include "codec/helper/lzw.h"
 
-#include <string.h>
+#include <endian.h>
 
-#include "image/portable.h"
+#include "codec/binary.h"
 
 enum {
     MAX_BITS = 12,
+    MAX_CODES = 1 << MAX_BITS,
     SHORT_STRING = 16
 };
 
-/* Every code's string already stands in the output or, if it is one byte, in the margin before. */
-struct string {
-    const uint8_t *start;
-    size_t size;
-};
-
-/* The newest string ends with its own first byte, so the last byte is copied after the others. */
-static void copy_string(uint8_t *to, struct string string)
+/* TIFF packs codes from the high bit, and GIF from the low one. */
+static inline uint32_t code_at(struct bytes data, size_t bit, uint32_t width, bool tiff)
 {
-    if (string.size <= SHORT_STRING)
-        memmove(to, string.start, SHORT_STRING);
-    else
-        memcpy(to, string.start, string.size - 1);
-    to[string.size - 1] = string.start[string.size - 1];
+    uint32_t word = 0;
+    if (__builtin_expect(bit / 8 + sizeof word <= data.size, 1)) {
+        memcpy(&word, data.data + bit / 8, sizeof word);
+    } else {
+        for (size_t i = data.size; i-- > bit / 8;)
+            word = word << 8 | data.data[i];
+        word = htole32(word);
+    }
+    return tiff ? be32toh(word) << bit % 8 >> (32 - width)
+                : le32toh(word) >> bit % 8 & ((1U << width) - 1);
 }
 
-size_t lzw_decode(struct bytes data, int root_bits, uint8_t *out, size_t size)
+/*
+ * A code's string is what an earlier code put out, and the byte after that. So the table holds only
+ * where each code's output began, and the next entry tells where it ended.
+ */
+static inline size_t decode(struct bytes data, uint32_t root_bits, uint8_t *out, size_t size,
+                            bool tiff)
 {
-    const uint32_t clear = 1U << root_bits, stop = clear + 1;
-    struct string strings[1 << MAX_BITS], last = {0};
-    uint8_t *roots = out - LZW_MARGIN;
+    const uint32_t clear = 1U << root_bits, stop = clear + 1, first = stop + 1;
+    const uint8_t *starts[MAX_CODES + 1];
+    uint8_t *roots = out - LZW_MARGIN, *to = out, *const end = out + size;
     for (uint32_t i = 0; i < clear; i++) {
         roots[i] = (uint8_t)i;
-        strings[i] = (struct string){roots + i, 1};
+        starts[i] = roots + i;
     }
+    starts[clear] = roots + clear;
 
-    uint32_t count = stop + 1;
-    int width = root_bits + 1;
-    size_t done = 0;
-    for (size_t bit = 0; done < size && bit + (size_t)width <= 8 * data.size;) {
-        uint32_t window = 0;
-        for (size_t i = 0; i < 3; i++)
-            window |= (uint32_t)data.data[min_size(bit / 8 + i, data.size - 1)] << 8 * i;
-        const uint32_t code = window >> bit % 8 & ((1U << width) - 1);
-        bit += (size_t)width;
+    uint32_t next = first, width = root_bits + 1; /* `next` will stand for this code's output. */
+    for (size_t bit = 0; to < end && bit + width <= 8 * data.size;) {
+        const uint32_t code = code_at(data, bit, width, tiff);
+        bit += width;
         if (code == clear) {
-            count = stop + 1;
+            next = first;
             width = root_bits + 1;
-            last.size = 0;
             continue;
         }
-        if (last.size > 0 && count < COUNT_OF(strings))
-            strings[count++] = (struct string){last.start, last.size + 1};
-        if (code == stop || code >= count)
+        if (code == stop || code >= next)
             break;
-        if (count >= 1U << width && width < MAX_BITS)
+        if (next <= MAX_CODES)
+            starts[next++] = to;
+        if (next + tiff > 1U << width && width < MAX_BITS)
             width++;
-        last = (struct string){out + done, min_size(strings[code].size, size - done)};
-        copy_string(out + done, (struct string){strings[code].start, last.size});
-        done += last.size;
+
+        const uint8_t *from = starts[code];
+        const size_t count = (size_t)(starts[code + 1] - from) + (code >= first);
+        if (__builtin_expect(count <= SHORT_STRING && from + count <= to, 1)) {
+            memmove(to, from, SHORT_STRING);
+        } else { /* The newest string ends with its own first byte. */
+            const size_t last = min_size(count, (size_t)(end - to)) - 1;
+            memcpy(to, from, last);
+            to[last] = from[last];
+        }
+        to += min_size(count, (size_t)(end - to));
     }
-    return done;
+    return (size_t)(to - out);
+}
+
+VECTORIZED size_t lzw_decode_gif(struct bytes data, int root_bits, uint8_t *out, size_t size)
+{
+    return decode(data, (uint32_t)root_bits, out, size, false);
+}
+
+VECTORIZED size_t lzw_decode_tiff(struct bytes data, uint8_t *out, size_t size)
+{
+    return decode(data, 8, out, size, true);
 }

@@ -95,44 +95,42 @@ static bool probe(const struct reading *reading, struct header *header)
     struct pnm pnm;
     if (!parse(reading->file, &pnm))
         return reading_damaged(reading, BAD_HEADER);
-    const unsigned flags = PAGE_LOSSLESS | (pnm.maximum > 255 ? PAGE_WIDE : 0);
+    const unsigned flags = PAGE_LOSSLESS | (pnm.maximum > 255 ? PAGE_ROUNDED : 0);
     return header_add_page(reading, header, page_of(pnm.width, pnm.height, pnm.channels, flags));
 }
 
-static uint32_t binary_sample(const struct pnm *pnm, const uint8_t *row, int index)
+/* Samples that are text, or of an unusual range, are scaled one by one. */
+static bool scale_row(struct pnm *pnm, const uint8_t *binary, uint8_t *row, size_t count)
 {
-    if (pnm->bitmap)
-        return row[index / 8] >> (7 - index % 8) & 1;
-    return pnm->maximum > 255 ? load_be16(row + 2 * index) : row[index];
-}
-
-static bool read_row(struct pnm *pnm, uint8_t *row)
-{
-    const uint8_t *binary = pnm->next;
-    const int count = (int)pnm->width * pnm->channels;
-    if (!pnm->text) {
-        if ((size_t)(pnm->end - binary) < binary_row_size(pnm))
-            return false;
-        pnm->next += binary_row_size(pnm);
-        if (pnm->maximum == 255) {
-            memcpy(row, binary, (size_t)count);
-            return true;
-        }
-    }
-    const uint32_t maximum = pnm->maximum, white = maximum > 255 ? 65535 : 255;
-    for (int i = 0; i < count; i++) {
+    const uint32_t maximum = pnm->maximum;
+    for (size_t i = 0; i < count; i++) {
         uint32_t sample;
         if (!pnm->text)
-            sample = binary_sample(pnm, binary, i);
+            sample = maximum > 255 ? load_be16(binary + 2 * i) : binary[i];
         else if (!read_number(pnm, pnm->bitmap ? 1 : INT_MAX, &sample))
             return false;
-        sample =
-            pnm->bitmap ? white * !sample : (MIN(sample, maximum) * white + maximum / 2) / maximum;
-        if (maximum > 255)
-            ((uint16_t *)row)[i] = (uint16_t)sample;
-        else
-            row[i] = (uint8_t)sample;
+        row[i] = pnm->bitmap ? 255 * !sample : (MIN(sample, maximum) * 255 + maximum / 2) / maximum;
     }
+    return true;
+}
+
+static bool read_row(struct pnm *pnm, const struct lookup *bits, uint8_t *row)
+{
+    const uint8_t *binary = pnm->next;
+    const size_t count = (size_t)pnm->width * (size_t)pnm->channels;
+    if (pnm->text)
+        return scale_row(pnm, NULL, row, count);
+    if ((size_t)(pnm->end - binary) < binary_row_size(pnm))
+        return false;
+    pnm->next += binary_row_size(pnm);
+    if (pnm->bitmap)
+        row_look_up(bits, row, binary, (int)pnm->width);
+    else if (pnm->maximum == UINT8_MAX)
+        memcpy(row, binary, count);
+    else if (pnm->maximum == UINT16_MAX)
+        row_round(row, binary, count, true);
+    else
+        scale_row(pnm, binary, row, count);
     return true;
 }
 
@@ -144,8 +142,11 @@ static bool decode(const struct reading *reading, const struct header *header,
     struct pnm pnm;
     if (!parse(reading->file, &pnm))
         return reading_damaged(reading, BAD_HEADER);
+    struct lookup bits;
+    if (pnm.bitmap)
+        lookup_init(&bits, (struct rgba[]){{255, 255, 255, 255}, {0, 0, 0, 255}}, 1, 1);
     for (int y = 0; y < pages[0].height; y++)
-        if (!read_row(&pnm, image_row(pages[0], y)))
+        if (!read_row(&pnm, &bits, image_row(pages[0], y)))
             return reading_incomplete(reading, "samples are missing");
     return true;
 }

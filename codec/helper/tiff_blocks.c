@@ -1,0 +1,71 @@
+/* Strips and tiles. Sound LZW is undone here, and all else by libtiff, which has the last word. */
+#include <assert.h>
+
+#include "codec/helper/lzw.h"
+#include "codec/helper/tiff.h"
+
+static_assert((int)TIFF_MARGIN >= (int)LZW_MARGIN, "a block's margins serve the LZW decoder");
+
+/* A pixel, and noise from the next in what it does not fill. */
+typedef uint8_t narrow_pixel __attribute__((vector_size(8)));
+typedef uint16_t wide_pixel __attribute__((vector_size(8)));
+
+enum {
+    PIXEL_ROOM = sizeof(narrow_pixel)
+};
+
+/*
+ * Adds to each pixel the one before. The row moves down by PIXEL_ROOM, so that storing the noise
+ * harms nothing that is yet to be read.
+ */
+static inline void sum_row(uint8_t *row, size_t size, size_t step, bool wide)
+{
+    narrow_pixel sum = {0}, difference;
+    for (size_t at = 0; at < size; at += step) {
+        memcpy(&difference, row + at, sizeof difference);
+        sum = wide ? (narrow_pixel)((wide_pixel)sum + (wide_pixel)difference) : sum + difference;
+        memcpy(row + at - PIXEL_ROOM, &sum, sizeof sum);
+    }
+}
+
+static const uint8_t *undo_lzw(TIFF *tiff, const struct tiff_layout *layout, struct bytes data,
+                               size_t rows, size_t stride, uint8_t *room)
+{
+    const size_t size = rows * stride;
+    const size_t step = (size_t)(layout->planar ? 1 : layout->samples) * layout->depth / 8;
+    const int predictor = short_field(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
+    const bool sums = predictor == PREDICTOR_HORIZONTAL && step <= PIXEL_ROOM &&
+                      (layout->depth == 8 || layout->depth == 16);
+    /* The data starts by clearing the table, unless it is in the bit order of before 1992. */
+    if (data.size == 0 || data.data[0] != 0x80 || layout->depth > 16 ||
+        (predictor != PREDICTOR_NONE && !sums) || lzw_decode_tiff(data, room, size) != size)
+        return NULL;
+    if (layout->depth == 16 && TIFFIsByteSwapped(tiff))
+        TIFFSwabArrayOfShort((uint16_t *)room, (tmsize_t)size / 2);
+    if (!sums)
+        return room;
+    for (uint8_t *row = room; row < room + size; row += stride) {
+        if (layout->depth == 16)
+            sum_row(row, stride, step, true);
+        else
+            sum_row(row, stride, step, false);
+    }
+    return room - PIXEL_ROOM;
+}
+
+const uint8_t *tiff_read_block(TIFF *tiff, struct bytes file, const struct tiff_layout *layout,
+                               uint32_t index, size_t rows, size_t stride, uint8_t *room)
+{
+    if (short_field(tiff, TIFFTAG_COMPRESSION, 0) == COMPRESSION_LZW &&
+        short_field(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB) {
+        const struct bytes data = bytes_slice(file, TIFFGetStrileOffset(tiff, index),
+                                              TIFFGetStrileByteCount(tiff, index));
+        const uint8_t *block = undo_lzw(tiff, layout, data, rows, stride, room);
+        if (block)
+            return block;
+    }
+    return (TIFFIsTiled(tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, room, -1) <
+                   0
+               ? NULL
+               : room;
+}

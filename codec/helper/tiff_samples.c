@@ -1,0 +1,209 @@
+/* Takes the samples of strips and tiles, of any depth and arrangement, to those of a page. */
+#include <lcms2.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "codec/helper/tiff.h"
+
+struct copier {
+    const struct tiff_layout *layout;
+    int channels, plane; /* The page's samples in a pixel, and which one a planar block holds. */
+    bool looks_up;
+    struct lookup lookup;
+};
+
+static float half_float(uint16_t bits)
+{
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const float size =
+        exponent ? ldexpf((float)(1024 + fraction), exponent - 25) : ldexpf((float)fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static uint32_t scale_float(float sample)
+{
+    return sample > 0 ? (sample < 1 ? (uint32_t)(sample * 65535 + 0.5f) : 65535) : 0;
+}
+
+/* Any sample, on a scale of 0 to 65535. */
+static uint32_t read_sample(const struct tiff_layout *layout, const uint8_t *row, size_t index)
+{
+    if (layout->depth == 8)
+        return row[index] * 257U;
+    if (layout->depth == 16) {
+        uint16_t sample;
+        memcpy(&sample, row + 2 * index, sizeof sample);
+        return layout->format == SAMPLEFORMAT_IEEEFP ? scale_float(half_float(sample)) : sample;
+    }
+    if (layout->depth == 32) {
+        float sample;
+        memcpy(&sample, row + 4 * index, sizeof sample);
+        return scale_float(sample);
+    }
+    const size_t bit = index * layout->depth;
+    const uint32_t maximum = (1U << layout->depth) - 1;
+    const uint32_t sample = load_be32(row + bit / 8) >> (32 - layout->depth - bit % 8) & maximum;
+    return (sample * 65535 + maximum / 2) / maximum;
+}
+
+/* Makes 0 black where it was white, and Lab's signed a and b unsigned. */
+static uint32_t flipped_bits(const struct tiff_layout *layout, int channel)
+{
+    if (layout->photometric == PHOTOMETRIC_CIELAB && (channel == 1 || channel == 2))
+        return layout->depth == 8 ? 0x8080 : 0x8000;
+    return layout->photometric == PHOTOMETRIC_MINISWHITE && channel == 0 ? 0xffff : 0;
+}
+
+/* Some programs fill the 16 bits of a palette's entries with values up to 255. */
+static void read_palette(const struct tiff_layout *layout, struct rgba *palette)
+{
+    uint16_t *const *colors = layout->palette;
+    int shift = 0;
+    for (int i = 0; i < 1 << layout->depth; i++)
+        if ((colors[0][i] | colors[1][i] | colors[2][i]) > UINT8_MAX)
+            shift = 8;
+    for (int i = 0; i < 1 << layout->depth; i++)
+        palette[i] =
+            (struct rgba){colors[0][i] >> shift, colors[1][i] >> shift, colors[2][i] >> shift, 255};
+}
+
+static void set_up(struct copier *copier, const struct tiff_layout *layout)
+{
+    const bool white_first = layout->photometric == PHOTOMETRIC_MINISWHITE;
+    copier->layout = layout;
+    copier->channels = layout->page.frame.shape.channels + !!(layout->page.flags & PAGE_CMYK);
+    copier->looks_up = layout->palette[0] || (layout->samples == 1 && 8 % layout->depth == 0 &&
+                                              (layout->depth < 8 || white_first));
+    if (!copier->looks_up)
+        return;
+    struct rgba palette[256];
+    if (layout->palette[0])
+        read_palette(layout, palette);
+    else
+        palette_of_grays(palette, layout->depth, white_first);
+    lookup_init(&copier->lookup, palette, layout->depth, copier->channels);
+}
+
+static void copy_palette_and_alpha(const struct copier *copier, const uint8_t *from, uint8_t *to,
+                                   int width)
+{
+    for (int x = 0; x < width; x++, from += 2, to += copier->channels) {
+        memcpy(to, copier->lookup.pixels[from[0]], 3);
+        if (copier->channels == 4)
+            to[3] = from[1];
+    }
+}
+
+static void copy_each_sample(const struct copier *copier, const uint8_t *from, uint8_t *to,
+                             int width)
+{
+    const struct tiff_layout *layout = copier->layout;
+    const int channels = copier->channels, plane = copier->plane;
+    const size_t step = layout->planar ? 1 : layout->samples;
+    for (int c = plane; c < (layout->planar ? plane + 1 : channels); c++) {
+        const uint32_t flip = flipped_bits(layout, c);
+        for (int x = 0; x < width; x++) {
+            const uint16_t sample = read_sample(layout, from, (size_t)x * step + c - plane) ^ flip;
+            if (layout->page.flags & PAGE_WIDE)
+                ((uint16_t *)to)[x * channels + c] = sample;
+            else
+                to[x * channels + c] = round_sample(sample);
+        }
+    }
+}
+
+VECTORIZED static void round_floats(const uint8_t *restrict from, uint8_t *restrict to,
+                                    size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        float sample;
+        memcpy(&sample, from + sizeof sample * i, sizeof sample);
+        to[i] = round_sample((uint16_t)scale_float(sample));
+    }
+}
+
+/* Copies `width` pixels of a strip or a tile. */
+static void copy_row(const struct copier *copier, const uint8_t *from, uint8_t *to, int width)
+{
+    const struct tiff_layout *layout = copier->layout;
+    const size_t channels = (size_t)copier->channels, count = (size_t)width * channels;
+    const size_t size = layout->page.flags & PAGE_WIDE ? 2 : 1;
+    const bool unflipped = flipped_bits(layout, 0) == 0 && flipped_bits(layout, 1) == 0;
+    const bool in_order = unflipped && (layout->planar ? 1 : layout->samples) == channels;
+    const bool whole = layout->format == SAMPLEFORMAT_UINT;
+    if (copier->looks_up && layout->samples == 1)
+        row_look_up(&copier->lookup, to, from, width);
+    else if (copier->looks_up)
+        copy_palette_and_alpha(copier, from, to, width);
+    else if (in_order && whole && layout->depth == 8 * size)
+        memcpy(to, from, count * size);
+    else if (in_order && whole && layout->depth == 16)
+        row_round(to, from, count, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    else if (in_order && layout->depth == 32 && size == 1)
+        round_floats(from, to, count);
+    else if (unflipped && layout->planar && whole && layout->depth == 8 * size)
+        row_spread(to + (size_t)copier->plane * size, channels * size, from, size, width);
+    else
+        copy_each_sample(copier, from, to, width);
+}
+
+/* A strip is read as a tile that is as wide as the image. */
+static bool read_blocks(TIFF *tiff, struct bytes file, struct copier *copier, uint8_t *room,
+                        struct image image)
+{
+    const bool tiled = TIFFIsTiled(tiff);
+    const int planes = copier->layout->planar ? copier->channels : 1;
+    const size_t width = (size_t)image.width, height = (size_t)image.height;
+    const size_t across = tiled ? long_field(tiff, TIFFTAG_TILEWIDTH, 1) : width;
+    const size_t down =
+        long_field(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, UINT32_MAX);
+    const size_t stride = (size_t)(tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff));
+    for (size_t top = 0; top < height; top += down) {
+        const size_t rows = min_size(down, height - top);
+        for (size_t left = 0; left < width; left += across) {
+            for (copier->plane = 0; copier->plane < planes; copier->plane++) {
+                const uint32_t index = tiled ? TIFFComputeTile(tiff, left, top, 0, copier->plane)
+                                             : TIFFComputeStrip(tiff, top, copier->plane);
+                const uint8_t *block =
+                    tiff_read_block(tiff, file, copier->layout, index, rows, stride, room);
+                if (!block)
+                    return false;
+                for (size_t y = 0; y < rows; y++)
+                    copy_row(copier, block + y * stride,
+                             image_row(image, (int)(top + y)) + left * (size_t)image.channels,
+                             (int)min_size(across, width - left));
+            }
+        }
+    }
+    return true;
+}
+
+static bool convert_lab(struct page page, struct image image)
+{
+    const cmsUInt32Number storage = CHANNELS_SH(3) | BYTES_SH(page.flags & PAGE_WIDE ? 2 : 1) |
+                                    EXTRA_SH(page.frame.shape.channels - 3);
+    cmsHPROFILE lab = cmsCreateLab4Profile(NULL), srgb = cmsCreate_sRGBProfile();
+    cmsHTRANSFORM transform = cmsCreateTransform(lab, COLORSPACE_SH(PT_Lab) | storage, srgb,
+                                                 COLORSPACE_SH(PT_RGB) | storage,
+                                                 INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
+    cmsCloseProfile(lab);
+    cmsCloseProfile(srgb);
+    if (!transform)
+        return false;
+    for (int y = 0; y < image.height; y++)
+        cmsDoTransform(transform, image_row(image, y), image_row(image, y), image.width);
+    cmsDeleteTransform(transform);
+    return true;
+}
+
+bool tiff_read_samples(TIFF *tiff, struct bytes file, const struct tiff_layout *layout,
+                       struct image image)
+{
+    const tmsize_t size = tiff_block_size(tiff);
+    uint8_t *room = size > 0 ? calloc(1, (size_t)size + 2 * TIFF_MARGIN) : NULL;
+    struct copier copier;
+    set_up(&copier, layout);
+    const bool ok = room && read_blocks(tiff, file, &copier, room + TIFF_MARGIN, image);
+    free(room);
+    return (layout->photometric != PHOTOMETRIC_CIELAB || convert_lab(layout->page, image)) && ok;
+}
