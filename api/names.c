@@ -22,8 +22,7 @@ bool names_equal(const char *a, const char *b)
     return false;
 }
 
-/* Changing a letter costs 2, and so does adding one: but 1 at the end, so that "w" finds "width".
- */
+/* Changing or adding a letter costs 2; adding one at the end 1, so that "w" finds "width". */
 static int edit_distance(const char *typed, const char *name)
 {
     const int typed_length = (int)strnlen(typed, COMPARED_LENGTH);

@@ -129,8 +129,7 @@ static bool serve(struct daemon *daemon)
     return true;
 }
 
-/* Stays in a phase until its time is up, or a further signal comes, or it has nothing left to do.
- */
+/* Stays in a phase until its time is up, a further signal comes, or nothing is left to do. */
 static void pass_through(struct daemon *daemon, enum phase phase, double ms)
 {
     const double deadline = clock_ms() + ms;

@@ -48,8 +48,7 @@ extern const struct setting setting_table[];
 bool settings_init(struct settings *settings, struct error *error);
 void settings_free(struct settings *settings);
 
-/* The name may be in any of its three spellings, less the prefix. The error suggests the nearest.
- */
+/* Takes any of the three spellings, less the prefix. The error suggests the nearest name. */
 const struct setting *setting_named(const char *name, struct error *error);
 bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
                    struct error *error);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "image/pages.h"
+
 enum {
     MIB = 1 << 20,
     MAX_PINNED = 512 * MIB, /* Enough for 200 photos in flight; more only slows the start. */
@@ -34,7 +36,7 @@ static bool add_pinned(struct memory *memory, size_t size, struct error *error)
     void *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (base == MAP_FAILED)
         return error_no_memory(error);
-    madvise(base, size, MADV_HUGEPAGE);
+    prefer_huge_pages(base, size);
     if (!gpu_pin(base, size, error)) {
         munmap(base, size);
         return false;
@@ -152,8 +154,7 @@ static bool is_small(const struct memory *memory, const struct reservation *rese
            pixel_bytes(reservation) <= memory->pixels_budget / SMALL_SHARES;
 }
 
-/* Once a job has to wait, only small ones pass it. Else a steady load could keep it out for ever.
- */
+/* Only small jobs pass one that waits. Else a steady load could keep it out for ever. */
 static bool take_turn(struct memory *memory, struct reservation *reservation)
 {
     if (!memory->first_in_line || memory->first_in_line == reservation) {
@@ -200,6 +201,7 @@ bool memory_reserve(struct memory *memory, struct reservation *reservation, doub
             memory_release(memory, reservation);
             return error_no_memory(error);
         }
+        prefer_huge_pages(reservation->host, reservation->host_size);
     }
     return true;
 }

@@ -24,8 +24,7 @@ struct memory {
     const struct reservation *first_in_line;
 };
 
-/* All that a job needs. It is taken at once, so that no job holds one part and waits for another.
- */
+/* All that a job needs, taken at once, so that no job holds one part and waits for another. */
 struct reservation {
     size_t host_size;
     size_t unseen_size; /* What libraries will allocate for themselves. */

@@ -1,6 +1,7 @@
 #include "engine/upload.h"
 
 #include "engine/worker.h"
+#include "image/pages.h"
 
 struct upload upload_begin(struct engine *engine, size_t expected)
 {
@@ -11,16 +12,21 @@ static bool append_pageable(struct upload *upload, const void *data, size_t size
                             struct error *error)
 {
     struct memory *memory = &upload->engine->memory;
-    if (upload->body.size + size > memory->traffic_budget)
+    struct buffer *body = &upload->body;
+    if (body->size + size > memory->traffic_budget)
         return error_set(error, ERROR_TOO_LARGE,
                          "the body is over the %zu bytes that host_memory leaves for uploads",
                          memory->traffic_budget);
     if (!memory_charge_upload(memory, size, error))
         return false;
-    if (buffer_append(&upload->body, data, size, error))
-        return true;
-    memory_refund(memory, size);
-    return false;
+    if (!buffer_append(body, data, size, error)) {
+        memory_refund(memory, size);
+        return false;
+    }
+    /* No sooner, or a stalled upload would hold far more than it is charged for. */
+    if (body->size >= HUGE_PAGE && body->size - size < HUGE_PAGE)
+        prefer_huge_pages(body->data, body->capacity);
+    return true;
 }
 
 /* For a body that turns out longer than it declared. */

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "image/pages.h"
+
 struct pool_block {
     struct pool_block *older;
     alignas(16) unsigned char data[];
@@ -17,6 +19,7 @@ void *pool_alloc_raw(struct pool *pool, size_t size, struct error *error)
         error_no_memory(error);
         return NULL;
     }
+    prefer_huge_pages(block->data, size);
     block->older = pool->newest;
     pool->newest = block;
     pool->size += size;
