@@ -1,5 +1,6 @@
 /* Runs the JPEG kernels on a lane. */
 #include "codec/jpeg/progressive.h"
+#include "gpu/jpeg/decoding.h"
 #include "gpu/jpeg/launch.h"
 #include "gpu/stream.h"
 #include "image/clock.h"
