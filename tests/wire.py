@@ -1,8 +1,10 @@
 """Talks to the daemon over a bare socket, to send what an HTTP library would not."""
 
+import contextlib
 import functools
 import http.client
 import socket
+import threading
 import time
 
 from harness import Reply, encode, scene
@@ -13,6 +15,25 @@ SMALL = encode(scene(64, 48))
 
 def connect(port):
     return socket.create_connection(("127.0.0.1", port), timeout=60)
+
+
+def refuses_connections(port):
+    try:
+        connect(port).close()
+    except ConnectionError:
+        return True
+    return False
+
+
+@contextlib.contextmanager
+def serving(server):
+    """Runs one of Python's own servers in a thread."""
+    with server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def head(target, method="POST", **headers):

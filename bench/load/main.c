@@ -98,7 +98,8 @@ static bool start_due_requests(struct client *client)
 {
     for (;;) {
         const double now = clock_ms();
-        if (stopping || now >= started_at + options.seconds * 1e3)
+        /* On a busy machine, a short span can end before this thread first runs. */
+        if (stopping || (next_turn > 0 && now >= started_at + options.seconds * 1e3))
             return false;
         if (client->idle.length == 0 || now < client->next_due)
             return true;

@@ -1,13 +1,12 @@
 """The benchmark's figures are only as good as its load generator's checks."""
 
-import contextlib
 import http.server
 import socketserver
 import ssl
-import threading
 
 import pytest
 from harness import free_port, make_certificate, needs_program
+from wire import serving
 
 from bench.traffic import Exchange, Outcome, Request, send
 
@@ -33,16 +32,6 @@ class Echo(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-@contextlib.contextmanager
-def serving(server):
-    with server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +63,10 @@ def test_every_reply_gets_its_verdict(port, exchange, verdict):
 def test_a_reply_that_never_comes_is_stalled(port):
     outcome = send(port, [Exchange("/stall", b"x", [b"x"])], seconds=0.3, patience=0.1)
     assert outcome.verdicts() == {"stalled": 1}
+
+
+def test_the_shortest_span_has_a_request(port):
+    assert send(port, [Exchange("/", b"x", [b"x"])], seconds=0).verdicts() == {"right": 1}
 
 
 def test_weights_set_the_mix(port):
