@@ -146,7 +146,7 @@ function showResult(meta, blob) {
   Object.assign($("download"), { href: $("after").src, download: `result.${outputFormat}`, hidden: false });
   $("before-note").textContent = describe(meta.input);
   $("after-note").textContent = describe(meta.outputs[0]);
-  $("warnings").replaceChildren(...meta.warnings.map((text) => element("li", {}, text)));
+  $("warnings").replaceChildren(...(meta.warnings ?? []).map((text) => element("li", {}, text)));
   $("curl").textContent = curlCommand();
   $("verdict").textContent = "";
   $("results").classList.remove("stale");
@@ -251,7 +251,10 @@ $("login").onsubmit = (event) => {
 $("controls").onsubmit = (event) => event.preventDefault();
 $("controls").oninput = (event) => event.target === $("operation") || changed();
 $("choose").onclick = () => $("file").click();
-$("file").onchange = () => usePicture($("file").files[0]);
+$("file").onchange = () => {
+  usePicture($("file").files[0]);
+  $("file").value = ""; // Or choosing the same file later would count as no change.
+};
 $("sample").onclick = useSample;
 $("compare").onclick = () => attempt(compare);
 $("add").onclick = () => {

@@ -64,6 +64,16 @@ def test_a_chain_built_by_keyboard_gives_a_working_command(server, page, tmp_pat
     assert Image.open(tmp_path / "result.tiff").tobytes() == expected.tobytes()
 
 
+def test_a_file_can_be_chosen_again_after_another_picture(server, page, tmp_path):
+    page.goto(f"http://127.0.0.1:{server.port}/")
+    (tmp_path / "mine.png").write_bytes(encode(scene(64, 48)))
+    for _ in range(2):
+        page.locator("#file").set_input_files(tmp_path / "mine.png")
+        expect(page.locator("#after-note")).to_contain_text("64 × 48")
+        press(page, "Use a sample")
+        expect(page.locator("#after-note")).to_contain_text("512 × 341")
+
+
 def test_it_asks_for_a_token(page, tmp_path):
     (tmp_path / "tokens").write_text("s3cret\n")
     with Daemon("cpu", "--token-file", tmp_path / "tokens") as daemon:
