@@ -10,21 +10,17 @@ import numpy as np
 import pyvips
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from tests.harness import encode
+
 # The files of one request: the image, and the overlay if there is one.
 Case = tuple[Path, ...]
 
 MEDIUM = (1920, 1280)
 
 
-def saved(image: Image.Image, format: str, **options: object) -> bytes:
-    file = io.BytesIO()
-    image.save(file, format, **options)
-    return file.getvalue()
-
-
 def resized_jpeg(photo: Path, size: tuple[int, int], progressive: bool = False) -> bytes:
     image = Image.open(photo).convert("RGB").resize(size, Image.Resampling.LANCZOS)
-    return saved(image, "JPEG", quality=90, subsampling="4:2:0", progressive=progressive)
+    return encode(image, "JPEG", quality=90, subsampling="4:2:0", progressive=progressive)
 
 
 def medium(photo: Path, progressive: bool = False) -> bytes:
@@ -45,7 +41,7 @@ def picture(photo: Path) -> Image.Image:
 
 
 def stored_as(format: str, mode: str = "RGB", **options: object) -> Callable[[Path], bytes]:
-    return lambda photo: saved(picture(photo).convert(mode), format, **options)
+    return lambda photo: encode(picture(photo).convert(mode), format, **options)
 
 
 def page_of_text(size: tuple[int, int], mode: str, letter_height: int) -> Image.Image:
@@ -60,24 +56,24 @@ def page_of_text(size: tuple[int, int], mode: str, letter_height: int) -> Image.
 def screenshot(photo: Path) -> bytes:
     page = page_of_text((2560, 1440), "RGB", 18)
     page.paste(picture(photo).reduce(3), (1800, 100))
-    return saved(page, "PNG")
+    return encode(page, "PNG")
 
 
 def with_alpha(photo: Path) -> bytes:
     image = picture(photo)
     image.putalpha(Image.radial_gradient("L").resize(image.size))
-    return saved(image, "PNG")
+    return encode(image, "PNG")
 
 
 def animation(photo: Path) -> bytes:
     scene = picture(photo).reduce(2)
     frames = [scene.crop((8 * i, 0, 8 * i + 640, 480)) for i in range(12)]
-    return saved(frames[0], "GIF", save_all=True, append_images=frames[1:], duration=80, loop=0)
+    return encode(frames[0], "GIF", save_all=True, append_images=frames[1:], duration=80, loop=0)
 
 
 def noise(_: Path) -> bytes:
     image = Image.frombytes("RGB", MEDIUM, random.Random(1).randbytes(3 * MEDIUM[0] * MEDIUM[1]))
-    return saved(image, "JPEG", quality=95)
+    return encode(image, "JPEG", quality=95)
 
 
 def heic(image: Image.Image) -> bytes:
@@ -89,12 +85,14 @@ def heic(image: Image.Image) -> bytes:
 
 
 def square(side: int, format: str, mode: str = "RGB", **options: object) -> Callable[[Path], bytes]:
-    return lambda photo: saved(picture(photo).resize((side, side)).convert(mode), format, **options)
+    return lambda photo: encode(
+        picture(photo).resize((side, side)).convert(mode), format, **options
+    )
 
 
 def tiled(photo: Path, across: int, down: int) -> bytes:
     pixels = np.tile(np.asarray(picture(photo)), (down, across, 1))
-    return saved(Image.fromarray(pixels), "JPEG", quality=90)
+    return encode(Image.fromarray(pixels), "JPEG", quality=90)
 
 
 KINDS: dict[str, Callable[[Path], bytes]] = {
@@ -105,7 +103,7 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "png": stored_as("PNG"),
     "progressive": lambda photo: medium(photo, progressive=True),
     "p3": tagged_display_p3,
-    "mirrored": lambda photo: saved(ImageOps.mirror(picture(photo)), "JPEG", quality=90),
+    "mirrored": lambda photo: encode(ImageOps.mirror(picture(photo)), "JPEG", quality=90),
     "icon": square(64, "PNG", "RGBA"),
     "jpeg-64": square(64, "JPEG", quality=90),
     "webp-64": square(64, "WEBP", quality=90),
@@ -113,7 +111,7 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "jpeg-128": square(128, "JPEG", quality=90),
     "jpeg-256": square(256, "JPEG", quality=90),
     "png-256": square(256, "PNG"),
-    "png-12mp": lambda photo: saved(
+    "png-12mp": lambda photo: encode(
         Image.open(photo).resize((4000, 3000)), "PNG", compress_level=3
     ),
     "tenfold": lambda photo: tiled(photo, 2, 5),
@@ -122,8 +120,8 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "jpeg-gray": stored_as("JPEG", "L", quality=90),
     "jpeg-cmyk": stored_as("JPEG", "CMYK", quality=90),
     "noise": noise,
-    "scan": lambda _: saved(page_of_text((2480, 3508), "L", 40), "JPEG", quality=85),
-    "line-art": lambda _: saved(page_of_text((2480, 3508), "1", 40), "PNG"),
+    "scan": lambda _: encode(page_of_text((2480, 3508), "L", 40), "JPEG", quality=85),
+    "line-art": lambda _: encode(page_of_text((2480, 3508), "1", 40), "PNG"),
     "screenshot": screenshot,
     "alpha": with_alpha,
     "palette": stored_as("PNG", "P"),

@@ -15,7 +15,8 @@ import pyvips
 from PIL import Image, ImageOps
 
 from bench import machine
-from bench.inputs import Case, saved
+from bench.inputs import Case
+from tests.harness import encode
 
 # Takes a request's files, and returns its outputs.
 Peer = Callable[[Sequence[bytes]], list[bytes]]
@@ -88,7 +89,7 @@ def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[
     whole = image.convert(mode) if mode else image
     small = whole.resize(size, Image.Resampling.LANCZOS, draft[1] if draft else None, 2.0)
     ImageOps.exif_transpose(small, in_place=True)
-    return [saved(small, format, quality=QUALITY)]
+    return [encode(small, format, quality=QUALITY)]
 
 
 def pillow_fit_heic(files: Sequence[bytes], side: int) -> list[bytes]:
@@ -108,7 +109,7 @@ def fitters(side: int, format: str) -> dict[str, Peer]:
 def pillow_gray(files: Sequence[bytes]) -> list[bytes]:
     image = Image.open(io.BytesIO(files[0]))
     image.draft("L", image.size)
-    return [saved(image, "jpeg", quality=QUALITY)]
+    return [encode(image, "jpeg", quality=QUALITY)]
 
 
 def opencv_open(file: bytes, mode: int = cv2.IMREAD_COLOR) -> cv2.typing.MatLike:

@@ -2,6 +2,7 @@
 # Usage: folder.sh FROM TO
 # Writes TO/NAME.webp for each file FROM/NAME, 32 at a time, under curl's progress meter.
 set -euo pipefail
+: "${2:?Usage: folder.sh FROM TO}"
 url="${RASTERD_URL:-http://localhost:8417}/v1/resize?width=512&height=512&format=webp"
 
 # One line of curl's configuration, which holds more files than a command line does.

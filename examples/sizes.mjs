@@ -26,6 +26,10 @@ async function post(route, body, retries = 5) {
 }
 
 const [image, folder] = process.argv.slice(2);
+if (!folder) {
+  console.error("Usage: sizes.mjs IMAGE FOLDER");
+  process.exit(1);
+}
 const form = new FormData();
 form.set("image", new Blob([await readFile(image)]));
 form.set("spec", JSON.stringify(spec));

@@ -2,6 +2,7 @@
 # Usage: thumbnail.sh IMAGE OUTPUT.jpg
 # Fits one image into 512x512. curl retries a 503 by itself, after the time that rasterd asks for.
 set -eu
+: "${2:?Usage: thumbnail.sh IMAGE OUTPUT.jpg}"
 url="${RASTERD_URL:-http://localhost:8417}/v1/resize?width=512&height=512&format=jpeg"
 
 touch "$2.part"

@@ -179,7 +179,7 @@ class Daemon:
         return self.request("POST", f"/v1/{route}?{query}", body, headers)
 
 
-def encode(image, format="PNG", **options):
+def encode(image, format="PNG", **options) -> bytes:
     file = io.BytesIO()
     (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(
         file, format, **options

@@ -193,8 +193,7 @@ static void *run_worker(void *argument)
     struct job *job = worker->job;
     /* The hardware decoder calls the driver directly, so the thread needs a context first. */
     CUDA_MUST(cudaSetDevice(0));
-    /* nvJPEG grows its buffers on first sight of a file, which stalls while the GPU is kept busy.
-     */
+    /* nvJPEG grows its buffers on first sight of a file, which stalls on a busy GPU. */
     for (int i = 0; i < job->file_count; i += job->method->batch)
         work_once(worker);
     pthread_barrier_wait(&job->warm);

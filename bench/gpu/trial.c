@@ -81,7 +81,7 @@ struct image must_decode(const char *path, struct pool *pool)
     const struct decode_options options = {
         .accepted_formats = ~0U, .max_pixels = UINT32_MAX, .deadline = INFINITY};
     struct picture picture;
-    static struct warnings warnings; /* The plan borrows them. */
+    struct warnings warnings = {0};
     struct error error;
     must(codec_probe(must_read(path, pool), &options, pool, &picture, &warnings, &error), &error);
     const struct shape shape = picture.frames[0].shape;

@@ -6,17 +6,20 @@ import subprocess
 
 import pytest
 from harness import BUILD, ROOT, Daemon, free_port, needs_program
-from wire import SMALL, begin, connect, enqueue, head, occupy, read_reply, wait_until, whole
+from wire import (
+    SMALL,
+    begin,
+    connect,
+    enqueue,
+    head,
+    occupy,
+    read_reply,
+    refuses_connections,
+    wait_until,
+    whole,
+)
 
 REQUEST = whole("/v1/copy", SMALL)
-
-
-def refuses_connections(port):
-    try:
-        connect(port).close()
-    except ConnectionError:
-        return True
-    return False
 
 
 def test_sigterm_finishes_what_is_in_flight():

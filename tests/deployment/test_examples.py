@@ -4,11 +4,11 @@ import http.server
 import os
 import subprocess
 import sys
-import threading
 
 import pytest
 from harness import ROOT, Daemon, encode, needs_program, scene
 from PIL import Image
+from wire import serving
 
 TOKEN = "a-token-for-the-examples"
 PHOTO = encode(scene(2000, 1000), "JPEG")
@@ -16,6 +16,7 @@ PHOTO = encode(scene(2000, 1000), "JPEG")
 THUMBNAIL = pytest.param(["sh", "thumbnail.sh"], id="curl", marks=needs_program("curl"))
 PYTHON = pytest.param([sys.executable, "sizes.py"], id="python")
 NODE = pytest.param(["node", "sizes.mjs"], id="node", marks=needs_program("node"))
+FOLDER = pytest.param(["bash", "folder.sh"], id="folder")
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +61,8 @@ def run(guarded_daemon):
             timeout=60,
         )
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Front) as front:
-        threading.Thread(target=front.serve_forever, args=[0.01]).start()
+    with serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Front)) as front:
         yield run_example
-        front.shutdown()
 
 
 def pictures(paths):
@@ -87,6 +86,13 @@ def test_several_sizes(run, tmp_path, command):
         "large.jpg": ("JPEG", (1600, 800)),
         "icon.webp": ("WEBP", (128, 128)),
     }
+
+
+@pytest.mark.parametrize("command", [THUMBNAIL, PYTHON, NODE, FOLDER])
+def test_without_arguments_it_says_how_it_is_used(run, command):
+    result = run(command)
+    assert result.returncode != 0
+    assert f"Usage: {command[1]} " in result.stderr
 
 
 @pytest.mark.parametrize("command", [THUMBNAIL, PYTHON, NODE])

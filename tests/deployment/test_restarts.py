@@ -4,11 +4,11 @@ import contextlib
 import os
 import socket
 import subprocess
-import time
 from dataclasses import replace
 
 import pytest
 from harness import ROOT, Daemon, encode, free_port, needs_program, scene
+from wire import refuses_connections, stats, wait_until
 
 from bench.traffic import Traffic, record
 
@@ -19,15 +19,8 @@ def thumbnails(daemon):
     return [record(daemon, route, [encode(scene(640, 480, seed=i), "JPEG")]) for i in range(4)]
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def serve_some(daemon):
-    wait_for(lambda: daemon.request("GET", "/v1/stats").json["images"] >= 10)
+    wait_until(lambda: stats(daemon)["images"] >= 10)
 
 
 def check(traffic):
@@ -57,15 +50,10 @@ def haproxy(log_path, *instances):
     port = free_port()
     ports = zip(["FRONT", "FIRST", "SECOND"], [port, *instances], strict=True)
     env = os.environ | {name: f"127.0.0.1:{number}" for name, number in ports}
-
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     command = ["haproxy", "-db", "-f", ROOT / "etc/haproxy.cfg"]
     with log_path.open("w") as log, subprocess.Popen(command, env=env, stdout=log) as process:
         try:
-            wait_for(listens)
+            wait_until(lambda: not refuses_connections(port))
             yield port
         finally:
             process.terminate()
