@@ -15,6 +15,9 @@ PKG_PROG_PKG_CONFIG
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "x$enable_werror" = xyes])
 
+AC_CHECK_DECL([__x86_64__])
+AM_CONDITIONAL([X86_64], [test "$ac_cv_have_decl___x86_64__" = yes])
+
 PKG_CHECK_MODULES([GLIB], [glib-2.0])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libcjson libsystemd inih gnutls])
 PKG_CHECK_MODULES([TEXT], [freetype2 harfbuzz fribidi])

@@ -77,10 +77,11 @@ bool codec_probe(struct bytes file, const struct decode_options *options, struct
 
 /*
  * Writes every pixel of `frames`: one image_at() for each frame's shape_reduced().
- * The caller may first lower `picture->frame_count` to 1.
+ * The caller may first lower `picture->frame_count` to 1. `decoder` gets its name, or is NULL.
  */
 bool codec_decode(const struct picture *picture, struct reduction reduction,
-                  const struct image *frames, struct warnings *warnings, struct error *error);
+                  const struct image *frames, const char **decoder, struct warnings *warnings,
+                  struct error *error);
 
 /* Fails if this build cannot write the format, or the format cannot hold the shape. */
 bool codec_can_encode(enum format format, struct shape shape, struct error *error);

@@ -137,7 +137,7 @@ static bool probe(struct reading *reading, struct picture *picture)
 bool codec_probe(struct bytes file, const struct decode_options *options, struct pool *pool,
                  struct picture *picture, struct warnings *warnings, struct error *error)
 {
-    struct reading reading = {FORMAT_COUNT, file, options, pool, warnings, error};
+    struct reading reading = {FORMAT_COUNT, file, options, pool, warnings, error, NULL};
     if (probe(&reading, picture))
         return true;
     sniff_curl_mistake(file, error);
@@ -178,11 +178,14 @@ static bool decode(const struct reading *reading, const struct picture *picture,
 }
 
 bool codec_decode(const struct picture *picture, struct reduction reduction,
-                  const struct image *frames, struct warnings *warnings, struct error *error)
+                  const struct image *frames, const char **decoder, struct warnings *warnings,
+                  struct error *error)
 {
     struct pool scratch = {0};
-    const struct reading reading = {picture->format, picture->file, &picture->options,
-                                    &scratch,        warnings,      error};
+    const struct reading reading = {
+        picture->format, picture->file, &picture->options, &scratch, warnings, error, decoder};
+    if (decoder)
+        *decoder = picture->decoder;
     const bool ok = decode(&reading, picture, reduction, frames);
     pool_free(&scratch);
     if (!ok)

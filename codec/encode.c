@@ -76,12 +76,12 @@ bool codec_encode(const struct image *frames, int frame_count, const struct enco
         warnings_add(warnings, "XMP is not carried over to %s", name);
 
     struct pool scratch = {0};
-    const struct writing writing = {frames,        frame_count, origin->frames,
-                                    origin->plays, options,     origin->metadata,
-                                    &scratch,      out,         error};
+    const struct writing writing = {frames,  frame_count,      origin->frames, origin->plays,
+                                    options, origin->metadata, &scratch,       out,
+                                    error,   encoder};
+    *encoder = writer->name;
     const bool ok = writer->write(&writing);
     pool_free(&scratch);
-    *encoder = writer->name;
     return ok;
 }
 

@@ -71,6 +71,7 @@ struct reading {
     struct pool *pool;
     struct warnings *warnings;
     struct error *error;
+    const char **decoder; /* Or NULL. For a reader that turns to another than its header names. */
 };
 
 struct reader {

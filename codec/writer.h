@@ -14,6 +14,7 @@ struct writing {
     struct pool *pool; /* For scratch memory. */
     struct buffer *out;
     struct error *error;
+    const char **encoder; /* Already named, unless the writer has several. */
 };
 
 bool write_jpeg(const struct writing *writing);

@@ -6,6 +6,7 @@
 struct input {
     const struct picture *picture;
     struct reduction reduction;
+    const char *decoder;
     bool gpu_decodes;
     struct jpeg_scratch scratch; /* If it does. */
     struct image *frames;        /* Where the host decodes it otherwise. */
@@ -116,13 +117,13 @@ static bool set_up(struct pass *pass)
            set_up_input(pass, &pass->overlay, &task->overlay, (struct reduction){.shrink = 1});
 }
 
-static bool decode_on_host(struct pass *pass, const struct input *input)
+static bool decode_on_host(struct pass *pass, struct input *input)
 {
     if (input->gpu_decodes || input->picture->frame_count == 0)
         return true;
     const double start = clock_ms();
     const bool decoded = codec_decode(input->picture, input->reduction, input->frames,
-                                      &pass->job->warnings, &pass->job->error);
+                                      &input->decoder, &pass->job->warnings, &pass->job->error);
     pass->result->ms[STAGE_DECODE] += clock_ms() - start;
     return decoded;
 }
@@ -293,7 +294,7 @@ static void report(const struct pass *pass)
     struct result *result = pass->result;
     struct plan *const *plans = pass->task->plans;
     result->device = pass->options.lane->backend->name;
-    result->decoder = pass->image.gpu_decodes ? "cuda" : pass->job->picture.decoder;
+    result->decoder = pass->image.gpu_decodes ? "cuda" : pass->image.decoder;
     result->op_times = plans[0]->times;
     result->op_time_count = plans[0]->time_count;
     for (int frame = 0; frame < pass->job->picture.frame_count; frame++)

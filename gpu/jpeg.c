@@ -19,7 +19,7 @@ static void upload_coefficients(struct lane *lane, const struct jpeg_scan *scan,
 {
     struct spectrum spectrum;
     const double start = clock_ms();
-    if (!progressive_read(scan, host_scratch, &spectrum))
+    if (!progressive_read(scan, host_scratch, lane->deadline, &spectrum))
         *decoding->rejected = 1;
     *decode_ms += clock_ms() - start;
     lane->backend->lap(lane, NULL);
@@ -66,10 +66,9 @@ size_t gpu_jpeg_encode_bytes(struct shape shape)
 static bool collect(struct lane *lane, const struct encoding *encoding, struct buffer *out,
                     struct error *error)
 {
-    static const uint8_t end_of_image[] = {0xFF, 0xD9};
     const size_t size = encoding->encoded->size;
     const size_t near_size = min_size(size, encoding->near_size);
-    if (!buffer_reserve(out, size + sizeof end_of_image, error) ||
+    if (!buffer_reserve(out, size + END_MARKER_BYTES, error) ||
         !buffer_append(out, encoding->near, near_size, error))
         return false;
 
@@ -78,8 +77,7 @@ static bool collect(struct lane *lane, const struct encoding *encoding, struct b
                             size - near_size);
         out->size += size - near_size;
     }
-    return lane->backend->wait(lane, error) &&
-           buffer_append(out, end_of_image, sizeof end_of_image, error);
+    return lane->backend->wait(lane, error) && jpeg_end_file(out, error);
 }
 
 bool gpu_jpeg_encode(struct lane *lane, const struct jpeg_scan *scan, struct image image,

@@ -87,7 +87,7 @@ struct image must_decode(const char *path, struct pool *pool)
     const struct shape shape = picture.frames[0].shape;
     const struct image image = image_at(must_allocate(pool, shape_bytes(shape)), shape);
     const struct reduction whole = {.shrink = 1};
-    must(codec_decode(&picture, whole, &image, &warnings, &error), &error);
+    must(codec_decode(&picture, whole, &image, NULL, &warnings, &error), &error);
     return image;
 }
 

@@ -1,8 +1,27 @@
 librasterd_a_SOURCES += \
+	codec/jpeg/avx2/avx2.h \
 	codec/jpeg/band.c codec/jpeg/band.h \
+	codec/jpeg/bits.c codec/jpeg/bits.h \
 	codec/jpeg/dct.h \
 	codec/jpeg/grid.c codec/jpeg/grid.h \
 	codec/jpeg/huffman.c codec/jpeg/huffman.h \
 	codec/jpeg/library.c codec/jpeg/library.h codec/jpeg/read.c codec/jpeg/write.c \
 	codec/jpeg/progressive.c codec/jpeg/progressive.h \
-	codec/jpeg/scan.h
+	codec/jpeg/scan.h \
+	codec/jpeg/ycbcr.h
+
+if X86_64
+librasterd_a_SOURCES += \
+	codec/jpeg/avx2/avx2.c \
+	codec/jpeg/avx2/batch.c codec/jpeg/avx2/batch.h \
+	codec/jpeg/avx2/coder.c codec/jpeg/avx2/coder.h \
+	codec/jpeg/avx2/decode.c codec/jpeg/avx2/encode.c \
+	codec/jpeg/avx2/forward.c codec/jpeg/avx2/forward.h \
+	codec/jpeg/avx2/inverse.c codec/jpeg/avx2/inverse.h \
+	codec/jpeg/avx2/rgb.c codec/jpeg/avx2/rgb.h \
+	codec/jpeg/avx2/sequential.c codec/jpeg/avx2/sequential.h \
+	codec/jpeg/avx2/vector.h \
+	codec/jpeg/avx2/ycc.c codec/jpeg/avx2/ycc.h
+else
+librasterd_a_SOURCES += codec/jpeg/avx2/absent.c
+endif

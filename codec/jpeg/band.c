@@ -1,8 +1,5 @@
 #include "codec/jpeg/band.h"
 
-#include <endian.h>
-#include <string.h>
-
 struct cursor {
     const uint8_t *data;
     size_t position;       /* In bits. */
@@ -10,59 +7,26 @@ struct cursor {
     uint32_t predictors[3];
 };
 
-bool band_table_init(struct band_table *table, const struct huffman_spec *spec, bool is_dc)
-{
-    if (!huffman_table_init(&table->table, spec, is_dc))
-        return false;
-    for (uint32_t i = 0; i < COUNT_OF(table->lookup); i++) {
-        const struct huffman_code code =
-            huffman_search(&table->table, i << (16 - BAND_LOOKUP_BITS));
-        table->lookup[i] = code.length <= BAND_LOOKUP_BITS ? code : (struct huffman_code){0};
-    }
-    return true;
-}
-
-/* The next 57 bits or more. */
-static uint64_t peek(const struct cursor *cursor)
-{
-    uint64_t bytes;
-    memcpy(&bytes, cursor->data + cursor->position / 8, sizeof bytes);
-    return be64toh(bytes) << cursor->position % 8;
-}
-
 /* Up to 63 bits. */
 static uint64_t take(struct cursor *cursor, unsigned count)
 {
     const unsigned rest = (unsigned)cursor->data[cursor->position / 8 + 8] << cursor->position % 8;
-    const uint64_t window = peek(cursor) | rest >> 8;
+    const uint64_t window = peek_bits(cursor->data, cursor->position) | rest >> 8;
     cursor->position += count;
     return window >> 1 >> (63 - count);
 }
 
-struct symbol {
-    unsigned zeros, size;
-    int value;
-    bool valid;
-};
-
-/* A code, and the value that follows it. */
-static struct symbol take_symbol(struct cursor *cursor, const struct band_table *table)
+static struct symbol take_symbol(struct cursor *cursor, const struct code_table *table)
 {
-    const uint64_t window = peek(cursor);
-    struct huffman_code code = table->lookup[window >> (64 - BAND_LOOKUP_BITS)];
-    if (code.length == 0)
-        code = huffman_search(&table->table, (uint32_t)(window >> 48));
-    const unsigned size = code.symbol & 15;
-    const unsigned length = code.length + size;
-    cursor->position += length;
-    const int value = huffman_value((uint32_t)(window >> 1 >> (63 - length)), size);
-    return (struct symbol){code.symbol >> 4, size, value, code.length > 0};
+    const struct symbol symbol = symbol_at(peek_bits(cursor->data, cursor->position), table);
+    cursor->position += symbol.length;
+    return symbol;
 }
 
 /* Whether the symbol ends this block's new coefficients, and perhaps those of more blocks. */
 static bool starts_empty_run(struct cursor *cursor, struct symbol symbol)
 {
-    if (symbol.size > 0 || symbol.zeros == 15)
+    if (!symbol_ends_block(symbol))
         return false;
     cursor->empty_blocks = (1U << symbol.zeros) + (uint32_t)take(cursor, symbol.zeros);
     return true;
@@ -77,7 +41,7 @@ static bool read_dc(struct cursor *cursor, const struct band *band, int componen
     const struct symbol symbol = take_symbol(cursor, band->tables[component]);
     cursor->predictors[component] += (uint32_t)symbol.value;
     *dc = cursor->predictors[component] << band->shift;
-    return symbol.valid;
+    return symbol.length > 0;
 }
 
 static bool read_first_bits(struct cursor *cursor, const struct band *band, int16_t *coefficients,
@@ -86,7 +50,7 @@ static bool read_first_bits(struct cursor *cursor, const struct band *band, int1
     uint64_t found = 0;
     for (int index = band->first; cursor->empty_blocks == 0 && index <= band->last; index++) {
         const struct symbol symbol = take_symbol(cursor, band->tables[band->component]);
-        if (!symbol.valid || (int)symbol.size + band->shift > 14)
+        if (symbol.length == 0 || (int)symbol.size + band->shift > 14)
             return false;
         if (starts_empty_run(cursor, symbol))
             break;
@@ -139,7 +103,7 @@ static bool read_next_bit(struct cursor *cursor, const struct band *band, int16_
 
     while (cursor->empty_blocks == 0 && (zeros_ahead | known_ahead)) {
         const struct symbol symbol = take_symbol(cursor, band->tables[band->component]);
-        if (!symbol.valid || symbol.size > 1)
+        if (symbol.length == 0 || symbol.size > 1)
             return false;
         if (starts_empty_run(cursor, symbol))
             break;

@@ -10,8 +10,12 @@
 #include "image/portable.h"
 
 enum {
+    DCT_GAIN = 8, /* Of the forward transform's two passes. */
     DCT_BITS = 13,
-    DCT_GUARD_BITS = 2 /* Kept between the two passes. */
+    DCT_GUARD_BITS = 2,                                   /* Kept between the two passes. */
+    SAMPLE_FRACTION_BITS = DCT_BITS + DCT_GUARD_BITS + 3, /* After the inverse's second pass. */
+    /* No picture needs more. Beyond it, libjpeg-turbo's 16-bit vector code wraps around. */
+    DCT_RANGE = 1 << 14,
 };
 
 PORTABLE int descale(int value, int bits)
@@ -32,6 +36,21 @@ PORTABLE void dct_rotate_odd(int a, int b, int c, int d, int out[4])
     out[1] = a * 9633 - b * 2259 - c * 11362 - d * 6436;
     out[2] = a * 6437 - b * 11362 + c * 2261 + d * 9633;
     out[3] = a * 2260 - b * 6436 + c * 9633 - d * 11363;
+}
+
+/* One entry of each matrix: the weight of a frequency in one of the first samples. */
+PORTABLE int dct_even_weight(int sample, int frequency)
+{
+    int column[2];
+    dct_rotate_even(frequency == 2, frequency == 6, column);
+    return column[sample];
+}
+
+PORTABLE int dct_odd_weight(int sample, int frequency)
+{
+    int column[4];
+    dct_rotate_odd(frequency == 1, frequency == 3, frequency == 5, frequency == 7, column);
+    return column[sample];
 }
 
 /* Transforms eight values, `step` apart, in place. The results carry DCT_BITS of fraction. */

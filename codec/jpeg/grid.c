@@ -15,3 +15,21 @@ struct grid grid_of(const struct jpeg_scan *scan)
     grid.blocks = grid.mcus * grid.slots;
     return grid;
 }
+
+struct scaling scaling_of(const struct jpeg_scan *scan, int shrink)
+{
+    /* At a reduced scale, 4:2:0 chroma is reduced half as much, and then fits the pixels. */
+    const bool chroma_fits = shrink > 1 && scan->luma_across * scan->luma_down == 4;
+    const int across = chroma_fits ? 1 : scan->luma_across;
+    const int down = chroma_fits ? 1 : scan->luma_down;
+    const int chroma_size = (chroma_fits ? 16 : 8) / shrink;
+    const struct shape luma = shape_reduced(scan->shape, (struct reduction){shrink, true});
+    const struct shape chroma = {divide_up(luma.width, across), divide_up(luma.height, down), 1};
+    return (struct scaling){
+        .planes = {luma, chroma, chroma},
+        .block_sizes = {8 / shrink, chroma_size, chroma_size},
+        .chroma_across = across,
+        .chroma_down = down,
+        .interpolate = shrink < 8 && (across == 1 || chroma.width > 2),
+    };
+}

@@ -19,7 +19,18 @@ struct block {
     alignas(16) int16_t coefficients[64]; /* In zigzag order. The first is unused. */
 };
 
+/* The planes that blocks become at some scale, and how their chroma is enlarged to fit luma. */
+struct scaling {
+    struct shape planes[3];
+    int block_sizes[3];             /* 8 samples a side, or fewer at a reduced scale. */
+    int chroma_across, chroma_down; /* Pixels for each sample of a chroma plane. */
+    bool interpolate;               /* Between those samples. */
+};
+
 struct grid grid_of(const struct jpeg_scan *scan);
+
+/* As libjpeg-turbo decides it. */
+struct scaling scaling_of(const struct jpeg_scan *scan, int shrink);
 
 PORTABLE int slot_component(const struct grid *grid, int slot)
 {
@@ -35,6 +46,15 @@ PORTABLE int block_index(const struct grid *grid, int component, int x, int y)
     const int tall = grid->luma_down - 1;
     const int mcu = (y >> tall) * grid->mcus_across + (x >> wide);
     return mcu * grid->slots + (y & tall) * grid->luma_across + (x & wide);
+}
+
+/* Whether a slot of the MCU in column `x` and row `y` only fills it up, wholly outside the image.
+ */
+PORTABLE bool is_filler(const struct grid *grid, struct shape shape, int x, int y, int slot)
+{
+    x = x * grid->luma_across + (slot & (grid->luma_across - 1));
+    y = y * grid->luma_down + (slot >> (grid->luma_across - 1));
+    return slot < grid->luma_slots && (8 * x >= shape.width || 8 * y >= shape.height);
 }
 
 /* Where the coefficient at `row` and `column` stands in zigzag order. Folds for constants. */

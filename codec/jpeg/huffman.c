@@ -24,3 +24,12 @@ bool huffman_table_init(struct huffman_table *table, const struct huffman_spec *
             return false;
     return true;
 }
+
+void huffman_assign_codes(uint32_t *codes, const struct huffman_spec *spec)
+{
+    const uint8_t *symbol = spec->symbols;
+    uint32_t code = 0;
+    for (uint32_t length = 1; length <= 16; length++, code *= 2)
+        for (int i = 0; i < spec->counts[length - 1]; i++)
+            codes[*symbol++] = code++ << CODE_LENGTH_BITS | length;
+}

@@ -1,4 +1,4 @@
-/* Canonical Huffman codes, for decoding (T.81 annex C and F.2.2). */
+/* Canonical Huffman codes (T.81 annex C and F.2.2). */
 #pragma once
 
 #include <stdalign.h>
@@ -20,8 +20,19 @@ struct huffman_code {
 };
 
 enum {
-    FIRST_RESTART_MARKER = 0xD0 /* Of eight, which take turns. */
+    END_OF_BLOCK = 0x00, /* Two AC symbols. */
+    SIXTEEN_ZEROS = 0xF0,
+    CODE_LENGTH_BITS = 5,
 };
+
+/* For encoding: sets each symbol's entry to its code, and then its length in CODE_LENGTH_BITS. */
+void huffman_assign_codes(uint32_t *codes, const struct huffman_spec *spec);
+
+/* The code of the marker that follows a scan's restart interval. Eight take turns. */
+PORTABLE int restart_marker(int interval)
+{
+    return 0xD0 + interval % 8;
+}
 
 /* False if the table is not sound. */
 bool huffman_table_init(struct huffman_table *table, const struct huffman_spec *spec, bool is_dc);

@@ -4,6 +4,7 @@
 
 #include "codec/binary.h"
 #include "codec/jpeg/scan.h"
+#include "image/clock.h"
 #include "image/layout.h"
 
 /* T.81 table B.1. */
@@ -32,42 +33,19 @@ struct parser {
     uint8_t *clean; /* Room for all the data. */
 
     const uint8_t *components; /* The frame header's three bytes for each. */
-    struct band_table tables[2][4];
+    struct code_table tables[2][4];
     bool defined[2][4];
     int restart_interval;
     int scans;
     uint8_t shifts[3][64]; /* The lowest bit that each coefficient has got. */
 };
 
-/* Returns -1 if anything but a marker comes next. */
-static int take_marker(struct parser *parser)
-{
-    size_t i = 0;
-    while (i < parser->rest.size && parser->rest.data[i] == 0xFF)
-        i++;
-    if (i == 0 || i == parser->rest.size)
-        return -1;
-    const int code = parser->rest.data[i];
-    parser->rest = bytes_from(parser->rest, i + 1);
-    return code;
-}
-
 /* The entropy-coded data up to the next marker, without its stuffing. */
 static struct bytes take_interval(struct parser *parser)
 {
-    uint8_t *end = parser->clean;
-    while (parser->rest.size > 0) {
-        const struct bytes rest = parser->rest;
-        const uint8_t *high = memchr(rest.data, 0xFF, rest.size);
-        const size_t plain = high ? (size_t)(high - rest.data) : rest.size;
-        const bool stuffed = plain + 1 < rest.size && rest.data[plain + 1] == 0;
-        end = mempcpy(end, rest.data, plain + stuffed);
-        parser->rest = bytes_from(rest, stuffed ? plain + 2 : plain);
-        if (!stuffed)
-            break;
-    }
-    memset(end, 0, BAND_PADDING);
-    return (struct bytes){parser->clean, (size_t)(end - parser->clean)};
+    const size_t size = take_unstuffed(&parser->rest, parser->clean, parser->rest.size);
+    memset(parser->clean + size, 0, BLOCK_READ_BYTES);
+    return (struct bytes){parser->clean, size};
 }
 
 static bool read_tables(struct parser *parser, struct bytes segment)
@@ -85,7 +63,7 @@ static bool read_tables(struct parser *parser, struct bytes segment)
             return false;
         memcpy(spec.symbols, segment.data + 17, count);
         parser->defined[is_ac][number] =
-            band_table_init(&parser->tables[is_ac][number], &spec, !is_ac);
+            code_table_init(&parser->tables[is_ac][number], &spec, !is_ac);
         segment = bytes_from(segment, 17 + count);
     }
     return true;
@@ -157,7 +135,7 @@ static bool read_scan(struct parser *parser, struct bytes segment)
     const int interval = parser->restart_interval > 0 ? parser->restart_interval : units;
 
     for (int unit = 0; unit < units; unit += interval) {
-        if (unit > 0 && take_marker(parser) != FIRST_RESTART_MARKER + (unit / interval - 1) % 8)
+        if (unit > 0 && take_marker(&parser->rest) != restart_marker(unit / interval - 1))
             return false;
         if (!band_decode(&band, take_interval(parser), unit, min_int(unit + interval, units),
                          parser->spectrum))
@@ -210,7 +188,7 @@ static uint8_t *lay_out(const struct jpeg_scan *scan, struct spectrum *spectrum,
     spectrum->dc = layout_add(layout, blocks * sizeof *spectrum->dc);
     spectrum->blocks = layout_add(layout, blocks * sizeof *spectrum->blocks);
     spectrum->nonzero = layout_add(layout, blocks * sizeof *spectrum->nonzero);
-    return layout_add(layout, scan->data.size + BAND_PADDING);
+    return layout_add(layout, scan->data.size + BLOCK_READ_BYTES);
 }
 
 size_t progressive_scratch_bytes(const struct jpeg_scan *scan)
@@ -221,15 +199,16 @@ size_t progressive_scratch_bytes(const struct jpeg_scan *scan)
     return layout.size;
 }
 
-bool progressive_read(const struct jpeg_scan *scan, void *scratch, struct spectrum *spectrum)
+bool progressive_read(const struct jpeg_scan *scan, void *scratch, double deadline,
+                      struct spectrum *spectrum)
 {
     struct parser parser = {.scan = scan, .spectrum = spectrum, .rest = bytes_from(scan->data, 2)};
     parser.clean = lay_out(scan, spectrum, &(struct layout){.base = scratch});
     memset(scratch, 0, (size_t)(parser.clean - (uint8_t *)scratch));
     memset(parser.shifts, UNSEEN, sizeof parser.shifts);
 
-    for (int marker; (marker = take_marker(&parser)) != END_OF_IMAGE;)
-        if (!read_segment(&parser, marker))
+    for (int marker; (marker = take_marker(&parser.rest)) != END_OF_IMAGE;)
+        if (!read_segment(&parser, marker) || (marker == START_OF_SCAN && clock_ms() > deadline))
             return false;
     return has_every_bit(&parser);
 }

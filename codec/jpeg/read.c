@@ -1,4 +1,6 @@
+#include "codec/jpeg/avx2/avx2.h"
 #include "codec/jpeg/library.h"
+#include "codec/jpeg/progressive.h"
 #include "codec/metadata.h"
 #include "codec/reader.h"
 
@@ -184,6 +186,8 @@ static bool describe_scan(const struct decoder *decoder, struct header *header)
             jpeg_describe_component(it, jpeg->quant_tbl_ptrs, jpeg->dc_huff_tbl_ptrs,
                                     jpeg->ac_huff_tbl_ptrs, &scan->components[i]);
     }
+    if (scan->progressive)
+        header->decoder_bytes = max_size(header->decoder_bytes, progressive_scratch_bytes(scan));
     header->scan = scan;
     return true;
 }
@@ -214,12 +218,19 @@ static bool describe(struct decoder *decoder, struct header *header)
     return !is_plain(jpeg) || describe_scan(decoder, header);
 }
 
+static const char library_name[] = "libjpeg-turbo";
+
+static bool has_own_decoder(const struct header *header)
+{
+    return header->scan && jpeg_avx2_takes(header->scan->shape);
+}
+
 static bool probe(const struct reading *reading, struct header *header)
 {
-    header_name_decoder(header, "libjpeg-turbo");
     struct decoder decoder = {.reading = reading};
     const bool ok = describe(&decoder, header);
     jpeg_destroy_decompress(&decoder.jpeg);
+    header_name_decoder(header, has_own_decoder(header) ? "rasterd" : library_name);
     return ok;
 }
 
@@ -283,7 +294,14 @@ static struct bytes without_last_segment(struct bytes file)
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
-    (void)header;
+    if (has_own_decoder(header) &&
+        jpeg_avx2_decode(header->scan, reduction.shrink, pages[0], reading->options->deadline))
+        return true;
+    if (!reading_in_time(reading))
+        return false;
+    if (reading->decoder)
+        *reading->decoder = library_name;
+
     struct decoder decoder = {.reading = reading};
     bool ok = read_pixels(&decoder, reduction, pages[0]);
     jpeg_destroy_decompress(&decoder.jpeg);

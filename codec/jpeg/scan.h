@@ -1,7 +1,7 @@
 /*
  * A plain JPEG, as libjpeg-turbo reads or writes its header: 8 bits, Huffman-coded, gray or
- * YCbCr, and either all in one scan or progressive. The GPU back end codes it from this
- * description.
+ * YCbCr, and either all in one scan or progressive. Our own coders, on the GPU and on the
+ * host, work from this description.
  */
 #pragma once
 
@@ -36,3 +36,10 @@ struct jpeg_scan {
 bool jpeg_begin_file(struct shape shape, const struct encode_options *options,
                      const struct metadata *metadata, struct buffer *out, struct jpeg_scan *scan,
                      struct error *error);
+
+enum {
+    END_MARKER_BYTES = 2
+};
+
+/* Appends what follows that data. */
+bool jpeg_end_file(struct buffer *out, struct error *error);

@@ -1,4 +1,5 @@
 #include "codec/binary.h"
+#include "codec/jpeg/avx2/avx2.h"
 #include "codec/jpeg/library.h"
 #include "codec/metadata.h"
 #include "codec/writer.h"
@@ -57,8 +58,7 @@ static void write_segment(struct encoder *encoder, const char *name, struct byte
         jpeg_write_m_byte(&encoder->jpeg, content.data[i]);
 }
 
-/* The defaults, the slow integer DCT and the standard tables, are what the GPU's encoder matches.
- */
+/* Our own encoders match the defaults: the slow integer DCT and the standard tables. */
 static void start(struct encoder *encoder, struct shape shape)
 {
     const struct encode_options *options = encoder->writing->options;
@@ -110,14 +110,6 @@ static bool write_image(struct encoder *encoder, struct image image)
     return true;
 }
 
-bool write_jpeg(const struct writing *writing)
-{
-    struct encoder encoder = {.writing = writing};
-    const bool ok = write_image(&encoder, writing->frames[0]);
-    jpeg_destroy_compress(&encoder.jpeg);
-    return ok;
-}
-
 static bool write_headers(struct encoder *encoder, struct jpeg_scan *scan)
 {
     if (setjmp(encoder->failure.escape))
@@ -146,6 +138,33 @@ bool jpeg_begin_file(struct shape shape, const struct encode_options *options,
     struct encoder encoder = {.writing = &writing};
     *scan = (struct jpeg_scan){.shape = shape};
     const bool ok = write_headers(&encoder, scan);
+    jpeg_destroy_compress(&encoder.jpeg);
+    return ok;
+}
+
+bool jpeg_end_file(struct buffer *out, struct error *error)
+{
+    static const uint8_t end_of_image[] = {0xFF, JPEG_EOI};
+    return buffer_append(out, end_of_image, sizeof end_of_image, error);
+}
+
+static bool write_with_own_encoder(const struct writing *writing, struct image image)
+{
+    *writing->encoder = "rasterd";
+    struct jpeg_scan scan;
+    return jpeg_begin_file(image_shape(image), writing->options, &writing->metadata, writing->out,
+                           &scan, writing->error) &&
+           jpeg_avx2_encode(&scan, image, writing->pool, writing->out, writing->error) &&
+           jpeg_end_file(writing->out, writing->error);
+}
+
+bool write_jpeg(const struct writing *writing)
+{
+    const struct image image = writing->frames[0];
+    if (!writing->options->progressive && jpeg_avx2_takes(image_shape(image)))
+        return write_with_own_encoder(writing, image);
+    struct encoder encoder = {.writing = writing};
+    const bool ok = write_image(&encoder, image);
     jpeg_destroy_compress(&encoder.jpeg);
     return ok;
 }

@@ -184,7 +184,7 @@ static __global__ void __launch_bounds__(TILE_THREADS, 1024 / TILE_THREADS)
 
     int blocks_at_end;
     const int first_block = place_pieces(tile, &decoding, index, &blocks_at_end);
-    struct reader reader = {};
+    struct piece_reader reader = {};
     if (threadIdx.x < TILE_PIECES)
         reader = write_piece(tile, &decoding, (int)threadIdx.x, first_block);
     complete_dc(&decoding, &reader,

@@ -27,25 +27,18 @@ static bool build_tables(struct decoding *decoding, const struct jpeg_scan *scan
     return true;
 }
 
-/* Sizes the planes, and decides how chroma is enlarged, as libjpeg-turbo does. */
 static void lay_out_planes(struct decoding *decoding, const struct jpeg_scan *scan, int shrink,
                            struct layout *layout)
 {
-    /* At a reduced scale, 4:2:0 chroma is reduced half as much, and then fits the pixels. */
-    const bool chroma_fits = shrink > 1 && decoding->grid.luma_slots == 4;
-    decoding->chroma_across = chroma_fits ? 1 : scan->luma_across;
-    decoding->chroma_down = chroma_fits ? 1 : scan->luma_down;
-
     const struct image image = decoding->image;
-    const struct shape luma = {image.width, image.height, 1};
-    const struct shape chroma = {divide_up(image.width, decoding->chroma_across),
-                                 divide_up(image.height, decoding->chroma_down), 1};
-    decoding->interpolate = shrink < 8 && (decoding->chroma_across == 1 || chroma.width > 2);
-
+    const struct scaling scaling = scaling_of(scan, shrink);
+    decoding->chroma_across = scaling.chroma_across;
+    decoding->chroma_down = scaling.chroma_down;
+    decoding->interpolate = scaling.interpolate;
     for (int i = 0; i < image.channels; i++) {
         struct plane *plane = &decoding->planes[i];
-        plane->image = image.channels == 1 ? image : layout_image(layout, i == 0 ? luma : chroma);
-        plane->block_size = (i > 0 && chroma_fits ? 16 : 8) / shrink;
+        plane->image = image.channels == 1 ? image : layout_image(layout, scaling.planes[i]);
+        plane->block_size = scaling.block_sizes[i];
         memcpy(plane->quantizers, scan->components[i].quantizers, sizeof plane->quantizers);
     }
 }

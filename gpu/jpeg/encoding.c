@@ -2,29 +2,20 @@
 
 #include <assert.h>
 
+#include "codec/jpeg/dct.h"
 #include "codec/jpeg/scan.h"
 #include "image/layout.h"
-
-/* T.81 annex C. */
-static void assign_codes(uint32_t *codes, const struct huffman_spec *spec)
-{
-    const uint8_t *symbol = spec->symbols;
-    uint32_t code = 0;
-    for (uint32_t length = 1; length <= 16; length++, code *= 2)
-        for (int i = 0; i < spec->counts[length - 1]; i++)
-            codes[*symbol++] = code++ << CODE_LENGTH_BITS | length;
-}
 
 static void build_tables(struct coder_tables *tables, const struct jpeg_component *component)
 {
     for (int i = 0; i < 64; i++) {
-        const uint32_t divisor = 8U * component->quantizers[i]; /* The transform's gain is 8. */
-        assert(divisor > 0 && divisor < 8 * 256);
+        const uint32_t divisor = DCT_GAIN * component->quantizers[i];
+        assert(divisor > 0 && divisor < DCT_GAIN * 256);
         tables->reciprocals[i] = UINT32_MAX / divisor + 1;
         tables->halves[i] = (uint16_t)(divisor / 2);
     }
-    assign_codes(tables->dc_codes, &component->dc);
-    assign_codes(tables->ac_codes, &component->ac);
+    huffman_assign_codes(tables->dc_codes, &component->dc);
+    huffman_assign_codes(tables->ac_codes, &component->ac);
 }
 
 static size_t lay_out(struct encoding *encoding, void *scratch)

@@ -4,13 +4,13 @@
 #include <stdalign.h>
 
 #include "codec/jpeg/grid.h"
+#include "codec/jpeg/huffman.h"
 
 enum {
     STRIP_BLOCKS = 192, /* One for each thread; a whole number of MCUs of 1, 3, 4 or 6. */
     /* On average over a strip. Only noise at qualities near 100 takes more. */
     MAX_CODED_BLOCK_BYTES = 100,
     MAX_STUFFED_BLOCK_BYTES = 128,
-    CODE_LENGTH_BITS = 5,
 };
 
 /* For luma, or for both chroma components. */
@@ -18,7 +18,7 @@ struct coder_tables {
     /* A division by multiplying: the quantizer's reciprocal in 32 bits, and half of it. By rows. */
     alignas(16) uint32_t reciprocals[64];
     uint16_t halves[64];
-    /* By symbol: the code, then its length in CODE_LENGTH_BITS. */
+    /* From huffman_assign_codes(). */
     uint32_t dc_codes[16];
     uint32_t ac_codes[256];
 };

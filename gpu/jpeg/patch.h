@@ -1,6 +1,7 @@
 /* From the three planes to RGB, for the square patch of pixels that one thread makes. */
 #pragma once
 
+#include "codec/jpeg/ycbcr.h"
 #include "gpu/intrinsics.h"
 #include "gpu/jpeg/decoding.h"
 
@@ -61,7 +62,7 @@ PORTABLE void enlarge_chroma(const struct decoding *decoding, struct chroma_row 
     const bool tall = decoding->chroma_down == 2;
     const uint32_t weights[2] = {decoding->interpolate ? 0x03010903U : 0x1000U,
                                  decoding->interpolate ? 0x01030309U : 0x0010U};
-    const int rounding[2] = {tall ? 8 : 4, tall ? 7 : 8};
+    const int rounding[2] = {chroma_rounding(tall, 0), chroma_rounding(tall, 1)};
     UNROLLED
     for (int i = 0; i < PATCH_SIDE; i++) {
         const uint32_t first = (uint32_t)(i + 1) / 2;
@@ -72,7 +73,7 @@ PORTABLE void enlarge_chroma(const struct decoding *decoding, struct chroma_row 
     }
 }
 
-/* JFIF's formulas, in 16 bits. The last word may end in the row's padding. */
+/* The last word may end in the row's padding. */
 PORTABLE void store_rgb(uint64_t lumas, const int *blues, const int *reds, uint8_t *out, int width)
 {
     int rgb[PATCH_SIDE * 3];
@@ -81,9 +82,9 @@ PORTABLE void store_rgb(uint64_t lumas, const int *blues, const int *reds, uint8
         /* Luma times 65536, and a half for rounding. */
         const int luma =
             (int)pick_bytes((uint32_t)(lumas >> i / 4 * 32), 0x8000, 0x4054 + i % 4 * 0x100);
-        rgb[3 * i] = (luma + 91881 * reds[i]) >> 16;
-        rgb[3 * i + 1] = (luma - 22554 * blues[i] - 46802 * reds[i]) >> 16;
-        rgb[3 * i + 2] = (luma + 116130 * blues[i]) >> 16;
+        rgb[3 * i] = (luma + RED_PER_CR * reds[i]) >> 16;
+        rgb[3 * i + 1] = (luma + GREEN_PER_CB * blues[i] + GREEN_PER_CR * reds[i]) >> 16;
+        rgb[3 * i + 2] = (luma + BLUE_PER_CB * blues[i]) >> 16;
     }
     UNROLLED
     for (int i = 0; i < 3 * PATCH_SIDE; i += 8) {

@@ -34,7 +34,7 @@ PORTABLE struct predictors predictors_join(struct predictors earlier, struct pre
     return later;
 }
 
-struct reader {
+struct piece_reader {
     int position, slot, index;
     int block; /* Counted from the scan's start when writing, else from the piece's. */
 
@@ -46,8 +46,8 @@ struct reader {
     bool flawed;
 };
 
-PORTABLE void write_token(struct reader *reader, const struct decoding *decoding, uint32_t token,
-                          uint32_t window)
+PORTABLE void write_token(struct piece_reader *reader, const struct decoding *decoding,
+                          uint32_t token, uint32_t window)
 {
     const int value = huffman_value(funnel(0, window, token), token_size(token));
     const int index = reader->index + (int)token_advance(token) - 1;
@@ -71,13 +71,13 @@ PORTABLE uint32_t window_at(const struct tile *tile, int position)
     return funnel(words[0], words[1], (uint32_t)position);
 }
 
-PORTABLE int reader_pair(const struct reader *reader, const struct decoding *decoding)
+PORTABLE int reader_pair(const struct piece_reader *reader, const struct decoding *decoding)
 {
     return (int)(decoding->slot_pairs >> 4 * reader->slot & 3);
 }
 
 /* The token for the one code at the reader's position. */
-PORTABLE uint32_t next_token(const struct reader *reader, const struct tile *tile,
+PORTABLE uint32_t next_token(const struct piece_reader *reader, const struct tile *tile,
                              const struct decoding *decoding, uint32_t window)
 {
     const int pair = reader_pair(reader, decoding);
@@ -87,7 +87,7 @@ PORTABLE uint32_t next_token(const struct reader *reader, const struct tile *til
     return token ? token : search_token(&tile->tables[2 * pair + !is_dc], is_dc, window >> 16);
 }
 
-PORTABLE void pass_token(struct reader *reader, uint32_t token, int slots)
+PORTABLE void pass_token(struct piece_reader *reader, uint32_t token, int slots)
 {
     const int next_slot = reader->slot + 1 == slots ? 0 : reader->slot + 1;
     const int index = reader->index + (int)token_advance(token);
@@ -104,7 +104,7 @@ PORTABLE void pass_token(struct reader *reader, uint32_t token, int slots)
  * Each lookup needs the one before it, and that chain is the decoder's latency. Branches would
  * lengthen it, so tokens come in rounds without any, and the token 0 lets a round run idle.
  */
-PORTABLE void leap_over_codes(struct reader *reader, const struct tile *tile,
+PORTABLE void leap_over_codes(struct piece_reader *reader, const struct tile *tile,
                               const struct decoding *decoding, int end, int slots)
 {
     while (reader->position < end) {
@@ -128,7 +128,7 @@ PORTABLE void leap_over_codes(struct reader *reader, const struct tile *tile,
 }
 
 /* Reads the codes that start before `end` and stop short of `marker`. */
-PORTABLE void read_codes(struct reader *reader, const struct tile *tile,
+PORTABLE void read_codes(struct piece_reader *reader, const struct tile *tile,
                          const struct decoding *decoding, int end, int marker, bool writing)
 {
     /* Slots that all share their tables cannot be told apart, and need not be until writing. */
@@ -151,11 +151,11 @@ PORTABLE void read_codes(struct reader *reader, const struct tile *tile,
 }
 
 /* Inside the image, the only sound marker is the restart marker that is due. */
-PORTABLE void write_marker(struct reader *reader, const struct decoding *decoding, int code)
+PORTABLE void write_marker(struct piece_reader *reader, const struct decoding *decoding, int code)
 {
     const int interval = decoding->restart_blocks;
     if (interval == 0 || reader->index != 0 || reader->block % interval != 0 ||
-        code != FIRST_RESTART_MARKER + (reader->block / interval - 1) % 8)
+        code != restart_marker(reader->block / interval - 1))
         reader->flawed = true;
 
     reader->end_dc = min_int(reader->end_dc, reader->block);
@@ -163,10 +163,10 @@ PORTABLE void write_marker(struct reader *reader, const struct decoding *decodin
     reader->restarts++;
 }
 
-PORTABLE struct reader read_piece(struct tile *tile, const struct decoding *decoding, int piece,
-                                  uint32_t state, int block, bool writing)
+PORTABLE struct piece_reader read_piece(struct tile *tile, const struct decoding *decoding,
+                                        int piece, uint32_t state, int block, bool writing)
 {
-    struct reader reader = {0};
+    struct piece_reader reader = {0};
     reader.position = (int)(state >> STATE_POSITION_SHIFT);
     reader.slot = writing ? block % decoding->grid.slots : (int)(state >> STATE_SLOT_SHIFT & 7);
     reader.index = (int)(state & 63);
@@ -193,7 +193,7 @@ PORTABLE struct reader read_piece(struct tile *tile, const struct decoding *deco
 PORTABLE bool skim_piece(struct tile *tile, const struct decoding *decoding, int piece,
                          uint32_t entry)
 {
-    const struct reader reader = read_piece(tile, decoding, piece, entry, 0, false);
+    const struct piece_reader reader = read_piece(tile, decoding, piece, entry, 0, false);
     const uint32_t exit = make_state(reader.position, reader.slot, reader.index);
     const bool changed = exit != tile->entries[piece + 1];
     tile->block_counts[piece] = (uint16_t)reader.block;
@@ -223,17 +223,17 @@ PORTABLE void zero_coefficients(const struct tile *tile, const struct decoding *
 }
 
 /* Once the entries are right: writes the coefficients of a piece that starts in `block`. */
-PORTABLE struct reader write_piece(struct tile *tile, const struct decoding *decoding, int piece,
-                                   int block)
+PORTABLE struct piece_reader write_piece(struct tile *tile, const struct decoding *decoding,
+                                         int piece, int block)
 {
-    const struct reader reader =
+    const struct piece_reader reader =
         read_piece(tile, decoding, piece, tile->entries[piece], block, true);
     if (reader.flawed || reader.last_index > 63)
         *decoding->rejected = 1;
     return reader;
 }
 
-PORTABLE struct predictors piece_predictors(const struct reader *reader)
+PORTABLE struct predictors piece_predictors(const struct piece_reader *reader)
 {
     const struct predictors predictors = {
         {(uint16_t)reader->dc[0], (uint16_t)reader->dc[1], (uint16_t)reader->dc[2]},
@@ -242,7 +242,7 @@ PORTABLE struct predictors piece_predictors(const struct reader *reader)
 }
 
 /* Adds the predictors with which a piece began to the DC values that it wrote. */
-PORTABLE void complete_dc(const struct decoding *decoding, const struct reader *reader,
+PORTABLE void complete_dc(const struct decoding *decoding, const struct piece_reader *reader,
                           struct predictors before)
 {
     int slot = reader->first_dc % decoding->grid.slots;

@@ -5,12 +5,6 @@
 #include "gpu/intrinsics.h"
 #include "gpu/jpeg/decoding.h"
 
-enum {
-    /* No picture needs more. Beyond it, libjpeg-turbo's 16-bit vector code wraps around. */
-    DCT_RANGE = 1 << 14,
-    SAMPLE_FRACTION_BITS = DCT_BITS + DCT_GUARD_BITS + 3,
-};
-
 PORTABLE bool within_dct_range(const int values[64])
 {
     uint32_t bits = 0;

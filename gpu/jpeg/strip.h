@@ -7,13 +7,12 @@
 #include <stdlib.h>
 
 #include "codec/jpeg/dct.h"
+#include "codec/jpeg/ycbcr.h"
 #include "gpu/intrinsics.h"
 #include "gpu/jpeg/encoding.h"
 
 enum {
     STREAM_WORDS = STRIP_BLOCKS * MAX_CODED_BLOCK_BYTES / 4,
-    END_OF_BLOCK = 0x00,
-    SIXTEEN_ZEROS = 0xF0,
 };
 
 struct strip {
@@ -51,7 +50,7 @@ PORTABLE void strip_clear(struct strip *strip, const struct encoding *encoding, 
 }
 
 /*
- * Converts the pixels under one chroma sample of an MCU, by JFIF's formulas in 16 bits.
+ * Converts the pixels under one chroma sample of an MCU.
  * Past the image, the last column of pixels and the last row of samples repeat.
  */
 PORTABLE void sample_pixels(struct strip *strip, struct image image, int mcu, int place, int across,
@@ -75,9 +74,9 @@ PORTABLE void sample_pixels(struct strip *strip, struct image image, int mcu, in
         const int r = pixel[0];
         const int g = pixel[1];
         const int b = pixel[2];
-        lumas[i] = descale(19595 * r + 38470 * g + 7471 * b, 16) - 128;
-        blue += (32768 * b - 11059 * r - 21709 * g + 32767) >> 16;
-        red += (32768 * r - 27439 * g - 5329 * b + 32767) >> 16;
+        lumas[i] = descale(Y_PER_RED * r + Y_PER_GREEN * g + Y_PER_BLUE * b, 16) - 128;
+        blue += (CB_PER_BLUE * b + CB_PER_RED * r + CB_PER_GREEN * g + CHROMA_HALF) >> 16;
+        red += (CR_PER_RED * r + CR_PER_GREEN * g + CR_PER_BLUE * b + CHROMA_HALF) >> 16;
     }
     UNROLLED
     for (int i = 0; i < luma_slots; i++) {
@@ -87,9 +86,8 @@ PORTABLE void sample_pixels(struct strip *strip, struct image image, int mcu, in
         blocks[y / 8 * across + x / 8][y % 8 * 8 + x % 8] = (int16_t)luma;
     }
 
-    /* Rounding alternates, so that it adds no tint. */
     const int shift = luma_slots / 2;
-    const int rounding = luma_slots == 1 ? 0 : shift - 1 + column % 2;
+    const int rounding = mean_rounding(shift, column);
     blocks[luma_slots][place] = (int16_t)((blue + rounding) >> shift);
     blocks[luma_slots + 1][place] = (int16_t)((red + rounding) >> shift);
 }
@@ -127,16 +125,12 @@ struct coded_block {
     bool coded; /* It is neither in the strip's first MCU nor past the scan's end. */
 };
 
-/* Whether a luma block only fills up an MCU, wholly outside the image. */
-PORTABLE bool is_filler(const struct strip *strip, const struct encoding *encoding, int block)
+PORTABLE bool holds_filler(const struct strip *strip, const struct encoding *encoding, int block)
 {
     const struct grid *grid = &encoding->grid;
     const int mcu = block / grid->slots;
-    const int slot = block % grid->slots;
-    const int x = strip->mcus[mcu].x * grid->luma_across + (slot & (grid->luma_across - 1));
-    const int y = strip->mcus[mcu].y * grid->luma_down + (slot >> (grid->luma_across - 1));
-    return slot < grid->luma_slots &&
-           (8 * x >= encoding->image.width || 8 * y >= encoding->image.height);
+    return is_filler(grid, image_shape(encoding->image), strip->mcus[mcu].x, strip->mcus[mcu].y,
+                     block % grid->slots);
 }
 
 PORTABLE struct coded_block transform_samples(struct strip *strip, const struct encoding *encoding,
@@ -148,7 +142,7 @@ PORTABLE struct coded_block transform_samples(struct strip *strip, const struct 
     block.tables = &strip->tables[thread % encoding->grid.slots >= encoding->grid.luma_slots];
     block.coefficients = strip->blocks[thread];
     block.coded = in_scan && mcu > 0;
-    if (!in_scan || is_filler(strip, encoding, thread))
+    if (!in_scan || holds_filler(strip, encoding, thread))
         return block;
 
     int values[64];
@@ -180,7 +174,7 @@ PORTABLE struct coded_block transform_samples(struct strip *strip, const struct 
 PORTABLE void predict_dc(const struct strip *strip, const struct encoding *encoding, int thread,
                          struct coded_block *block)
 {
-    if (!block->coded || is_filler(strip, encoding, thread))
+    if (!block->coded || holds_filler(strip, encoding, thread))
         return;
     const struct grid *grid = &encoding->grid;
     const int slot = thread % grid->slots;
@@ -189,7 +183,7 @@ PORTABLE void predict_dc(const struct strip *strip, const struct encoding *encod
         previous -= grid->slots - grid->luma_slots;
     else if (slot >= grid->luma_slots)
         previous = thread - grid->slots;
-    while (is_filler(strip, encoding, previous))
+    while (holds_filler(strip, encoding, previous))
         previous--;
     block->dc_difference = block->coefficients[0] - strip->blocks[previous][0];
 }

@@ -51,7 +51,7 @@ enum {
 };
 
 /* The lookups for one pair of Huffman tables. */
-enum lookup {
+enum {
     LOOKUP_DC,
     LOOKUP_LEAPS,
     LOOKUP_AC,

@@ -1,8 +1,9 @@
-"""JPEG through the daemon. On the GPU, this is our own decoder and encoder."""
+"""JPEG through the daemon. On either device, plain files go to our own decoder and encoder."""
 
 import io
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -61,6 +62,19 @@ def test_progressive_files_give_libjpegs_pixels(rasterd, subsampling):
     for size in SIZES:
         file = encode(scene(*size), "JPEG", progressive=True, subsampling=subsampling)
         assert decode(rasterd, file) == (rasterd.device == "gpu")
+
+
+@pytest.mark.skipif(" avx2 " not in Path("/proc/cpuinfo").read_text(), reason="no AVX2")
+def test_the_reply_names_the_coders_that_the_cpu_used(rasterd):
+    def coders(file, **options):
+        meta = rasterd.post("copy", file, device="cpu", **options).meta
+        return meta["input"]["decoder"], meta["outputs"][0]["encoder"]
+
+    file = jpeg(scene(640, 480))
+    assert coders(file) == ("rasterd", "rasterd")
+    assert coders(file, progressive=True) == ("rasterd", "libjpeg-turbo")
+    assert coders(file[:-1000], partial=True) == ("libjpeg-turbo", "rasterd")
+    assert coders(jpeg(scene(64, 48))) == ("libjpeg-turbo", "libjpeg-turbo")
 
 
 def test_other_kinds_go_to_libjpeg(rasterd):

@@ -48,7 +48,7 @@ static bool decode_frames(const struct picture *picture, struct pool *pool, stru
         const struct shape shape = picture->frames[i].shape;
         frames[i] = image_at(pool_alloc(pool, shape_bytes(shape), error), shape);
     }
-    return codec_decode(picture, NO_REDUCTION, frames, &(struct warnings){0}, error);
+    return codec_decode(picture, NO_REDUCTION, frames, NULL, &(struct warnings){0}, error);
 }
 
 /* Without this, hardly any mutation would get past a PNG's checksums. */

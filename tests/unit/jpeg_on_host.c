@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "codec/jpeg/avx2/avx2.h"
 #include "codec/jpeg/progressive.h"
+#include "codec/reader.h"
 #include "gpu/jpeg/patch.h"
 #include "gpu/jpeg/piece.h"
 #include "gpu/jpeg/reconstruct.h"
@@ -54,7 +56,7 @@ static void read_tile(struct tile *tile, const struct decoding *decoding, int in
         zero_coefficients(tile, decoding, carried->block, last_block, thread);
 
     for (int piece = 0; piece < TILE_PIECES; piece++) {
-        const struct reader reader = write_piece(tile, decoding, piece, carried->block);
+        const struct piece_reader reader = write_piece(tile, decoding, piece, carried->block);
         complete_dc(decoding, &reader, carried->predictors);
         carried->predictors = predictors_join(carried->predictors, piece_predictors(&reader));
         carried->block += tile->block_counts[piece];
@@ -75,7 +77,7 @@ static void read_progressive(const struct decoding *decoding, const struct jpeg_
 {
     void *scratch = dirty_memory(pool, progressive_scratch_bytes(scan));
     struct spectrum spectrum;
-    *decoding->rejected = !progressive_read(scan, scratch, &spectrum);
+    *decoding->rejected = !progressive_read(scan, scratch, INFINITY, &spectrum);
     const size_t blocks = (size_t)spectrum.grid.blocks;
     memcpy(decoding->dc, spectrum.dc, blocks * sizeof *spectrum.dc);
     memcpy(decoding->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
@@ -114,7 +116,7 @@ static bool decode(const struct jpeg_scan *scan, struct reduction reduction, voi
     return !rejected;
 }
 
-static bool agree(struct image ours, struct image theirs, int shrink)
+static bool agree(struct image ours, struct image theirs, bool exactly)
 {
     const int row_size = ours.width * ours.channels;
     double squares = 0;
@@ -124,27 +126,42 @@ static bool agree(struct image ours, struct image theirs, int shrink)
 
     /* In a handful of pixels, one rounding can count for more. */
     const double samples = fmax((double)row_size * ours.height, 64);
-    return squares <= (shrink == 1 ? 0 : samples * 255 * 255 / 1e5);
+    return squares <= (exactly ? 0 : samples * 255 * 255 / 1e5);
 }
 
-static enum verdict judge(const struct picture *picture, struct reduction reduction,
-                          struct pool *pool)
+static bool decode_with_libjpeg(struct picture picture, struct reduction reduction,
+                                struct image image)
+{
+    struct header header = *picture.header;
+    header.scan = NULL;
+    picture.header = &header;
+    return codec_decode(&picture, reduction, &image, NULL, &(struct warnings){0},
+                        &(struct error){0});
+}
+
+static enum verdict judge(enum coder coder, const struct picture *picture,
+                          struct reduction reduction, struct pool *pool)
 {
     const struct shape shape = shape_reduced(picture->scan->shape, reduction);
     const size_t size = shape_stride(shape) * (size_t)shape.height;
     const struct image ours = image_at(dirty_memory(pool, size), shape);
     const struct image theirs = image_at(dirty_memory(pool, size), shape);
-    if (!decode(picture->scan, reduction, ours.pixels, pool))
+    if (coder == KERNELS ? !decode(picture->scan, reduction, ours.pixels, pool)
+                         : !jpeg_avx2_decode(picture->scan, reduction.shrink, ours, INFINITY))
         return REJECTED;
-    struct warnings warnings = {0};
-    struct error error;
-    return codec_decode(picture, reduction, &theirs, &warnings, &error) &&
-                   agree(ours, theirs, reduction.shrink)
+    return decode_with_libjpeg(*picture, reduction, theirs) &&
+                   agree(ours, theirs, coder == VECTORS || reduction.shrink == 1)
                ? DECODED
                : WRONG;
 }
 
-enum verdict host_judge(struct bytes file, struct reduction reduction, uint64_t max_pixels)
+bool host_can_run(enum coder coder)
+{
+    return coder == KERNELS || jpeg_avx2_takes((struct shape){1000, 1000, 3});
+}
+
+enum verdict host_judge(enum coder coder, struct bytes file, struct reduction reduction,
+                        uint64_t max_pixels)
 {
     const struct decode_options options = {
         .accepted_formats = 1U << FORMAT_JPEG, .max_pixels = max_pixels, .deadline = INFINITY};
@@ -154,7 +171,7 @@ enum verdict host_judge(struct bytes file, struct reduction reduction, uint64_t 
     struct error error;
     const bool plain =
         codec_probe(file, &options, &pool, &picture, &warnings, &error) && picture.scan;
-    const enum verdict verdict = plain ? judge(&picture, reduction, &pool) : NOT_PLAIN;
+    const enum verdict verdict = plain ? judge(coder, &picture, reduction, &pool) : NOT_PLAIN;
     pool_free(&pool);
     return verdict;
 }
@@ -178,7 +195,7 @@ static int code_strip(struct strip *strip, const struct encoding *encoding, int 
     return position;
 }
 
-bool host_encode(const struct jpeg_scan *scan, struct image image, struct buffer *out)
+static bool encode(const struct jpeg_scan *scan, struct image image, struct buffer *out)
 {
     struct encoding encoding;
     encoding_init(&encoding, scan, image, NULL);
@@ -199,4 +216,15 @@ bool host_encode(const struct jpeg_scan *scan, struct image image, struct buffer
             out->size += (size_t)stuff_share(strip, size, thread, out->data + out->size);
     }
     return true;
+}
+
+bool host_encode(enum coder coder, const struct jpeg_scan *scan, struct image image,
+                 struct buffer *out)
+{
+    if (coder == KERNELS)
+        return encode(scan, image, out);
+    struct pool pool = {0};
+    const bool encoded = jpeg_avx2_encode(scan, image, &pool, out, &(struct error){0});
+    pool_free(&pool);
+    return encoded;
 }

@@ -1,17 +1,25 @@
-/* Runs what the JPEG kernels' threads do on the host, one thread after another. */
+/* Runs our own JPEG coders on the host, and compares the decoders with libjpeg-turbo. */
 #pragma once
 
 #include "codec/jpeg/scan.h"
 
+enum coder {
+    KERNELS, /* What the GPU's threads do, one thread after another. */
+    VECTORS, /* The host's own, on images of any size. */
+};
+
 enum verdict {
     NOT_PLAIN,
-    REJECTED, /* The GPU would hand the file to libjpeg-turbo. */
-    DECODED,  /* To libjpeg-turbo's pixels: exactly at full size, and within 50 dB at a reduced one.
-               */
+    REJECTED, /* The file would be handed to libjpeg-turbo. */
+    DECODED,  /* To its pixels exactly; or within 50 dB, by the kernels at a reduced scale. */
     WRONG,    /* Accepted, though libjpeg-turbo refuses it or gives other pixels. */
 };
 
-enum verdict host_judge(struct bytes file, struct reduction reduction, uint64_t max_pixels);
+bool host_can_run(enum coder coder);
 
-/* Appends the scan's data. False where the GPU would hand the image to libjpeg-turbo. */
-bool host_encode(const struct jpeg_scan *scan, struct image image, struct buffer *out);
+enum verdict host_judge(enum coder coder, struct bytes file, struct reduction reduction,
+                        uint64_t max_pixels);
+
+/* Appends the scan's data. False where the image would be handed to libjpeg-turbo. */
+bool host_encode(enum coder coder, const struct jpeg_scan *scan, struct image image,
+                 struct buffer *out);

@@ -1,4 +1,4 @@
-/* The JPEG kernels' logic against libjpeg-turbo, with no GPU. */
+/* Our own JPEG coders against libjpeg-turbo: the host's, and the kernels' logic with no GPU. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -27,6 +27,7 @@ struct sample {
 
 static const struct reduction whole = {.shrink = 1};
 static GRand *dice;
+static enum coder coder; /* The one under test. */
 
 static int roll(int low, int high)
 {
@@ -68,9 +69,8 @@ static struct image paint(const struct sample *sample)
     return image;
 }
 
-static struct buffer make_jpeg(const struct sample *sample)
+static struct buffer compress(const struct sample *sample, struct image image)
 {
-    const struct image image = paint(sample);
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
     jpeg_create_compress(&jpeg);
@@ -98,16 +98,28 @@ static struct buffer make_jpeg(const struct sample *sample)
         jpeg_write_scanlines(&jpeg, &(JSAMPROW){image_row(image, y)}, 1);
     jpeg_finish_compress(&jpeg);
     jpeg_destroy_compress(&jpeg);
-    g_free(image.pixels);
     return (struct buffer){data, size, size};
+}
+
+static struct buffer make_jpeg(const struct sample *sample)
+{
+    const struct image image = paint(sample);
+    const struct buffer file = compress(sample, image);
+    g_free(image.pixels);
+    return file;
 }
 
 static enum verdict judge(struct buffer file, struct reduction reduction)
 {
     const enum verdict verdict =
-        host_judge((struct bytes){file.data, file.size}, reduction, 20000000);
+        host_judge(coder, (struct bytes){file.data, file.size}, reduction, 20000000);
     assert_int_not_equal(verdict, WRONG);
     return verdict;
+}
+
+static struct reduction random_reduction(void)
+{
+    return (struct reduction){1 << roll(0, 3), roll(0, 3) == 0};
 }
 
 static void sound_files_give_libjpegs_pixels(void **state)
@@ -117,8 +129,7 @@ static void sound_files_give_libjpegs_pixels(void **state)
         const struct sample sample = random_sample(round % 10 == 0 ? 600 : round % 2 ? 70 : 18);
         struct buffer file = make_jpeg(&sample);
         assert_int_equal(judge(file, whole), DECODED);
-        const struct reduction reduction = {1 << roll(0, 3), roll(0, 3) == 0};
-        assert_int_equal(judge(file, reduction), DECODED);
+        assert_int_equal(judge(file, random_reduction()), DECODED);
         buffer_free(&file);
     }
 }
@@ -178,7 +189,7 @@ static void damaged_files_are_rejected_or_give_libjpegs_pixels(void **state)
         struct buffer file = make_jpeg(&sample);
         for (int i = roll(1, 2); i > 0 && file.size > 8; i--)
             mutate(&file);
-        verdicts[judge(file, whole)]++;
+        verdicts[judge(file, coder == KERNELS ? whole : random_reduction())]++;
         buffer_free(&file);
     }
     assert_true(verdicts[REJECTED] > rounds / 10 && verdicts[DECODED] > rounds / 50);
@@ -211,40 +222,82 @@ static void public_files_give_libjpegs_pixels(void **state)
     assert_true(decoded > 0);
 }
 
+/* One that our encoders could have written. */
+static struct sample plain_sample(int largest_side, enum subsampling subsampling)
+{
+    const struct sample any = random_sample(largest_side);
+    const bool color = any.shape.channels == 3;
+    return (struct sample){.shape = any.shape,
+                           .across = color && subsampling != SUBSAMPLING_444 ? 2 : 1,
+                           .down = color && subsampling == SUBSAMPLING_420 ? 2 : 1,
+                           .quality = any.quality,
+                           .grain = any.grain};
+}
+
+/* Returns false if the encoder leaves the image to libjpeg-turbo. */
+static bool encodes_alike(const struct sample *sample, struct image image,
+                          enum subsampling subsampling)
+{
+    const struct encode_options options = {
+        .format = FORMAT_JPEG, .quality = sample->quality, .subsampling = subsampling};
+    struct buffer theirs = compress(sample, image);
+    struct buffer ours = {0};
+    struct jpeg_scan scan;
+    struct error error;
+    assert_true(
+        jpeg_begin_file(sample->shape, &options, &(struct metadata){0}, &ours, &scan, &error));
+    const bool encoded = host_encode(coder, &scan, image, &ours) && jpeg_end_file(&ours, &error);
+    if (encoded) {
+        assert_int_equal(ours.size, theirs.size);
+        assert_memory_equal(ours.data, theirs.data, ours.size);
+    }
+    buffer_free(&ours);
+    buffer_free(&theirs);
+    return encoded;
+}
+
 static void the_encoder_writes_libjpegs_bytes(void **state)
 {
     (void)state;
     int overflows = 0;
     for (int round = 0; round < 400; round++) {
-        const struct sample sample = random_sample(round % 10 == 0 ? 500 : round % 2 ? 70 : 18);
+        const enum subsampling subsampling = (enum subsampling)roll(0, 2);
+        const struct sample sample = plain_sample(round % 10 == 0 ? 500
+                                                  : round % 2     ? 70
+                                                                  : 18,
+                                                  subsampling);
         const struct image image = paint(&sample);
-        const struct encode_options options = {.format = FORMAT_JPEG,
-                                               .quality = sample.quality,
-                                               .subsampling = (enum subsampling)roll(0, 2)};
-        struct frame frame = {.shape = sample.shape};
-        const struct picture origin = {.frame_count = 1, .frames = &frame};
-        struct buffer ours = {0};
-        struct buffer theirs = {0};
-        struct jpeg_scan scan;
-        struct warnings warnings = {0};
-        struct error error;
-        const char *encoder;
-
-        assert_true(
-            codec_encode(&image, 1, &options, &origin, &theirs, &encoder, &warnings, &error));
-        assert_true(
-            jpeg_begin_file(sample.shape, &options, &origin.metadata, &ours, &scan, &error));
-        if (host_encode(&scan, image, &ours)) {
-            assert_int_equal(ours.size + 2, theirs.size);
-            assert_memory_equal(ours.data, theirs.data, ours.size);
-        } else {
-            overflows++;
-        }
-        buffer_free(&ours);
-        buffer_free(&theirs);
+        overflows += !encodes_alike(&sample, image, subsampling);
         g_free(image.pixels);
     }
-    assert_true(overflows < 4);
+    assert_in_range(overflows, 0, coder == KERNELS ? 3 : 0);
+}
+
+/* Each block has the signs of one basis function at full contrast, which gives the largest sums. */
+static void the_largest_coefficients_are_exact(void **state)
+{
+    (void)state;
+    struct sample sample = {.shape = {128, 64, 3}, .across = 1, .down = 1};
+    const struct image image = paint(&sample);
+    for (int colors = 1; colors < 8; colors++) {
+        for (int i = 0; i < 128 * 64 * 3; i++) {
+            const int x = i / 3 % 128;
+            const int y = i / 3 / 128;
+            const int across = x / 16;
+            const int down = y / 8;
+            const double wave =
+                cos((x % 8 + 0.5) * across * M_PI / 8) * cos((y % 8 + 0.5) * down * M_PI / 8);
+            image_row(image, y)[3 * x + i % 3] =
+                ((wave > 0) ^ x / 8 ^ colors >> i % 3) & 1 ? 255 : 0;
+        }
+        for (sample.quality = 1; sample.quality <= 100; sample.quality += 33) {
+            assert_true(encodes_alike(&sample, image, SUBSAMPLING_444));
+            struct buffer file = compress(&sample, image);
+            assert_int_equal(judge(file, whole), DECODED);
+            buffer_free(&file);
+        }
+    }
+    g_free(image.pixels);
 }
 
 static int seed(void **state)
@@ -262,9 +315,13 @@ int main(void)
         cmocka_unit_test_setup(damaged_files_are_rejected_or_give_libjpegs_pixels, seed),
         cmocka_unit_test_setup(public_files_give_libjpegs_pixels, seed),
         cmocka_unit_test_setup(the_encoder_writes_libjpegs_bytes, seed),
+        cmocka_unit_test_setup(the_largest_coefficients_are_exact, seed),
     };
     dice = g_rand_new();
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = 0;
+    for (coder = KERNELS; coder <= VECTORS && host_can_run(coder); coder++)
+        failures += cmocka_run_group_tests_name(coder == KERNELS ? "kernels" : "vectors", tests,
+                                                NULL, NULL);
     g_rand_free(dice);
     return failures;
 }

@@ -1,0 +1,23 @@
+/* Stands in for this folder on other architectures, where libjpeg-turbo keeps all the work. */
+#include <stdlib.h>
+
+#include "codec/jpeg/avx2/avx2.h"
+
+bool jpeg_avx2_takes(struct shape shape)
+{
+    (void)shape;
+    return false;
+}
+
+bool jpeg_avx2_decode(const struct jpeg_scan *scan, int shrink, struct image image, double deadline)
+{
+    (void)scan, (void)shrink, (void)image, (void)deadline;
+    abort();
+}
+
+bool jpeg_avx2_encode(const struct jpeg_scan *scan, struct image image, struct pool *pool,
+                      struct buffer *out, struct error *error)
+{
+    (void)scan, (void)image, (void)pool, (void)out, (void)error;
+    abort();
+}

@@ -1,0 +1,240 @@
+#include "codec/jpeg/avx2/sequential.h"
+
+#include <limits.h>
+
+#include "codec/jpeg/avx2/vector.h"
+#include "codec/jpeg/scan.h"
+
+enum {
+    /* Places in a block count in eight bytes of a batch, by which an address can scale. */
+    PLACE = BATCH_BLOCKS * sizeof(int16_t) / 8,
+    LAST_PLACE = 63 * PLACE,
+    /* Two moves that leave the block from anywhere. */
+    END_MOVE = LAST_PLACE + 1,
+    UNKNOWN_MOVE = LAST_PLACE + 2,
+    /* One peek then holds two steps, and the bits by which the next is looked up. */
+    MAX_STEP_LENGTH = (57 - STEP_BITS) / 2
+};
+
+/* Makes `step` end in the symbol that starts `start` bits into `window`, if its first `bits` fix
+ * that. */
+static bool end_step(struct step *step, uint64_t window, unsigned start, struct symbol symbol,
+                     unsigned bits)
+{
+    const unsigned length = start + symbol.length;
+    const unsigned known = length - symbol.size + (symbol.size > 0);
+    if (symbol.length == 0 || known > bits || length > MAX_STEP_LENGTH)
+        return false;
+    step->length = (uint8_t)length;
+    step->spare_bits = (uint8_t)(64 - length);
+    step->last_move = symbol_ends_block(symbol) ? END_MOVE : (symbol.zeros + 1) * PLACE;
+    step->last_offset = (uint16_t)((unsigned)symbol.value - (window >> step->spare_bits));
+    return true;
+}
+
+static struct step make_step(uint64_t window, const struct code_table *table)
+{
+    const struct symbol first = symbol_at(window, table);
+    struct step step = {.first_move = (first.zeros + 1) * PLACE, .first_value = first.value};
+    if (first.length > 0 && !symbol_ends_block(first) &&
+        end_step(&step, window, first.length, symbol_at(window << first.length, table), STEP_BITS))
+        return step;
+
+    step = (struct step){.first_move = PLACE, .last_move = UNKNOWN_MOVE};
+    if (end_step(&step, window, 0, first, STEP_BITS) && step.last_move != END_MOVE)
+        step.last_move -= PLACE;
+    return step;
+}
+
+static bool build_tables(struct component_tables *tables, const struct jpeg_component *component)
+{
+    if (!code_table_init(&tables->dc, &component->dc, true) ||
+        !code_table_init(&tables->ac, &component->ac, false))
+        return false;
+    for (uint64_t i = 0; i < COUNT_OF(tables->dc_steps); i++) {
+        const uint64_t window = i << (64 - DC_STEP_BITS);
+        tables->dc_steps[i] = (struct step){0};
+        end_step(&tables->dc_steps[i], window, 0, symbol_at(window, &tables->dc), DC_STEP_BITS);
+    }
+    for (uint64_t i = 0; i < COUNT_OF(tables->ac_steps); i++)
+        tables->ac_steps[i] = make_step(i << (64 - STEP_BITS), &tables->ac);
+    return true;
+}
+
+static bool share_tables(const struct jpeg_component *a, const struct jpeg_component *b)
+{
+    return memcmp(&a->dc, &b->dc, sizeof a->dc) == 0 && memcmp(&a->ac, &b->ac, sizeof a->ac) == 0;
+}
+
+static void start_interval(struct sequential *reader)
+{
+    memset(reader->predictors, 0, sizeof reader->predictors);
+    reader->mcus_to_restart = reader->restart_interval > 0 ? reader->restart_interval : INT_MAX;
+    reader->position = reader->end = 0;
+    reader->at_marker = false;
+}
+
+bool sequential_init(struct sequential *reader, const struct jpeg_scan *scan, struct batch *batches)
+{
+    struct component_tables *tables[3];
+    for (int i = 0; i < scan->shape.channels; i++) {
+        const bool shared = i > 0 && share_tables(&scan->components[i], &scan->components[i - 1]);
+        tables[i] = shared ? tables[i - 1] : &reader->tables[i];
+        if (!shared && !build_tables(tables[i], &scan->components[i]))
+            return false;
+    }
+
+    const struct grid grid = grid_of(scan);
+    struct batch_place places[BATCH_BLOCKS * MAX_SLOTS];
+    list_batch_places(&grid, places);
+    for (int i = 0; i < BATCH_BLOCKS * grid.slots; i++) {
+        const struct batch_place it = places[i];
+        reader->targets[i] =
+            (struct target){&batches[it.batch].coefficients[0][it.lane], tables[it.component],
+                            &reader->predictors[it.component]};
+    }
+    reader->slots = grid.slots;
+    reader->restart_interval = scan->restart_interval;
+    reader->restarts = 0;
+    reader->rest = scan->data;
+    memset(reader->clean, 0, sizeof reader->clean);
+    start_interval(reader);
+    return true;
+}
+
+/* Nothing but padding may be left of the interval before. */
+static bool restart(struct sequential *reader)
+{
+    if (reader->end - reader->position >= 8 ||
+        take_marker(&reader->rest) != restart_marker(reader->restarts++))
+        return false;
+    start_interval(reader);
+    return true;
+}
+
+static void refill(struct sequential *reader)
+{
+    const size_t left = reader->end / 8 - reader->position / 8;
+    memmove(reader->clean, reader->clean + reader->position / 8, left);
+    const size_t size =
+        left + take_unstuffed(&reader->rest, reader->clean + left, CLEAN_BYTES - left);
+    reader->position %= 8;
+    reader->end = 8 * size;
+    reader->at_marker = size < CLEAN_BYTES;
+}
+
+/* Each lookup waits for the one before it. `ahead` keeps loads from the data out of that chain. */
+struct cursor {
+    const uint8_t *clean;
+    size_t position;
+    uint64_t ahead; /* The next STEP_BITS or more. */
+};
+
+AVX2_INLINE void put(int16_t *block, size_t place, int value)
+{
+    block[place * (BATCH_BLOCKS / PLACE)] = (int16_t)value;
+}
+
+/* Returns the step's last value. `window` starts at the cursor. */
+AVX2_INLINE int pass_step(struct cursor *cursor, const struct step *step, uint64_t window)
+{
+    cursor->position += step->length;
+    cursor->ahead = window << step->length;
+    return (int16_t)((window >> step->spare_bits) + step->last_offset);
+}
+
+/* Takes steps until one would reach the block's last place, and returns that one. */
+AVX2_INLINE const struct step *take_steps(struct cursor *cursor, const struct step *steps,
+                                          int16_t *block, size_t *place)
+{
+    for (;;) {
+        const uint64_t window = peek_bits(cursor->clean, cursor->position);
+        EACH for (int i = 0; i < 2; i++)
+        {
+            /* All loads come first: a processor may hold them back until it knows a store's place.
+             */
+            const struct step *step = &steps[cursor->ahead >> (64 - STEP_BITS)];
+            const int last_value = pass_step(cursor, step, i == 0 ? window : cursor->ahead);
+            const size_t first_place = *place + step->first_move;
+            *place = first_place + step->last_move;
+            put(block, first_place, step->first_value);
+            if (*place >= LAST_PLACE)
+                return step;
+            put(block, *place, last_value);
+        }
+    }
+}
+
+AVX2_INLINE struct symbol take_symbol(struct cursor *cursor, const struct code_table *table)
+{
+    const uint64_t window = peek_bits(cursor->clean, cursor->position);
+    const struct symbol symbol = symbol_at(window, table);
+    cursor->position += symbol.length;
+    cursor->ahead = window << symbol.length;
+    return symbol;
+}
+
+AVX2_INLINE bool read_ac(struct cursor *cursor, const struct component_tables *tables,
+                         int16_t *block)
+{
+    for (size_t place = 0; place < LAST_PLACE;) {
+        const struct step *step = take_steps(cursor, tables->ac_steps, block, &place);
+        if (__builtin_expect(step->last_move == END_MOVE && place < LAST_PLACE + END_MOVE, 1))
+            return true;
+
+        /* The code is a long one, or the block may end in the middle of the step. */
+        cursor->position -= step->length;
+        place -= (size_t)step->first_move + step->last_move;
+        const struct symbol symbol = take_symbol(cursor, &tables->ac);
+        if (symbol_ends_block(symbol))
+            return symbol.length > 0;
+        place += (symbol.zeros + 1) * PLACE;
+        if (place > LAST_PLACE)
+            return symbol.size == 0;
+        put(block, place, symbol.value);
+    }
+    return true;
+}
+
+AVX2_INLINE bool read_dc(struct cursor *cursor, const struct component_tables *tables,
+                         int *difference)
+{
+    const struct step *step = &tables->dc_steps[cursor->ahead >> (64 - DC_STEP_BITS)];
+    if (__builtin_expect(step->length > 0, 1)) {
+        *difference = pass_step(cursor, step, peek_bits(cursor->clean, cursor->position));
+        return true;
+    }
+    const struct symbol symbol = take_symbol(cursor, &tables->dc);
+    *difference = symbol.value;
+    return symbol.length > 0;
+}
+
+AVX2_INLINE bool read_mcu(struct sequential *reader, const struct target *targets)
+{
+    struct cursor cursor = {reader->clean, reader->position,
+                            peek_bits(reader->clean, reader->position)};
+    for (const struct target *end = targets + reader->slots; targets < end; targets++) {
+        const struct target it = *targets;
+        int difference;
+        if (!read_dc(&cursor, it.tables, &difference))
+            return false;
+        *it.predictor = it.block[0] = (int16_t)(*it.predictor + difference);
+        if (!read_ac(&cursor, it.tables, it.block))
+            return false;
+    }
+    reader->position = cursor.position;
+    return reader->position <= reader->end;
+}
+
+AVX2 bool sequential_read(struct sequential *reader, int mcus)
+{
+    for (int mcu = 0; mcu < mcus; mcu++, reader->mcus_to_restart--) {
+        if (reader->mcus_to_restart == 0 && !restart(reader))
+            return false;
+        if (!reader->at_marker && reader->end - reader->position < 8 * MCU_READ_BYTES)
+            refill(reader);
+        if (!read_mcu(reader, &reader->targets[mcu * reader->slots]))
+            return false;
+    }
+    return true;
+}

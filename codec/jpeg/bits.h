@@ -1,0 +1,63 @@
+/* Entropy-coded data on the host: its markers, its stuffing and its codes (T.81 B.1.1, F.2.2). */
+#pragma once
+
+#include <endian.h>
+#include <string.h>
+
+#include "codec/jpeg/huffman.h"
+#include "image/buffer.h"
+
+enum {
+    CODE_BITS = 10,
+    /* More than one block can take, with what a reader loads beyond it. */
+    BLOCK_READ_BYTES = 320
+};
+
+/* Moves `rest` past a marker, and returns its code; or -1 if anything else comes next. */
+int take_marker(struct bytes *rest);
+
+/*
+ * Moves data without its stuffing from `rest` to `clean`, and returns how many bytes it wrote.
+ * They are fewer than `room` only if a marker, or the file's end, comes next.
+ */
+size_t take_unstuffed(struct bytes *rest, uint8_t *clean, size_t room);
+
+/* The 57 bits or more that start at bit `position` of unstuffed data. */
+static inline uint64_t peek_bits(const uint8_t *clean, size_t position)
+{
+    uint64_t bytes;
+    memcpy(&bytes, clean + position / 8, sizeof bytes);
+    return be64toh(bytes) << position % 8;
+}
+
+struct code_table {
+    struct huffman_table table;
+    struct huffman_code lookup[1 << CODE_BITS]; /* The codes that are this short. */
+};
+
+/* False if the table is not sound. */
+bool code_table_init(struct code_table *table, const struct huffman_spec *spec, bool is_dc);
+
+/* A code, and the value that follows it. */
+struct symbol {
+    unsigned length; /* Of both, in bits. 0 if the table has no such code. */
+    unsigned zeros, size;
+    int value;
+};
+
+static inline struct symbol symbol_at(uint64_t window, const struct code_table *table)
+{
+    struct huffman_code code = table->lookup[window >> (64 - CODE_BITS)];
+    if (code.length == 0)
+        code = huffman_search(&table->table, (uint32_t)(window >> 48));
+    const unsigned size = code.symbol & 15;
+    const unsigned length = code.length + size;
+    const int value = huffman_value((uint32_t)(window >> 1 >> (63 - length)), size);
+    return (struct symbol){length, code.symbol >> 4, size, value};
+}
+
+/* Whether an AC symbol says that no more coefficients follow in its block. */
+static inline bool symbol_ends_block(struct symbol symbol)
+{
+    return symbol.size == 0 && symbol.zeros != 15;
+}
