@@ -25,7 +25,7 @@ AM_CFLAGS += -Wno-psabi
 pkglibexec_PROGRAMS = rasterd-decoder
 rasterd_decoder_SOURCES = \
 	codec/helper/helper.h codec/helper/main.c codec/helper/sandbox.c \
-	codec/helper/lzw.c codec/helper/lzw.h \
+	codec/helper/boxes.c codec/helper/boxes.h codec/helper/lzw.c codec/helper/lzw.h \
 	codec/helper/bmp.c codec/helper/pnm.c codec/helper/stb.c codec/helper/tga.c
 rasterd_decoder_LDADD = librasterd.a $(HELPER_LIBS) $(GLIB_LIBS) -lm
 AM_CPPFLAGS += -DHELPER_DIR='"$(pkglibexecdir)"'
@@ -48,5 +48,5 @@ librasterd_a_SOURCES += codec/gif_write.c codec/palette.c codec/palette.h
 rasterd_decoder_SOURCES += codec/helper/gif.c
 endif
 if HAVE_HEIC
-rasterd_decoder_SOURCES += codec/helper/heic.c
+rasterd_decoder_SOURCES += codec/helper/heic.c codec/helper/hevc.c codec/helper/hevc.h
 endif

@@ -86,14 +86,14 @@ VECTORIZED void row_from_big_endian(uint16_t *restrict to, const uint8_t *restri
         to[i] = (uint16_t)(from[2 * i] << 8 | from[2 * i + 1]);
 }
 
-static inline void spread(uint8_t *restrict to, size_t step, const uint8_t *restrict from,
+static inline void spread(uint8_t *restrict to, ptrdiff_t step, const uint8_t *restrict from,
                           size_t size, int count)
 {
-    for (int i = 0; i < count; i++, to += step, from += size)
-        memcpy(to, from, size);
+    for (int i = 0; i < count; i++, from += size)
+        memcpy(to + i * step, from, size);
 }
 
-void row_spread(uint8_t *restrict to, size_t step, const uint8_t *restrict from, size_t size,
+void row_spread(uint8_t *restrict to, ptrdiff_t step, const uint8_t *restrict from, size_t size,
                 int count)
 {
     if (size == 1)
@@ -137,6 +137,7 @@ static inline void look_up(const struct lookup *lookup, uint8_t *to, const uint8
 {
     const size_t step = lookup->per_byte * lookup->channels;
     size_t at = 0;
+#pragma GCC unroll 4
     for (; at + reach <= size; at += step)
         memcpy(to + at, lookup->pixels[*from++], reach);
     for (; at < size; at += step)
@@ -146,7 +147,9 @@ static inline void look_up(const struct lookup *lookup, uint8_t *to, const uint8
 void row_look_up(const struct lookup *lookup, uint8_t *to, const uint8_t *from, int width)
 {
     const size_t size = (size_t)width * lookup->channels;
-    if (lookup->per_byte * lookup->channels <= 8)
+    if (lookup->per_byte * lookup->channels <= 4)
+        look_up(lookup, to, from, size, 4);
+    else if (lookup->per_byte * lookup->channels <= 8)
         look_up(lookup, to, from, size, 8);
     else
         look_up(lookup, to, from, size, sizeof lookup->pixels[0]);

@@ -28,7 +28,7 @@ void row_round(uint8_t *restrict to, const uint8_t *restrict from, size_t count,
 void row_from_big_endian(uint16_t *restrict to, const uint8_t *restrict from, size_t count);
 
 /* Copies `count` adjacent items of `size` bytes to places that are `step` bytes apart. */
-void row_spread(uint8_t *restrict to, size_t step, const uint8_t *restrict from, size_t size,
+void row_spread(uint8_t *restrict to, ptrdiff_t step, const uint8_t *restrict from, size_t size,
                 int count);
 
 /* The pixels that each byte of a row of indices stands for. The first index is the highest bits. */

@@ -97,8 +97,8 @@ static void deliver_row(const struct decoder *decoder, struct pass pass, int y, 
     uint8_t *row = image_row(decoder->image, pass.top + y * pass.down);
     convert_row(decoder, pass.across == 1 ? row : decoder->spare_row, from, width);
     if (pass.across > 1)
-        row_spread(row + (size_t)pass.left * size, (size_t)pass.across * size, decoder->spare_row,
-                   size, width);
+        row_spread(row + (size_t)pass.left * size, pass.across * (ptrdiff_t)size,
+                   decoder->spare_row, size, width);
 }
 
 /* The chunks' own checksums make that of the zlib stream needless. */

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "image/pages.h"
+
 bool area_map(struct area *area, int descriptor, size_t size)
 {
     area_unmap(area);
@@ -10,7 +12,7 @@ bool area_map(struct area *area, int descriptor, size_t size)
     if (data == MAP_FAILED)
         return false;
     if (descriptor < 0)
-        madvise(data, size, MADV_HUGEPAGE);
+        prefer_huge_pages(data, size);
     *area = (struct area){data, size};
     return true;
 }

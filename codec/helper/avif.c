@@ -1,6 +1,7 @@
 #include <avif/avif.h>
 #include <math.h>
 
+#include "codec/helper/boxes.h"
 #include "codec/helper/helper.h"
 #include "config.h"
 
@@ -89,6 +90,8 @@ static bool describe(const struct reading *reading, const avifDecoder *decoder,
     if (image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY)
         page.flags |= PAGE_LOSSLESS; /* Encoders use plain RGB for nothing else. */
     page.frame.orientation = orientation_of(image);
+    const uint64_t plays = track_plays(reading->file); /* libavif tells it only from 1.0 on. */
+    header->plays = plays <= MAX_PLAYS ? (int)plays : 0;
 
     for (int i = 0; i < decoder->imageCount; i++) {
         avifImageTiming timing;

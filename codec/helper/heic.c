@@ -1,6 +1,7 @@
 #include <libheif/heif.h>
 
 #include "codec/helper/helper.h"
+#include "codec/helper/hevc.h"
 
 struct heic {
     struct heif_context *context;
@@ -139,29 +140,37 @@ static bool copy_pixels(const struct reading *reading, struct heif_image *image,
     return true;
 }
 
-static bool decode(const struct reading *reading, const struct header *header,
-                   struct reduction reduction, const struct image *pages)
+static bool decode_any(const struct reading *reading, const struct heic *heic, struct page page,
+                       struct image to)
 {
     static const enum heif_chroma layouts[2][2] = {
         {heif_chroma_interleaved_RGB, heif_chroma_interleaved_RGBA},
         {heif_chroma_interleaved_RRGGBB_LE, heif_chroma_interleaved_RRGGBBAA_LE}};
-    (void)reduction;
-    const struct page page = header->pages[0];
     const bool deep = page.flags & (PAGE_WIDE | PAGE_ROUNDED);
     struct heif_decoding_options *options = heif_decoding_options_alloc();
     options->ignore_transformations = !reading->options->autorotate;
-
-    struct heic heic;
     struct heif_image *image = NULL;
     const bool ok =
-        open_file(reading, &heic) &&
         explain(reading,
-                heif_decode_image(heic.primary, &image, heif_colorspace_RGB,
+                heif_decode_image(heic->primary, &image, heif_colorspace_RGB,
                                   layouts[deep][page.frame.shape.channels == 4], options)) &&
-        copy_pixels(reading, image, page, pages[0]);
+        copy_pixels(reading, image, page, to);
     heif_image_release(image);
-    close_file(&heic);
     heif_decoding_options_free(options);
+    return ok;
+}
+
+static bool decode(const struct reading *reading, const struct header *header,
+                   struct reduction reduction, const struct image *pages)
+{
+    (void)reduction;
+    if (pages[0].channels == 3 &&
+        hevc_decode(reading->file, !reading->options->autorotate, pages[0]))
+        return true;
+    struct heic heic;
+    const bool ok =
+        open_file(reading, &heic) && decode_any(reading, &heic, header->pages[0], pages[0]);
+    close_file(&heic);
     return ok;
 }
 

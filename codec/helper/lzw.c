@@ -25,50 +25,60 @@ static inline uint32_t code_at(struct bytes data, size_t bit, uint32_t width, bo
                 : le32toh(word) >> bit % 8 & ((1U << width) - 1);
 }
 
-/*
- * A code's string is what an earlier code put out, and the byte after that. So the table holds only
- * where each code's output began, and the next entry tells where it ended.
- */
+/* A code stands for what an earlier code put out, and the byte after that. */
+struct table {
+    const uint8_t *starts[MAX_CODES + 1]; /* In the output or, for one byte, in its margin. */
+    uint32_t sizes[MAX_CODES + 1];
+};
+
+/* The newest string ends with its own first byte, so that is copied after the others. */
+static inline void copy_string(uint8_t *to, const uint8_t *from, size_t size)
+{
+    memcpy(to, from, size - 1);
+    to[size - 1] = from[size - 1];
+}
+
 static inline size_t decode(struct bytes data, uint32_t root_bits, uint8_t *out, size_t size,
                             bool tiff)
 {
-    const uint32_t clear = 1U << root_bits, stop = clear + 1, first = stop + 1;
-    const uint8_t *starts[MAX_CODES + 1];
+    const uint32_t clear = 1U << root_bits, stop = clear + 1;
+    struct table table;
     uint8_t *roots = out - LZW_MARGIN, *to = out, *const end = out + size;
-    for (uint32_t i = 0; i < clear; i++) {
-        roots[i] = (uint8_t)i;
-        starts[i] = roots + i;
+    for (uint32_t i = 0; i <= stop; i++) {
+        roots[i % clear] = (uint8_t)(i % clear);
+        table.starts[i] = roots + i % clear;
+        table.sizes[i] = i < clear ? 1 : UINT32_MAX;
     }
-    starts[clear] = roots + clear;
 
-    uint32_t next = first, width = root_bits + 1; /* `next` will stand for this code's output. */
+    uint32_t next = stop + 1, width = root_bits + 1; /* `next` will stand for this code's output. */
     for (size_t bit = 0; to < end && bit + width <= 8 * data.size;) {
         const uint32_t code = code_at(data, bit, width, tiff);
         bit += width;
-        if (code == clear) {
-            next = first;
-            width = root_bits + 1;
-            continue;
-        }
-        if (code == stop || code >= next)
+        if (code >= next)
             break;
-        if (next <= MAX_CODES)
-            starts[next++] = to;
-        if (next + tiff > 1U << width && width < MAX_BITS)
-            width++;
-
-        const uint8_t *from = starts[code];
-        const size_t count = (size_t)(starts[code + 1] - from) + (code >= first);
+        const uint8_t *from = table.starts[code];
+        size_t count = table.sizes[code];
         if (__builtin_expect(count <= SHORT_STRING && from + count <= to, 1)) {
             memmove(to, from, SHORT_STRING);
-        } else { /* The newest string ends with its own first byte. */
-            const size_t last = min_size(count, (size_t)(end - to)) - 1;
-            memcpy(to, from, last);
-            to[last] = from[last];
+        } else if (code == clear) {
+            next = stop + 1;
+            width = root_bits + 1;
+            continue;
+        } else if (code == stop) {
+            break;
+        } else {
+            count = min_size(count, (size_t)(end - to));
+            copy_string(to, from, count);
         }
-        to += min_size(count, (size_t)(end - to));
+        table.starts[next] = to;
+        table.sizes[next] = (uint32_t)count + 1;
+        to += count;
+        if (__builtin_expect((next++ + tiff) >> width, 0)) {
+            width = (uint32_t)min_int((int)width + 1, MAX_BITS);
+            next = (uint32_t)min_int((int)next, MAX_CODES);
+        }
     }
-    return (size_t)(to - out);
+    return min_size((size_t)(to - out), size);
 }
 
 VECTORIZED size_t lzw_decode_gif(struct bytes data, int root_bits, uint8_t *out, size_t size)

@@ -142,7 +142,8 @@ static void copy_row(const struct copier *copier, const uint8_t *from, uint8_t *
     else if (in_order && layout->depth == 32 && size == 1)
         round_floats(from, to, count);
     else if (unflipped && layout->planar && whole && layout->depth == 8 * size)
-        row_spread(to + (size_t)copier->plane * size, channels * size, from, size, width);
+        row_spread(to + (size_t)copier->plane * size, (ptrdiff_t)(channels * size), from, size,
+                   width);
     else
         copy_each_sample(copier, from, to, width);
 }
@@ -164,8 +165,8 @@ static bool read_blocks(TIFF *tiff, struct bytes file, struct copier *copier, ui
             for (copier->plane = 0; copier->plane < planes; copier->plane++) {
                 const uint32_t index = tiled ? TIFFComputeTile(tiff, left, top, 0, copier->plane)
                                              : TIFFComputeStrip(tiff, top, copier->plane);
-                const uint8_t *block =
-                    tiff_read_block(tiff, file, copier->layout, index, rows, stride, room);
+                const uint8_t *block = tiff_read_block(tiff, file, copier->layout, index,
+                                                       tiled ? down : rows, stride, room);
                 if (!block)
                     return false;
                 for (size_t y = 0; y < rows; y++)

@@ -1,0 +1,12 @@
+/* The pictures of a HEIC file, straight from libde265. libheif takes as long again to place them.
+ */
+#pragma once
+
+#include "codec/reader.h"
+
+/*
+ * Fills an RGB image from the primary item, which is one picture or a grid, turned unless
+ * `as_stored`. False for any other kind and for any fault in the file: libheif has the last word on
+ * those.
+ */
+bool hevc_decode(struct bytes file, bool as_stored, struct image image);
