@@ -2,11 +2,13 @@ librasterd_a_SOURCES += \
 	cpu/blend.c \
 	cpu/cpu.c cpu/cpu.h \
 	cpu/edges.c \
+	cpu/lookup.c cpu/lookup.h \
 	cpu/map.c \
 	cpu/measure.c \
+	cpu/median.c \
+	cpu/morph.c \
 	cpu/pairs.c cpu/pairs.h \
 	cpu/planes.c cpu/planes.h \
-	cpu/rank.c \
 	cpu/steps.h \
 	cpu/taps.c \
 	cpu/tile.c cpu/tile.h \

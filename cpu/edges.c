@@ -56,7 +56,7 @@ VECTORIZED static void sobel_tile(const struct step *step, const struct tile *ti
 
 void cpu_sobel(struct cpu_lane *lane, const struct step *step)
 {
-    cpu_tiles(lane, step, (struct tiling){1, true, 0, sobel_tile});
+    cpu_tiles(lane, step, (struct tiling){.margin = 1, .reflects = true, .filter = sobel_tile});
 }
 
 /* Row `y` of the tile, from -1 to its height, with one more pixel on either side. */
@@ -148,7 +148,8 @@ VECTORIZED static void drop_weak(uint8_t *row, int count)
 void cpu_canny(struct cpu_lane *lane, const struct step *step)
 {
     const struct image target = step->target;
-    cpu_tiles(lane, step, (struct tiling){step->canny.aperture / 2 + 1, false, 0, classify_tile});
+    cpu_tiles(lane, step,
+              (struct tiling){.margin = step->canny.aperture / 2 + 1, .filter = classify_tile});
     if (!cpu_in_time(lane))
         return;
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cpu/lookup.h"
 #include "cpu/planes.h"
 
 /* A transposing map reads down columns, so it works in squares that stay in the cache. */
@@ -64,23 +65,18 @@ PORTABLE void apply(enum stage_kind kind, struct map_stage stage, struct planes 
         planes_set(planes, x, stage_apply(kind, &stage, planes_get(planes, x)));
 }
 
-/* May work in place. Whole words in and out leave the loads to the table. */
-static void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
+/* stage_luma_table() in three loops, so that the look-ups leave the arithmetic to vectors. */
+PORTABLE void change_luma(const uint8_t *table, struct planes *restrict planes, int count)
 {
-    int i = 0;
-    for (; i + 8 <= count; i += 8) {
-        uint64_t word, found = 0;
-        memcpy(&word, from + i, sizeof word);
-        for (int shift = 0; shift < 64; shift += 8)
-            found |= (uint64_t)table[(word >> shift) & 255] << shift;
-        memcpy(to + i, &found, sizeof found);
-    }
-    for (; i < count; i++)
-        to[i] = table[from[i]];
+    uint8_t lumas[RUN] = {0}, wanted[RUN];
+    for (int x = 0; x < count; x++)
+        lumas[x] = (uint8_t)pixel_luma(planes_get(planes, x));
+    look_up(table, lumas, wanted, count);
+    for (int x = 0; x < count; x++)
+        planes_set(planes, x, pixel_brighten(planes_get(planes, x), wanted[x] - lumas[x]));
 }
 
-/* stage_to_srgb() in three loops, so that the look-ups do not keep the arithmetic out of vectors.
- */
+/* stage_to_srgb(), likewise. */
 PORTABLE void to_srgb(const struct srgb_tables *restrict tables, struct planes *restrict planes,
                       int count)
 {
@@ -114,7 +110,7 @@ VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes 
         look_up(stage->table, planes->blue, planes->blue, count);
         break;
     case STAGE_LUMA_TABLE:
-        apply(STAGE_LUMA_TABLE, *stage, planes, count);
+        change_luma(stage->table, planes, count);
         break;
     case STAGE_MATRIX:
         apply(STAGE_MATRIX, *stage, planes, count);
@@ -159,6 +155,18 @@ static void map_run(const struct step *step, int x, int y, int count)
     }
 }
 
+/* Fetches row `i` of a square of the target, and of the square in the source that it comes from. */
+PORTABLE void prefetch_square(const struct step *step, int left, int top, int i)
+{
+    const struct image target = step->target;
+    if (left + SQUARE > target.width || top + SQUARE > target.height)
+        return;
+    for (int k = 0; k < SQUARE; k += CACHE_LINE / 4) {
+        __builtin_prefetch(turn_locate(step->map.turn, step->source, left + i, top + k), 0, 2);
+        __builtin_prefetch(image_pixel(target, left + k, top + i), 0, 2);
+    }
+}
+
 void cpu_map(struct cpu_lane *lane, const struct step *step)
 {
     const struct image target = step->target;
@@ -166,8 +174,11 @@ void cpu_map(struct cpu_lane *lane, const struct step *step)
     const int band = step->map.turn.transpose ? SQUARE : 1;
     for (int top = 0; top < target.height && (top % SQUARE || cpu_in_time(lane)); top += band) {
         for (int x = 0; x < target.width; x += run) {
-            for (int y = top; y < min_int(top + band, target.height); y++)
+            for (int y = top; y < min_int(top + band, target.height); y++) {
+                if (step->map.turn.transpose)
+                    prefetch_square(step, x + SQUARE, top, y - top);
                 map_run(step, x, y, min_int(run, target.width - x));
+            }
         }
     }
 }

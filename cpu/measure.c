@@ -9,29 +9,42 @@ enum {
     UNSEEN = 256 /* The bin of transparent pixels. */
 };
 
-VECTORIZED static void count_run(const struct planes *planes, int count,
+PORTABLE void count_bins(const uint16_t *bins, int count, uint64_t (*histograms)[UNSEEN + 1])
+{
+    int x = 0;
+    for (; x + COPIES <= count; x += COPIES) {
+        for (int copy = 0; copy < COPIES; copy++)
+            histograms[copy][bins[x + copy]]++;
+    }
+    for (; x < count; x++)
+        histograms[0][bins[x]]++;
+}
+
+VECTORIZED static void count_run(const uint8_t *samples, int count, int channels,
                                  uint64_t (*histograms)[UNSEEN + 1])
 {
     uint16_t bins[RUN];
-    for (int x = 0; x < count; x++) {
-        const int luma = pixel_luma(planes_get(planes, x));
-        bins[x] = (uint16_t)(planes->alpha[x] ? luma : UNSEEN);
+    if (channels == 1) {
+        for (int x = 0; x < count; x++)
+            bins[x] = samples[x];
+    } else {
+        struct planes planes;
+        planes_load(&planes, samples, count, channels);
+        for (int x = 0; x < count; x++) {
+            const int luma = pixel_luma(planes_get(&planes, x));
+            bins[x] = (uint16_t)(planes.alpha[x] ? luma : UNSEEN);
+        }
     }
-#pragma GCC unroll 4
-    for (int x = 0; x < count; x++)
-        histograms[x & (COPIES - 1)][bins[x]]++;
+    count_bins(bins, count, histograms);
 }
 
 static void tally_levels(struct image source, struct tally *up_to)
 {
     uint64_t histograms[COPIES][UNSEEN + 1] = {0};
-    struct planes planes;
     for (int y = 0; y < source.height; y++) {
-        for (int x = 0; x < source.width; x += RUN) {
-            const int count = min_int(RUN, source.width - x);
-            planes_load(&planes, image_pixel(source, x, y), count, source.channels);
-            count_run(&planes, count, histograms);
-        }
+        for (int x = 0; x < source.width; x += RUN)
+            count_run(image_pixel(source, x, y), min_int(RUN, source.width - x), source.channels,
+                      histograms);
     }
 
     struct tally tally = {0};

@@ -5,7 +5,7 @@
 #include "cpu/planes.h"
 
 enum {
-    TILE_HEIGHT = 32
+    TILE_HEIGHT = 16
 };
 
 static int inside(int index, int length, bool reflects)
@@ -28,11 +28,12 @@ void cpu_tiles(struct cpu_lane *lane, const struct step *step, struct tiling til
     const struct image source = step->source;
     const int margin = tiling.margin;
     const int height = min_int(max_int(TILE_HEIGHT, 4 * margin), source.height);
-    const size_t width = align_up((size_t)min_int(TILE_WIDTH, source.width), TILE_BLOCK);
+    const int most_width = margin <= THIN_MARGIN ? TILE_WIDTH : NARROW_TILE_WIDTH;
+    const size_t width = align_up((size_t)min_int(most_width, source.width), TILE_BLOCK);
     const size_t stride =
         align_up(width + 2 * (size_t)margin, TILE_BLOCK) * (size_t)source.channels;
     const size_t size = stride * (size_t)(height + 2 * margin);
-    uint8_t *pixels = cpu_room(lane, size * (1 + tiling.room));
+    uint8_t *pixels = cpu_room(lane, size * (1 + tiling.room) + tiling.fixed_room);
     if (!pixels)
         return;
 
@@ -44,10 +45,10 @@ void cpu_tiles(struct cpu_lane *lane, const struct step *step, struct tiling til
     for (tile.top = 0; tile.top < source.height; tile.top += height) {
         tile.height = min_int(height, source.height - tile.top);
         tile.size = stride * (size_t)(tile.height + 2 * margin);
-        for (tile.left = 0; tile.left < source.width; tile.left += TILE_WIDTH) {
+        for (tile.left = 0; tile.left < source.width; tile.left += most_width) {
             if (!cpu_in_time(lane))
                 return;
-            tile.width = min_int(TILE_WIDTH, source.width - tile.left);
+            tile.width = min_int(most_width, source.width - tile.left);
             for (int y = -margin; y < tile.height + margin; y++)
                 load_row(source, tile.left - margin, tile.left + tile.width + margin,
                          inside(tile.top + y, source.height, tiling.reflects), tiling.reflects,

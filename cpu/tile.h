@@ -3,9 +3,12 @@
 
 #include "cpu/steps.h"
 
+/* Long rows come from memory sooner. But with a thick margin, they would overflow the cache. */
 enum {
-    TILE_WIDTH = 512,
-    TILE_BLOCK = 64 /* Rows may be read, and worked on, up to a multiple of this many pixels. */
+    TILE_WIDTH = 2048,
+    NARROW_TILE_WIDTH = 512,
+    THIN_MARGIN = 4, /* Beyond it, tiles are narrow. */
+    TILE_BLOCK = 64  /* Rows may be read, and worked on, up to a multiple of this many pixels. */
 };
 
 struct tile {
@@ -21,11 +24,22 @@ struct tile {
 struct tiling {
     int margin;
     bool reflects; /* If not, the margin repeats the edge pixel. */
-    size_t room;   /* Bytes that the filter needs for each of a tile's. */
+    /* The filter's own room: bytes for each of a tile's, and bytes besides. */
+    size_t room, fixed_room;
     void (*filter)(const struct step *step, const struct tile *tile);
 };
 
 void cpu_tiles(struct cpu_lane *lane, const struct step *step, struct tiling tiling);
+
+PORTABLE uint8_t least(uint8_t a, uint8_t b)
+{
+    return a < b ? a : b;
+}
+
+PORTABLE uint8_t greatest(uint8_t a, uint8_t b)
+{
+    return a > b ? a : b;
+}
 
 PORTABLE uint8_t *tile_target(const struct step *step, const struct tile *tile, int y)
 {

@@ -17,38 +17,72 @@ struct warp_run {
     uint32_t corners[4][SQUARE]; /* From pixel_pack(). */
 };
 
-/* May read one byte past a colour pixel without alpha. */
-PORTABLE uint32_t load_packed(const uint8_t *samples, int channels)
+/* Whether both pairs of neighbours can be read as 8 bytes from inside the source. */
+PORTABLE bool is_interior(struct image source, int column, int row, int channels)
 {
-    if (channels < 3)
-        return pixel_pack(pixel_load(samples, channels));
-    uint32_t word;
-    memcpy(&word, samples, sizeof word);
-    return le32toh(word) | (channels == 3 ? 0xff000000 : 0);
+    return (column >= 0) & (column <= source.width - divide_up(8, channels)) & (row >= 0) &
+           (row < source.height - 1);
+}
+
+PORTABLE bool is_outside(struct image source, int column, int row)
+{
+    return (column < -1) | (column >= source.width) | (row < -1) | (row >= source.height);
+}
+
+/* pixel_pack() of the pixel whose samples are the low bytes. */
+PORTABLE uint32_t first_pixel(uint32_t samples, int channels)
+{
+    const uint32_t alpha = channels_have_alpha(channels) ? samples >> 8 * (channels - 1) : 255;
+    return (channels < 3 ? (samples & 255) * 0x010101 : samples & 0xffffff) | alpha << 24;
+}
+
+PORTABLE void fetch_interior(struct image source, struct warp_run *restrict run, int channels)
+{
+    size_t offsets[SQUARE];
+    for (int x = 0; x < SQUARE; x++)
+        offsets[x] = (size_t)run->rows[x] * source.stride + (size_t)(run->columns[x] * channels);
+    /* The next square's run will most likely go on in the same direction. */
+    const size_t ahead = offsets[SQUARE - 1] - offsets[0];
+    const size_t last_row = source.stride * (size_t)(source.height - 1);
+
+    uint64_t pairs[2][SQUARE];
+#pragma GCC unroll 4
+    for (int x = 0; x < SQUARE; x++) {
+        __builtin_prefetch(source.pixels + min_size(offsets[x] + ahead, last_row), 0, 2);
+        memcpy(&pairs[0][x], source.pixels + offsets[x], sizeof(uint64_t));
+        memcpy(&pairs[1][x], source.pixels + source.stride + offsets[x], sizeof(uint64_t));
+    }
+    for (int x = 0; x < SQUARE; x++) {
+        for (int i = 0; i < 4; i++)
+            run->corners[i][x] =
+                first_pixel((uint32_t)(le64toh(pairs[i / 2][x]) >> i % 2 * 8 * channels), channels);
+    }
 }
 
 PORTABLE void fetch(const struct step *step, struct warp_run *restrict run, int count, int channels)
 {
     const struct image source = step->source;
     const struct warp warp = step->warp;
-    /* The next square's run will most likely go on in the same direction. */
-    const ptrdiff_t ahead = (run->rows[SQUARE - 1] - run->rows[0]) * (ptrdiff_t)source.stride +
-                            (run->columns[SQUARE - 1] - run->columns[0]) * channels;
-    const size_t size = source.stride * (size_t)(source.height - 1);
-    for (int x = 0; x < count; x++) {
+    int interior = 0, outside = 0;
+    for (int x = 0; x < SQUARE; x++) {
+        interior += is_interior(source, run->columns[x], run->rows[x], channels);
+        outside += is_outside(source, run->columns[x], run->rows[x]);
+    }
+    if (interior == SQUARE) {
+        fetch_interior(source, run, channels);
+        return;
+    }
+    for (int i = 0; i < 4; i++) {
+        for (int x = 0; x < SQUARE; x++)
+            run->corners[i][x] = pixel_pack(pixel_of(warp.background));
+    }
+    for (int x = 0; outside < SQUARE && x < count; x++) {
         const int column = run->columns[x], row = run->rows[x];
-        if (column >= 0 && column < source.width - 2 && row >= 0 && row < source.height - 1) {
-            const uint8_t *first = image_row(source, row) + column * channels;
-            if ((size_t)(first - source.pixels + ahead) < size)
-                __builtin_prefetch(first + ahead, 0, 2);
-            for (int i = 0; i < 4; i++)
-                run->corners[i][x] =
-                    load_packed(first + (i / 2 ? source.stride : 0) + i % 2 * channels, channels);
-        } else {
-            for (int i = 0; i < 4; i++)
-                run->corners[i][x] =
-                    pixel_pack(warp_pixel(&warp, source, channels, column + i % 2, row + i / 2));
-        }
+        if (is_outside(source, column, row))
+            continue;
+        for (int i = 0; i < 4; i++)
+            run->corners[i][x] =
+                pixel_pack(warp_pixel(&warp, source, channels, column + i % 2, row + i / 2));
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "cpu/lookup.h"
 #include "cpu/tile.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
 struct float_tile {
     const float *samples;
     int stride;
+    int next;  /* From one pixel to the next. */
     int plane; /* From one channel to the next. */
 };
 
@@ -30,7 +32,7 @@ PORTABLE struct float_tile split(const struct tile *tile, int channels)
         for (int c = 0; c < channels; c++)
             to[c * plane + i] = from[i * channels + c];
     }
-    return (struct float_tile){to, tile->stride / channels, plane};
+    return (struct float_tile){to, tile->stride / channels, tile->channels / channels, plane};
 }
 
 PORTABLE void get_pixel(const float *at, int plane, float *pixel, int channels)
@@ -91,7 +93,7 @@ PORTABLE void filter_block(enum step_kind kind, const struct step *step, struct 
 {
     const float *weights =
         kind == STEP_CONVOLVE ? step->convolve.weights : step->bilateral.by_offset;
-    const float *centers = corner + radius * tile.stride + radius;
+    const float *centers = corner + radius * (tile.stride + tile.next);
     const float falloff = kind == STEP_BILATERAL ? step->bilateral.falloff : 0;
     struct block_sums sums;
     for (int x = 0; x < BLOCK; x++)
@@ -99,8 +101,8 @@ PORTABLE void filter_block(enum step_kind kind, const struct step *step, struct 
     for (int y = 0; y <= 2 * radius; y++) {
         for (int x = 0; x <= 2 * radius; x++, weights++) {
             if (*weights != 0)
-                add_tap(kind, falloff, &sums, *weights, centers, corner + y * tile.stride + x,
-                        tile.plane, channels);
+                add_tap(kind, falloff, &sums, *weights, centers,
+                        corner + y * tile.stride + x * tile.next, tile.plane, channels);
         }
     }
     finish_block(kind, step, &sums, centers, tile.plane, to, count, channels);
@@ -110,17 +112,55 @@ PORTABLE void filter_tile(enum step_kind kind, const struct step *step, const st
                           int channels)
 {
     const struct float_tile floats = split(tile, channels);
-    for (int x = 0; x < tile->width; x += BLOCK) {
+    const int width = tile->width * floats.next;
+    for (int x = 0; x < width; x += BLOCK) {
         for (int y = 0; y < tile->height; y++)
             filter_block(kind, step, floats, floats.samples + y * floats.stride + x, tile->margin,
-                         tile_target(step, tile, y) + x * channels, min_int(BLOCK, tile->width - x),
+                         tile_target(step, tile, y) + x * channels, min_int(BLOCK, width - x),
                          channels);
     }
 }
 
 VECTORIZED static void convolve_tile(const struct step *step, const struct tile *tile)
 {
-    WITH_CHANNELS(tile->channels, filter_tile, STEP_CONVOLVE, step, tile);
+    /* Without alpha the channels do not mix, so each sample can count as a gray pixel. */
+    WITH_CHANNELS(channels_have_alpha(tile->channels) ? tile->channels : 1, filter_tile,
+                  STEP_CONVOLVE, step, tile);
+}
+
+/* Small whole numbers, as most kernels are, give the same sums in int16 as in floats. */
+static bool fits_int16(const struct convolve *convolve)
+{
+    const int side = 2 * convolve->radius + 1;
+    float most = fabsf(convolve->offset);
+    bool whole = convolve->offset == floorf(convolve->offset);
+    for (int i = 0; i < side * side; i++) {
+        most += 255 * fabsf(convolve->weights[i]);
+        whole &= convolve->weights[i] == floorf(convolve->weights[i]);
+    }
+    return whole && most <= INT16_MAX;
+}
+
+/* For images without alpha. */
+VECTORIZED static void convolve_tile_in_int16(const struct step *step, const struct tile *tile)
+{
+    const int side = 2 * tile->margin + 1, count = tile->width * tile->channels;
+    const int16_t offset = (int16_t)step->convolve.offset;
+    int16_t sums[3 * TILE_WIDTH];
+    for (int y = 0; y < tile->height; y++) {
+        for (int i = 0; i < count; i++)
+            sums[i] = offset;
+        for (int k = 0; k < side * side; k++) {
+            const int16_t weight = (int16_t)step->convolve.weights[k];
+            const uint8_t *row =
+                tile->pixels + (y + k / side) * tile->stride + k % side * tile->channels;
+            for (int i = 0; weight != 0 && i < count; i++)
+                sums[i] = (int16_t)(sums[i] + weight * row[i]);
+        }
+        uint8_t *to = tile_target(step, tile, y);
+        for (int i = 0; i < count; i++)
+            to[i] = clamp_byte(sums[i]);
+    }
 }
 
 VECTORIZED static void bilateral_tile(const struct step *step, const struct tile *tile)
@@ -134,9 +174,6 @@ VECTORIZED static void bilateral_tile(const struct step *step, const struct tile
  * With AVX-512's byte permutes, gray's 256 weights fit in registers, and looking them up takes half
  * the instructions of computing them. The sums are bilateral_add()'s, in the same order.
  */
-#include <immintrin.h>
-
-#define VBMI __attribute__((target("avx512bw,avx512vbmi"), flatten))
 
 /* For each byte of a float, that byte of all the weights. */
 struct weight_bytes {
@@ -146,18 +183,14 @@ struct weight_bytes {
 VBMI static void look_up_block(const struct weight_bytes *table, __m512i differences,
                                __m512 *weights)
 {
-    /* Unpacking works within 128 bits, so this first puts the pixels where it will take them from.
-     */
+    /* Unpacking works within 128 bits, so first put the pixels where it takes them from. */
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     const __m512i index = _mm512_permutexvar_epi32(order, differences);
-    const __mmask64 large = _mm512_movepi8_mask(index);
+    const bool all_small = _mm512_movepi8_mask(index) == 0;
     __m512i bytes[4];
-    for (int i = 0; i < 4; i++) {
-        bytes[i] = _mm512_permutex2var_epi8(table->of[i][0], index, table->of[i][1]);
-        if (large)
-            bytes[i] = _mm512_mask_mov_epi8(
-                bytes[i], large, _mm512_permutex2var_epi8(table->of[i][2], index, table->of[i][3]));
-    }
+    for (int i = 0; i < 4; i++)
+        bytes[i] = all_small ? _mm512_permutex2var_epi8(table->of[i][0], index, table->of[i][1])
+                             : look_up_vector(table->of[i], index);
     const __m512i low[2] = {_mm512_unpacklo_epi8(bytes[0], bytes[1]),
                             _mm512_unpackhi_epi8(bytes[0], bytes[1])};
     const __m512i high[2] = {_mm512_unpacklo_epi8(bytes[2], bytes[3]),
@@ -221,13 +254,15 @@ VBMI static void gray_bilateral_tile(const struct step *step, const struct tile 
 
 void cpu_convolve(struct cpu_lane *lane, const struct step *step)
 {
-    cpu_tiles(lane, step,
-              (struct tiling){step->convolve.radius, true, sizeof(float), convolve_tile});
+    struct tiling tiling = {step->convolve.radius, true, sizeof(float), 0, convolve_tile};
+    if (!channels_have_alpha(step->source.channels) && fits_int16(&step->convolve))
+        tiling.filter = convolve_tile_in_int16;
+    cpu_tiles(lane, step, tiling);
 }
 
 void cpu_bilateral(struct cpu_lane *lane, const struct step *step)
 {
-    struct tiling tiling = {step->bilateral.radius, true, sizeof(float), bilateral_tile};
+    struct tiling tiling = {step->bilateral.radius, true, sizeof(float), 0, bilateral_tile};
 #ifdef __x86_64__
     if (step->source.channels == 1 && __builtin_cpu_supports("avx512vbmi"))
         tiling.filter = gray_bilateral_tile;

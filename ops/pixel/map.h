@@ -26,13 +26,17 @@ PORTABLE struct pixel stage_table(const uint8_t *table, struct pixel pixel)
     return result;
 }
 
-PORTABLE struct pixel stage_luma_table(const uint8_t *table, struct pixel pixel)
+PORTABLE struct pixel pixel_brighten(struct pixel pixel, int change)
 {
-    const int luma = pixel_luma(pixel);
-    const int change = table[luma] - luma;
     const struct pixel result = {clamp_byte(pixel.red + change), clamp_byte(pixel.green + change),
                                  clamp_byte(pixel.blue + change), pixel.alpha};
     return result;
+}
+
+PORTABLE struct pixel stage_luma_table(const uint8_t *table, struct pixel pixel)
+{
+    const int luma = pixel_luma(pixel);
+    return pixel_brighten(pixel, table[luma] - luma);
 }
 
 PORTABLE int matrix_sample(const int32_t *row, struct pixel pixel)

@@ -1,22 +1,13 @@
-/* STEP_MEDIAN, STEP_ERODE and STEP_DILATE. Channels do not mix, so a row is just samples. */
+/* STEP_MEDIAN. Channels do not mix, so a row is just samples. */
+#include <assert.h>
 #include <string.h>
 
 #include "cpu/tile.h"
 
 enum {
     MAX_STRIDE = (TILE_WIDTH + TILE_BLOCK) * 4,
-    MAX_COUNTING_RADIUS = 5 /* Beyond it, histograms are faster. */
+    MAX_COUNTING_RADIUS = 4 /* Beyond it, histograms are faster. */
 };
-
-PORTABLE uint8_t least(uint8_t a, uint8_t b)
-{
-    return a < b ? a : b;
-}
-
-PORTABLE uint8_t greatest(uint8_t a, uint8_t b)
-{
-    return a > b ? a : b;
-}
 
 PORTABLE void order(uint8_t *a, uint8_t *b)
 {
@@ -128,40 +119,82 @@ VECTORIZED static void median_by_counting(const struct step *step, const struct 
     }
 }
 
-/* Counts of each level, then of each 16 levels. */
+/*
+ * A histogram has two tiers of 16 bins: a coarse one for the high half of a sample's bits, and for
+ * each of its bins a fine one. A bin also counts those before it, so a rank is found by comparing.
+ */
 enum {
-    COARSE = 256,
-    BINS = COARSE + 16
+    BINS = 16,
+    MAX_COLUMNS = NARROW_TILE_WIDTH + 2 * MAX_MEDIAN_RADIUS
 };
 
-PORTABLE void column_change(uint8_t *column, uint8_t sample, int change)
-{
-    column[sample] += change;
-    column[COARSE + sample / 16] += change;
-}
+static_assert((int)MAX_COUNTING_RADIUS >= THIN_MARGIN, "histograms are kept for narrow tiles");
 
-PORTABLE uint8_t histogram_median(const uint16_t *bins, int rank)
-{
-    int level = 0;
-    for (; rank >= bins[COARSE + level / 16]; level += 16)
-        rank -= bins[COARSE + level / 16];
-    for (; rank >= bins[level]; level++)
-        rank -= bins[level];
-    return (uint8_t)level;
-}
+typedef int16_t bin_vector __attribute__((vector_size(2 * BINS), aligned(2)));
+typedef int8_t flag_vector __attribute__((vector_size(BINS)));
 
-PORTABLE void slide_square(uint8_t (*columns)[BINS], int side, int width, uint8_t *to, int channels)
+/* The histograms of a tile's columns, over the rows of one square. */
+struct columns {
+    bin_vector coarse[MAX_COLUMNS];
+    bin_vector fine[BINS][MAX_COLUMNS];
+};
+
+/* From index BINS - n on, what a sample adds to a tier if it belongs in bin n. */
+static const int16_t ones_from[2 * BINS] = {[BINS] = 1, 1, 1, 1, 1, 1, 1, 1,
+                                            1,          1, 1, 1, 1, 1, 1, 1};
+
+PORTABLE void count_row(struct columns *columns, const uint8_t *row, int width, int channels,
+                        int16_t change)
 {
-    uint16_t bins[BINS] = {0};
-    for (int x = 0; x < side; x++) {
-        for (int i = 0; i < BINS; i++)
-            bins[i] += columns[x][i];
+    for (int x = 0; x < width; x++) {
+        const unsigned high = row[x * channels] / BINS, low = row[x * channels] % BINS;
+        columns->coarse[x] += change * *(const bin_vector *)(ones_from + BINS - high);
+        columns->fine[high][x] += change * *(const bin_vector *)(ones_from + BINS - low);
     }
-    to[0] = histogram_median(bins, side * side / 2);
-    for (int x = 1; x < width; x++) {
-        for (int i = 0; i < BINS; i++)
-            bins[i] += (int8_t)(columns[x + side - 1][i] - columns[x - 1][i]);
-        to[x * channels] = histogram_median(bins, side * side / 2);
+}
+
+/* The bin that holds the sample with `rank` others below it. */
+PORTABLE int bin_of_rank(const bin_vector *bins, int rank)
+{
+    const flag_vector passed =
+        __builtin_convertvector((*bins - (int16_t)(rank + 1)) >> 15, flag_vector);
+    uint64_t halves[2];
+    memcpy(halves, &passed, sizeof halves);
+    return (__builtin_popcountll(halves[0]) + __builtin_popcountll(halves[1])) / 8;
+}
+
+/* Moves the sum of `side` columns from the square at `from` to the one at `to`. */
+PORTABLE void slide(bin_vector *sum, const bin_vector *columns, int side, int from, int to)
+{
+    if (2 * (to - from) > side) {
+        *sum = columns[to];
+        for (int x = to + 1; x < to + side; x++)
+            *sum += columns[x];
+    } else {
+        for (int x = from; x < to; x++)
+            *sum += columns[x + side] - columns[x];
+    }
+}
+
+/* A fine tier is brought up to date only when the median falls into it. */
+PORTABLE void find_medians(const struct columns *columns, int side, int width, uint8_t *to,
+                           int channels)
+{
+    const int rank = side * side / 2;
+    bin_vector coarse = {0}, fine[BINS];
+    int fine_at[BINS];
+    for (int i = 0; i < BINS; i++)
+        fine_at[i] = -side;
+    slide(&coarse, columns->coarse, side, -side, 0);
+
+    for (int x = 0; x < width; x++) {
+        if (x > 0)
+            slide(&coarse, columns->coarse, side, x - 1, x);
+        const int high = bin_of_rank(&coarse, rank);
+        slide(&fine[high], columns->fine[high], side, fine_at[high], x);
+        fine_at[high] = x;
+        const int below = high > 0 ? coarse[high - 1] : 0;
+        to[x * channels] = (uint8_t)(high * BINS + bin_of_rank(&fine[high], rank - below));
     }
 }
 
@@ -169,19 +202,19 @@ PORTABLE void slide_square(uint8_t (*columns)[BINS], int side, int width, uint8_
 VECTORIZED static void median_by_histogram(const struct step *step, const struct tile *tile)
 {
     const int side = 2 * tile->margin + 1, width = tile->width + side - 1;
-    uint8_t(*columns)[BINS] = tile->room;
+    struct columns *columns = tile->room;
     for (int c = 0; c < tile->channels; c++) {
-        memset(columns, 0, (size_t)width * BINS);
+        memset(columns->coarse, 0, (size_t)width * sizeof(bin_vector));
+        for (int i = 0; i < BINS; i++)
+            memset(columns->fine[i], 0, (size_t)width * sizeof(bin_vector));
         for (int y = 0; y < tile->height + side - 1; y++) {
             const uint8_t *row = tile->pixels + y * tile->stride + c;
-            for (int x = 0; x < width; x++) {
-                column_change(columns[x], row[x * tile->channels], 1);
-                if (y >= side)
-                    column_change(columns[x], row[x * tile->channels - side * tile->stride], -1);
-            }
-            if (y >= side - 1)
-                slide_square(columns, side, tile->width, tile_target(step, tile, y - side + 1) + c,
-                             tile->channels);
+            count_row(columns, row, width, tile->channels, 1);
+            if (y < side - 1)
+                continue;
+            find_medians(columns, side, tile->width, tile_target(step, tile, y - side + 1) + c,
+                         tile->channels);
+            count_row(columns, row - (side - 1) * tile->stride, width, tile->channels, -1);
         }
     }
 }
@@ -191,48 +224,9 @@ void cpu_median(struct cpu_lane *lane, const struct step *step)
     struct tiling tiling = {.margin = step->radius, .filter = median_by_sorting};
     if (step->radius > MAX_COUNTING_RADIUS) {
         tiling.filter = median_by_histogram;
-        tiling.room = (size_t)divide_up(BINS, 2 * step->radius + 1);
+        tiling.fixed_room = sizeof(struct columns);
     } else if (step->radius > 2) {
         tiling.filter = median_by_counting;
     }
     cpu_tiles(lane, step, tiling);
-}
-
-PORTABLE void extremes(bool dilates, const uint8_t *restrict from, int apart, uint8_t *restrict to,
-                       int count)
-{
-    if (dilates) {
-        for (int i = 0; i < count; i++)
-            to[i] = greatest(from[i], from[i + apart]);
-    } else {
-        for (int i = 0; i < count; i++)
-            to[i] = least(from[i], from[i + apart]);
-    }
-}
-
-/* Each pass over the tile doubles the run that a sample stands for, first down and then across. */
-VECTORIZED static void morph_tile(const struct step *step, const struct tile *tile)
-{
-    const int side = 2 * tile->margin + 1;
-    const int units[2] = {tile->stride, tile->channels};
-    const uint8_t *from = tile->pixels;
-    int count = (int)tile->size;
-    int passes = 0;
-    for (int axis = 0; axis < 2; axis++) {
-        for (int run = 1; run < side; run *= 2) {
-            const int apart = min_int(run, side - run) * units[axis];
-            uint8_t *to = (uint8_t *)tile->room + (size_t)(passes++ % 2) * tile->size;
-            count -= apart;
-            extremes(step->kind == STEP_DILATE, from, apart, to, count);
-            from = to;
-        }
-    }
-    for (int y = 0; y < tile->height; y++)
-        memcpy(tile_target(step, tile, y), from + y * tile->stride,
-               (size_t)tile->width * (size_t)tile->channels);
-}
-
-void cpu_morph(struct cpu_lane *lane, const struct step *step)
-{
-    cpu_tiles(lane, step, (struct tiling){step->radius, false, 2, morph_tile});
 }
