@@ -3,6 +3,7 @@ librasterd_a_SOURCES += \
 	ops/caption.c ops/caption.h \
 	ops/compose.c ops/compose.h \
 	ops/font.c ops/font.h \
+	ops/gaussian.c ops/gaussian.h \
 	ops/gravity.c ops/gravity.h \
 	ops/lane.h \
 	ops/layer.c \

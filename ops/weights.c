@@ -1,6 +1,5 @@
 #include "ops/weights.h"
 
-#include <assert.h>
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
@@ -44,7 +43,7 @@ static double filter_at(enum filter filter, double x)
 }
 
 /* Rounds the running sum, not each weight, so that errors cancel and the total is exact. */
-static void quantize(const double *exact, int count, double total, int16_t *weights)
+void weights_quantize(const double *exact, int count, double total, int16_t *weights)
 {
     const double scale = WEIGHT_ONE / total;
     double sum = 0;
@@ -75,9 +74,8 @@ void weights_reach(enum filter filter, struct span span, int *first, int *end)
     *end = (int)fmin(span.last + support + 1, span.inputs);
 }
 
-/* Allocates both tables for at least `count` taps. */
-static bool add_taps(struct planner *planner, int outputs, int count, struct taps *taps,
-                     int32_t **starts, int16_t **weights)
+bool weights_allocate(struct planner *planner, int outputs, int count, double spacing,
+                      struct taps *taps, int32_t **starts, int16_t **weights)
 {
     if (count > MAX_TAPS) {
         error_set(
@@ -87,6 +85,7 @@ static bool add_taps(struct planner *planner, int outputs, int count, struct tap
         return false;
     }
     taps->count = (int)align_up((size_t)count, TAP_MULTIPLE);
+    taps->spacing = (float)spacing;
     *starts = planner_table(planner, (void *)&taps->starts, (size_t)outputs * sizeof **starts);
     *weights = planner_table(planner, (void *)&taps->weights,
                              (size_t)outputs * (size_t)taps->count * sizeof **weights);
@@ -104,7 +103,7 @@ static void weigh_output(enum filter filter, double offset, double stretch, int 
         total += exact[k];
     }
     if (total > 0)
-        quantize(exact, count, total, weights);
+        weights_quantize(exact, count, total, weights);
     else
         weights[0] = WEIGHT_ONE; /* Rounding put a box's only input on its edge. */
 }
@@ -127,9 +126,8 @@ bool weights_resample(struct planner *planner, enum filter filter, struct span s
     const int most = (int)fmin(ceil(2 * support), span.inputs);
     int32_t *starts;
     int16_t *weights;
-    if (!add_taps(planner, span.outputs, most, taps, &starts, &weights))
+    if (!weights_allocate(planner, span.outputs, most, step, taps, &starts, &weights))
         return false;
-    taps->spacing = (float)step;
     double *exact =
         pool_alloc_raw(planner->program.pool, (size_t)most * sizeof *exact, planner->error);
     if (!exact)
@@ -168,9 +166,8 @@ bool weights_means(struct planner *planner, int inputs, int size, struct taps *t
     const int outputs = divide_up(inputs, size);
     int32_t *starts;
     int16_t *weights;
-    if (!add_taps(planner, outputs, min_int(size, inputs), taps, &starts, &weights))
+    if (!weights_allocate(planner, outputs, min_int(size, inputs), size, taps, &starts, &weights))
         return false;
-    taps->spacing = (float)size;
     for (int i = 0; i < outputs; i++, weights += taps->count) {
         starts[i] = i * size;
         const int count = min_int(size, inputs - starts[i]);
@@ -178,44 +175,4 @@ bool weights_means(struct planner *planner, int inputs, int size, struct taps *t
             weights[k] = (int16_t)((k + 1) * WEIGHT_ONE / count - k * WEIGHT_ONE / count);
     }
     return true;
-}
-
-/* The tails beyond it hold less than a fifth of a level. */
-int gaussian_radius(double sigma)
-{
-    return max_int((int)ceil(3.4 * sigma - 0.5), 1);
-}
-
-static bool weights_gaussian(struct planner *planner, double sigma, struct blur *blur)
-{
-    const int radius = gaussian_radius(sigma);
-    assert(radius <= MAX_BLUR_RADIUS);
-    blur->radius = radius;
-    int16_t *weights =
-        planner_table(planner, (void *)&blur->weights,
-                      align_up(2 * (size_t)radius + 1, TAP_MULTIPLE) * sizeof *weights);
-    if (!weights)
-        return false;
-
-    double tail[MAX_BLUR_RADIUS];
-    double total = 1;
-    for (int i = 0; i < radius; i++) {
-        tail[i] = exp(-0.5 * (radius - i) * (radius - i) / (sigma * sigma));
-        total += 2 * tail[i];
-    }
-    quantize(tail, radius, total, weights);
-
-    int center = WEIGHT_ONE;
-    for (int i = 0; i < radius; i++) {
-        weights[2 * radius - i] = weights[i];
-        center -= 2 * weights[i];
-    }
-    weights[radius] = (int16_t)center;
-    return true;
-}
-
-bool layer_blur(struct planner *planner, struct layer *layer, double sigma)
-{
-    struct step *step = layer_step(planner, layer, STEP_BLUR, layer_shape(layer));
-    return step && weights_gaussian(planner, sigma, &step->blur);
 }

@@ -1,4 +1,4 @@
-/* The tables of STEP_RESAMPLE and STEP_BLUR. */
+/* The tables of STEP_RESAMPLE. */
 #pragma once
 
 #include "ops/planner.h"
@@ -25,5 +25,8 @@ bool weights_resample(struct planner *planner, enum filter filter, struct span s
 /* The means of runs of `size` inputs. The last run may be shorter. */
 bool weights_means(struct planner *planner, int inputs, int size, struct taps *taps);
 
-int gaussian_radius(double sigma);
-bool layer_blur(struct planner *planner, struct layer *layer, double sigma);
+/* Adds both tables, zeroed, for at least `count` taps, and returns them to be filled. */
+bool weights_allocate(struct planner *planner, int outputs, int count, double spacing,
+                      struct taps *taps, int32_t **starts, int16_t **weights);
+/* Scales `exact` so that `total` becomes WEIGHT_ONE. */
+void weights_quantize(const double *exact, int count, double total, int16_t *weights);

@@ -25,7 +25,7 @@ static double step_ns(const struct step *step)
 
     switch (step->kind) {
     case STEP_MAP:
-        return count * (0.1 + 0.5 * (step->map.stage_count + step->map.turn.transpose));
+        return count * (0.1 + 0.25 * (step->map.stage_count + step->map.turn.transpose));
     case STEP_RESAMPLE:
         return taps_ns(step, step->resample.across.count, step->resample.down.count);
     case STEP_BLUR:
@@ -35,12 +35,13 @@ static double step_ns(const struct step *step)
     case STEP_BILATERAL:
         return count * (0.5 + 0.15 * square_taps(step->bilateral.radius));
     case STEP_MEDIAN:
-        return count * (step->radius <= 2 ? 0.05 * square_taps(step->radius) : 15);
+        return count * (step->radius <= 2 ? 0.025 * square_taps(step->radius) : 10);
     case STEP_WARP:
+        return 3.0 * step->target.width * step->target.height;
     case STEP_CANNY:
-        return count * 3;
+        return count * 2;
     default:
-        return count * 0.5;
+        return count * 0.25;
     }
 }
 

@@ -1,6 +1,6 @@
 #include "ops/compose.h"
+#include "ops/gaussian.h"
 #include "ops/gravity.h"
-#include "ops/weights.h"
 
 enum {
     SIGMA,
@@ -9,23 +9,25 @@ enum {
 
 static bool plan(struct planner *planner, const struct value *values)
 {
-    const double sigma = values[SIGMA].number;
+    const struct gaussian gaussian =
+        gaussian_for(values[SIGMA].number, layer_shape(&planner->image));
     if (!values[REGION].given)
-        return layer_blur(planner, &planner->image, sigma);
+        return layer_gaussian(planner, &planner->image, gaussian);
 
     struct rect region;
     if (!compose_region(planner, values[REGION], &region) ||
         !layer_settle(planner, &planner->image))
         return false;
 
-    /* With this margin, the region comes out as it would from a blur of the whole image. */
-    const int margin = gaussian_radius(sigma);
-    struct rect around = {region.left - margin, region.top - margin, region.width + 2 * margin,
-                          region.height + 2 * margin};
+    /* With this margin, and on the same grid, it comes out as from a blur of the whole image. */
+    const int left = (region.left - gaussian.reach) / gaussian.spacing * gaussian.spacing;
+    const int top = (region.top - gaussian.reach) / gaussian.spacing * gaussian.spacing;
+    struct rect around = {left, top, region.left + region.width + gaussian.reach - left,
+                          region.top + region.height + gaussian.reach - top};
     rect_clip(&around, layer_shape(&planner->image));
     struct layer patch = planner->image;
     layer_crop(&patch, around);
-    if (!layer_blur(planner, &patch, sigma))
+    if (!layer_gaussian(planner, &patch, gaussian))
         return false;
     layer_crop(&patch, (struct rect){region.left - around.left, region.top - around.top,
                                      region.width, region.height});

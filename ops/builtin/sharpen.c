@@ -1,5 +1,5 @@
 #include "ops/compose.h"
-#include "ops/weights.h"
+#include "ops/gaussian.h"
 
 enum {
     SIGMA,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from harness import scene
 
-# One pixel, very thin, primes, and more than a tile each way.
+# One pixel, very thin, primes, and more than a narrow tile each way.
 SIZES = [(1, 1), (2, 3), (1, 67), (131, 1), (37, 23), (587, 71)]
 
 each_channels = pytest.mark.parametrize("channels", [1, 2, 3, 4])
@@ -27,6 +27,11 @@ def opaque_scenes(channels):
 
 def noise(width, height, channels=3):
     return squeeze(np.random.default_rng(1).integers(0, 256, (height, width, channels), np.uint8))
+
+
+def long_noise(channels):
+    """More than the longest tile of the CPU back end, each way."""
+    return noise(2100, 20, channels)
 
 
 def planes(pixels):

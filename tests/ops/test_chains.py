@@ -41,7 +41,7 @@ def random_operation(pick, width, height):
         "equalize": {},
         "threshold": one_of([{}, {"level": integer(60, 190)}]),
         "flatten": {},
-        "blur": region | {"sigma": one_of([0.5, 2, 9, 100])},
+        "blur": region | {"sigma": one_of([0.5, 2, 9, 14, 100])},
         "sharpen": {"sigma": real(0.3, 3), "amount": real(0, 5)},
         "bilateral": {"sigma_color": real(5, 99), "sigma_space": real(0.5, 4)},
         "median": {"radius": one_of([1, 2, 3, 9])},

@@ -6,6 +6,7 @@ from pictures import (
     each_channels,
     gaussian,
     gray_and_color,
+    long_noise,
     luma,
     noise,
     numbers,
@@ -23,7 +24,7 @@ def true_blur(picture, sigma):
 
 
 @each_channels
-@pytest.mark.parametrize("sigma", [0.3, 1, 5, 100])
+@pytest.mark.parametrize("sigma", [0.3, 1, 5, 12, 100])
 def test_blur_is_a_true_gaussian(rasterd, channels, sigma):
     for picture in scenes(channels):
         result = rasterd.post("blur", picture, sigma=sigma).pixels
@@ -40,16 +41,25 @@ def test_blur_of_full_contrast(rasterd, sigma):
     assert largest_difference(result, gaussian(picture, sigma).round()) <= 1
 
 
+@pytest.mark.parametrize("sigma", [12, 19.5, 40])
+def test_roundings_of_a_wide_blur_do_not_add_up(rasterd, sigma):
+    """Where rows differ only by a constant, no pass averages out the rounding of another."""
+    picture = noise(700, 1, 1) // 2 + noise(1, 500, 1) // 2
+    result = rasterd.post("blur", picture, sigma=sigma).pixels
+    assert largest_difference(result, gaussian(picture, sigma).round()) <= 1
+
+
 @each_channels
-def test_blur_of_a_region(rasterd, channels):
-    picture = scene(90, 70, channels)
-    blurred = rasterd.post("blur", picture, sigma=3).pixels
-    for region, part in {"31,20,25,9": np.s_[20:29, 31:56], "-5,60,20,50": np.s_[60:, :15]}.items():
+@pytest.mark.parametrize("sigma", [3, 13])
+def test_blur_of_a_region(rasterd, channels, sigma):
+    picture = scene(290, 270, channels)
+    blurred = rasterd.post("blur", picture, sigma=sigma).pixels
+    regions = {"131,120,25,9": np.s_[120:129, 131:156], "-5,260,20,50": np.s_[260:, :15]}
+    for region, part in regions.items():
         expected = picture.copy()
         expected[part] = blurred[part]
-        assert np.array_equal(
-            rasterd.post("blur", picture, sigma=3, region=region).pixels, expected
-        )
+        result = rasterd.post("blur", picture, sigma=sigma, region=region).pixels
+        assert np.array_equal(result, expected)
 
 
 @each_channels
@@ -64,7 +74,7 @@ def test_sharpen(rasterd, channels, sigma, amount):
 @each_channels
 @pytest.mark.parametrize(("color", "space", "diameter"), [(50, 7, 0), (75, 75, 9), (8, 1.2, -1)])
 def test_bilateral(rasterd, channels, color, space, diameter):
-    pictures = opaque_scenes(channels) + ([noise(150, 40, channels)] if channels % 2 else [])
+    pictures = opaque_scenes(channels) + ([long_noise(channels)] if channels % 2 else [])
     for picture in pictures:
         params = {"sigma_color": color, "sigma_space": space, "diameter": diameter}
         expected = on_color(picture, lambda p: cv2.bilateralFilter(p, diameter, color, space))
@@ -74,11 +84,11 @@ def test_bilateral(rasterd, channels, color, space, diameter):
 
 
 @each_channels
-@pytest.mark.parametrize("radius", [1, 2, 7, 8, 50])
+@pytest.mark.parametrize("radius", [1, 2, 3, 4, 5, 8, 50])
 def test_median_erode_and_dilate(rasterd, channels, radius):
     side = 2 * radius + 1
     square = np.ones((side, side), np.uint8)
-    for picture in scenes(channels)[1::2]:
+    for picture in [*scenes(channels)[1::2], long_noise(channels)]:
         if channels % 2 == 0:
             picture[..., -1] |= 1
         layers = cv2.split(picture)
@@ -98,11 +108,14 @@ def test_median_erode_and_dilate(rasterd, channels, radius):
         ([[0.1, 0.2, 0], [0, 0, 0], [0, 0, -0.3]], {"offset": 128}, 1),
         (np.arange(49).reshape(7, 7), {}, 1176),
         ([[3]], {"scale": 2, "offset": -20}, 2),
+        # Sums that just fit 16 bits, and that do not.
+        ([[128]], {"scale": 1, "offset": 127}, 1),
+        ([[129]], {"scale": 1}, 1),
     ],
 )
 def test_convolve(rasterd, channels, kernel, params, scale):
     weights, offset = np.array(kernel) / scale, params.get("offset", 0)
-    for picture in opaque_scenes(channels):
+    for picture in opaque_scenes(channels) + [long_noise(channels)] * (channels % 2):
         result = rasterd.post("convolve", picture, kernel=numbers(kernel), **params).pixels
         expected = on_color(picture, lambda p: cv2.filter2D(p, -1, weights, delta=offset))
         assert largest_difference(result, expected) <= 1
@@ -145,7 +158,7 @@ def test_sobel(rasterd, channels):
 )
 def test_canny_is_exact(rasterd, aperture, low, high, l2):
     params = {"low": low, "high": high, "aperture": aperture, "l2": l2}
-    for picture in [*scenes(1), *opaque_scenes(4), noise(1100, 70, 1)]:
+    for picture in [*scenes(1), *opaque_scenes(4), long_noise(1)]:
         expected = on_color(
             picture,
             lambda p: cv2.Canny(luma(p), low, high, apertureSize=aperture, L2gradient=l2),

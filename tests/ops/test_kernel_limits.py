@@ -21,6 +21,7 @@ def assert_same_pixels(daemon, image, ops):
         ((90, 70, 1), "resize:width=1400:enlarge=true"),
         # More shared memory than a block gets unasked, and then more than any card has.
         ((400, 300, 3), "blur:sigma=100"),
+        ((400, 300, 3), "sharpen:sigma=100"),
         ((900, 900, 3), "resize:width=30"),
         ((9000, 40, 3), "resize:width=20:height=20:fit=fill"),
         # Too large for the kernels that small images get.
