@@ -1,58 +1,50 @@
 #include "codec/jpeg/band.h"
 
-struct cursor {
-    const uint8_t *data;
-    size_t position;       /* In bits. */
+struct band_reader {
+    struct cursor cursor;
     uint32_t empty_blocks; /* From this one on, that get no new coefficient. */
     uint32_t predictors[3];
 };
 
 /* Up to 63 bits. */
-static uint64_t take(struct cursor *cursor, unsigned count)
+static uint64_t take_corrections(struct cursor *cursor, unsigned count)
 {
-    const unsigned rest = (unsigned)cursor->data[cursor->position / 8 + 8] << cursor->position % 8;
-    const uint64_t window = peek_bits(cursor->data, cursor->position) | rest >> 8;
-    cursor->position += count;
-    return window >> 1 >> (63 - count);
-}
-
-static struct symbol take_symbol(struct cursor *cursor, const struct code_table *table)
-{
-    const struct symbol symbol = symbol_at(peek_bits(cursor->data, cursor->position), table);
-    cursor->position += symbol.length;
-    return symbol;
+    if (__builtin_expect(count <= PEEK_BITS - CODE_BITS, 1))
+        return take_bits(cursor, count);
+    const uint64_t high = take_bits(cursor, count - 32);
+    return high << 32 | take_bits(cursor, 32);
 }
 
 /* Whether the symbol ends this block's new coefficients, and perhaps those of more blocks. */
-static bool starts_empty_run(struct cursor *cursor, struct symbol symbol)
+static bool starts_empty_run(struct band_reader *reader, struct symbol symbol)
 {
     if (!symbol_ends_block(symbol))
         return false;
-    cursor->empty_blocks = (1U << symbol.zeros) + (uint32_t)take(cursor, symbol.zeros);
+    reader->empty_blocks = (1U << symbol.zeros) + (uint32_t)take_bits(&reader->cursor, symbol.zeros);
     return true;
 }
 
-static bool read_dc(struct cursor *cursor, const struct band *band, int component, uint32_t *dc)
+static bool read_dc(struct band_reader *reader, const struct band *band, int component, uint32_t *dc)
 {
     if (band->refines) {
-        *dc |= (uint32_t)take(cursor, 1) << band->shift;
+        *dc |= (uint32_t)take_bits(&reader->cursor, 1) << band->shift;
         return true;
     }
-    const struct symbol symbol = take_symbol(cursor, band->tables[component]);
-    cursor->predictors[component] += (uint32_t)symbol.value;
-    *dc = cursor->predictors[component] << band->shift;
+    const struct symbol symbol = take_symbol(&reader->cursor, band->tables[component]);
+    reader->predictors[component] += (uint32_t)symbol.value;
+    *dc = reader->predictors[component] << band->shift;
     return symbol.length > 0;
 }
 
-static bool read_first_bits(struct cursor *cursor, const struct band *band, int16_t *coefficients,
+static bool read_first_bits(struct band_reader *reader, const struct band *band, int16_t *coefficients,
                             uint64_t *nonzero)
 {
     uint64_t found = 0;
-    for (int index = band->first; cursor->empty_blocks == 0 && index <= band->last; index++) {
-        const struct symbol symbol = take_symbol(cursor, band->tables[band->component]);
+    for (int index = band->first; reader->empty_blocks == 0 && index <= band->last; index++) {
+        const struct symbol symbol = take_symbol(&reader->cursor, band->tables[band->component]);
         if (symbol.length == 0 || (int)symbol.size + band->shift > 14)
             return false;
-        if (starts_empty_run(cursor, symbol))
+        if (starts_empty_run(reader, symbol))
             break;
         index += (int)symbol.zeros;
         if (index > band->last)
@@ -91,7 +83,7 @@ static void correct(int16_t *coefficients, uint64_t known, uint64_t bits, int sh
  * With those kinds as masks, a symbol costs a few instructions, where libjpeg-turbo walks the
  * block.
  */
-static bool read_next_bit(struct cursor *cursor, const struct band *band, int16_t *coefficients,
+static bool read_next_bit(struct band_reader *reader, const struct band *band, int16_t *coefficients,
                           uint64_t *nonzero)
 {
     const uint64_t in_band = UINT64_MAX >> (63 - band->last) >> band->first << band->first;
@@ -101,11 +93,11 @@ static bool read_next_bit(struct cursor *cursor, const struct band *band, int16_
     uint64_t corrections = 0;
     uint64_t found = 0;
 
-    while (cursor->empty_blocks == 0 && (zeros_ahead | known_ahead)) {
-        const struct symbol symbol = take_symbol(cursor, band->tables[band->component]);
+    while (reader->empty_blocks == 0 && (zeros_ahead | known_ahead)) {
+        const struct symbol symbol = take_symbol(&reader->cursor, band->tables[band->component]);
         if (symbol.length == 0 || symbol.size > 1)
             return false;
-        if (starts_empty_run(cursor, symbol))
+        if (starts_empty_run(reader, symbol))
             break;
         zeros_ahead = drop_lowest(zeros_ahead, symbol.zeros);
         if (zeros_ahead == 0)
@@ -113,7 +105,7 @@ static bool read_next_bit(struct cursor *cursor, const struct band *band, int16_
 
         const uint64_t target = zeros_ahead & -zeros_ahead;
         const unsigned passed = (unsigned)__builtin_popcountll(known_ahead & (target - 1));
-        corrections = corrections << passed | take(cursor, passed);
+        corrections = corrections << passed | take_corrections(&reader->cursor, passed);
         known_ahead &= -target;
         zeros_ahead ^= target;
         coefficients[__builtin_ctzll(target)] = (int16_t)(symbol.value * (1 << band->shift));
@@ -121,32 +113,33 @@ static bool read_next_bit(struct cursor *cursor, const struct band *band, int16_
     }
 
     const unsigned left = (unsigned)__builtin_popcountll(known_ahead);
-    correct(coefficients, known, corrections << left | take(cursor, left), band->shift);
+    correct(coefficients, known, corrections << left | take_corrections(&reader->cursor, left), band->shift);
     *nonzero |= found;
     return true;
 }
 
-static bool read_block(struct cursor *cursor, const struct band *band,
+static bool read_block(struct band_reader *reader, const struct band *band,
                        const struct spectrum *spectrum, int index)
 {
     if (band->first == 0)
-        return read_dc(cursor, band, band->component, &spectrum->dc[index]);
+        return read_dc(reader, band, band->component, &spectrum->dc[index]);
+    spectrum_prefetch(spectrum, index);
     int16_t *coefficients = spectrum->blocks[index].coefficients;
     const bool sound = band->refines
-                           ? read_next_bit(cursor, band, coefficients, &spectrum->nonzero[index])
-                           : read_first_bits(cursor, band, coefficients, &spectrum->nonzero[index]);
-    cursor->empty_blocks -= cursor->empty_blocks > 0;
+                           ? read_next_bit(reader, band, coefficients, &spectrum->nonzero[index])
+                           : read_first_bits(reader, band, coefficients, &spectrum->nonzero[index]);
+    reader->empty_blocks -= reader->empty_blocks > 0;
     return sound;
 }
 
-static bool read_mcu(struct cursor *cursor, const struct band *band,
+static bool read_mcu(struct band_reader *reader, const struct band *band,
                      const struct spectrum *spectrum, int mcu)
 {
     const struct grid *grid = &spectrum->grid;
     for (int slot = 0; slot < grid->slots; slot++) {
         const int component = slot_component(grid, slot);
         if (band->tables[component] &&
-            !read_dc(cursor, band, component, &spectrum->dc[mcu * grid->slots + slot]))
+            !read_dc(reader, band, component, &spectrum->dc[mcu * grid->slots + slot]))
             return false;
     }
     return true;
@@ -158,16 +151,16 @@ VECTORIZED bool band_decode(const struct band *scan_band, struct bytes data, int
     /* Copies, which the compiler knows that no store can change. */
     const struct band band = *scan_band;
     const struct spectrum spectrum = *image_spectrum;
-    struct cursor cursor = {.data = data.data};
+    struct band_reader reader = {.cursor = cursor_at(data.data, 0)};
 
     int x = first_unit % band.units_across;
     int y = first_unit / band.units_across;
     for (int unit = first_unit; unit < end_unit; unit++) {
         const bool sound = band.component < 0
-                               ? read_mcu(&cursor, &band, &spectrum, unit)
-                               : read_block(&cursor, &band, &spectrum,
+                               ? read_mcu(&reader, &band, &spectrum, unit)
+                               : read_block(&reader, &band, &spectrum,
                                             block_index(&spectrum.grid, band.component, x, y));
-        if (!sound || cursor.position > 8 * data.size)
+        if (!sound || reader.cursor.position > 8 * data.size)
             return false;
         if (++x == band.units_across) {
             x = 0;

@@ -12,6 +12,14 @@ struct spectrum {
     uint64_t *nonzero; /* For each block, a bit for each of its AC coefficients. */
 };
 
+/* The blocks outgrow the caches, so this asks for the one that lies some MCUs after `index`. */
+static inline void spectrum_prefetch(const struct spectrum *spectrum, int index)
+{
+    const int later = min_int(index + 16 * spectrum->grid.slots, spectrum->grid.blocks - 1);
+    __builtin_prefetch(&spectrum->blocks[later].coefficients[0]);
+    __builtin_prefetch(&spectrum->blocks[later].coefficients[32]);
+}
+
 /* What a scan holds: the bits from `shift` up, or only that bit, of some coefficients. */
 struct band {
     int first, last; /* In zigzag order. Either both are 0, or neither. */

@@ -8,6 +8,7 @@
 #include "image/buffer.h"
 
 enum {
+    PEEK_BITS = 57,
     CODE_BITS = 10,
     /* More than one block can take, with what a reader loads beyond it. */
     BLOCK_READ_BYTES = 320
@@ -22,12 +23,44 @@ int take_marker(struct bytes *rest);
  */
 size_t take_unstuffed(struct bytes *rest, uint8_t *clean, size_t room);
 
-/* The 57 bits or more that start at bit `position` of unstuffed data. */
-static inline uint64_t peek_bits(const uint8_t *clean, size_t position)
+/*
+ * A place in unstuffed data. Each code's lookup waits for the one before it, and `ahead` keeps the
+ * loads from the data out of that chain.
+ */
+struct cursor {
+    const uint8_t *clean;
+    size_t position; /* In bits. */
+    uint64_t ahead;  /* Starts with the next CODE_BITS or more. */
+};
+
+/* The next PEEK_BITS or more. */
+static inline uint64_t peek(const struct cursor *cursor)
 {
     uint64_t bytes;
-    memcpy(&bytes, clean + position / 8, sizeof bytes);
-    return be64toh(bytes) << position % 8;
+    memcpy(&bytes, cursor->clean + cursor->position / 8, sizeof bytes);
+    return be64toh(bytes) << cursor->position % 8;
+}
+
+static inline struct cursor cursor_at(const uint8_t *clean, size_t position)
+{
+    struct cursor cursor = {clean, position, 0};
+    cursor.ahead = peek(&cursor);
+    return cursor;
+}
+
+/* `window` starts at the cursor, and holds `count` bits and those for `ahead`. */
+static inline void skip_bits(struct cursor *cursor, uint64_t window, size_t count)
+{
+    cursor->position += count;
+    cursor->ahead = window << count;
+}
+
+/* Up to PEEK_BITS - CODE_BITS. */
+static inline uint64_t take_bits(struct cursor *cursor, unsigned count)
+{
+    const uint64_t window = peek(cursor);
+    skip_bits(cursor, window, count);
+    return window >> 1 >> (63 - count);
 }
 
 struct code_table {
@@ -45,14 +78,14 @@ struct symbol {
     int value;
 };
 
-static inline struct symbol symbol_at(uint64_t window, const struct code_table *table)
+static inline struct symbol take_symbol(struct cursor *cursor, const struct code_table *table)
 {
-    struct huffman_code code = table->lookup[window >> (64 - CODE_BITS)];
-    if (code.length == 0)
-        code = huffman_search(&table->table, (uint32_t)(window >> 48));
+    struct huffman_code code = table->lookup[cursor->ahead >> (64 - CODE_BITS)];
+    if (__builtin_expect(code.length == 0, 0))
+        code = huffman_search(&table->table, (uint32_t)(peek(cursor) >> 48));
     const unsigned size = code.symbol & 15;
     const unsigned length = code.length + size;
-    const int value = huffman_value((uint32_t)(window >> 1 >> (63 - length)), size);
+    const int value = huffman_value((uint32_t)take_bits(cursor, length), size);
     return (struct symbol){length, code.symbol >> 4, size, value};
 }
 

@@ -60,8 +60,10 @@ static AVX2 void gather_batch(const struct spectrum *spectrum, struct batch_orig
     const struct grid *grid = &spectrum->grid;
     const int last = grid->mcus_across * (at.component == 0 ? grid->luma_across : 1) - 1;
     int indices[BATCH_BLOCKS];
-    for (int i = 0; i < BATCH_BLOCKS; i++)
+    for (int i = 0; i < BATCH_BLOCKS; i++) {
         indices[i] = block_index(grid, at.component, min_int(at.x + i, last), at.y);
+        spectrum_prefetch(spectrum, indices[i]);
+    }
     for (int place = 0; place < 64; place += 8) {
         __m256i rows[8];
         EACH for (int i = 0; i < 8; i++) rows[i] = _mm256_loadu2_m128i(

@@ -103,8 +103,10 @@ AVX2 void convert_to_rgb(const uint8_t *luma, const uint8_t *blue, const uint8_t
                          uint8_t *pixels)
 {
     int x = 0;
-    for (; x + 32 <= width; x += 32)
+    for (; x + 32 <= width; x += 32) {
+        prefetch_pixels(pixels + 3 * x);
         convert_32(luma + x, blue + x, red + x, pixels + 3 * x);
+    }
     if (x < width) {
         uint8_t last[3 * 32];
         convert_32(luma + x, blue + x, red + x, last);

@@ -13,8 +13,15 @@ enum {
     END_MOVE = LAST_PLACE + 1,
     UNKNOWN_MOVE = LAST_PLACE + 2,
     /* One peek then holds two steps, and the bits by which the next is looked up. */
-    MAX_STEP_LENGTH = (57 - STEP_BITS) / 2
+    MAX_STEP_LENGTH = (PEEK_BITS - STEP_BITS) / 2
 };
+
+/* The one that starts `window`. */
+static struct symbol symbol_at(uint64_t window, const struct code_table *table)
+{
+    const uint64_t bytes = htobe64(window);
+    return take_symbol(&(struct cursor){(const uint8_t *)&bytes, 0, window}, table);
+}
 
 /* Makes `step` end in the symbol that starts `start` bits into `window`, if its first `bits` fix
  * that. */
@@ -123,13 +130,6 @@ static void refill(struct sequential *reader)
     reader->at_marker = size < CLEAN_BYTES;
 }
 
-/* Each lookup waits for the one before it. `ahead` keeps loads from the data out of that chain. */
-struct cursor {
-    const uint8_t *clean;
-    size_t position;
-    uint64_t ahead; /* The next STEP_BITS or more. */
-};
-
 AVX2_INLINE void put(int16_t *block, size_t place, int value)
 {
     block[place * (BATCH_BLOCKS / PLACE)] = (int16_t)value;
@@ -138,8 +138,7 @@ AVX2_INLINE void put(int16_t *block, size_t place, int value)
 /* Returns the step's last value. `window` starts at the cursor. */
 AVX2_INLINE int pass_step(struct cursor *cursor, const struct step *step, uint64_t window)
 {
-    cursor->position += step->length;
-    cursor->ahead = window << step->length;
+    skip_bits(cursor, window, step->length);
     return (int16_t)((window >> step->spare_bits) + step->last_offset);
 }
 
@@ -148,7 +147,7 @@ AVX2_INLINE const struct step *take_steps(struct cursor *cursor, const struct st
                                           int16_t *block, size_t *place)
 {
     for (;;) {
-        const uint64_t window = peek_bits(cursor->clean, cursor->position);
+        const uint64_t window = peek(cursor);
         EACH for (int i = 0; i < 2; i++)
         {
             /* All loads come first: a processor may hold them back until it knows a store's place.
@@ -165,15 +164,6 @@ AVX2_INLINE const struct step *take_steps(struct cursor *cursor, const struct st
     }
 }
 
-AVX2_INLINE struct symbol take_symbol(struct cursor *cursor, const struct code_table *table)
-{
-    const uint64_t window = peek_bits(cursor->clean, cursor->position);
-    const struct symbol symbol = symbol_at(window, table);
-    cursor->position += symbol.length;
-    cursor->ahead = window << symbol.length;
-    return symbol;
-}
-
 AVX2_INLINE bool read_ac(struct cursor *cursor, const struct component_tables *tables,
                          int16_t *block)
 {
@@ -183,7 +173,7 @@ AVX2_INLINE bool read_ac(struct cursor *cursor, const struct component_tables *t
             return true;
 
         /* The code is a long one, or the block may end in the middle of the step. */
-        cursor->position -= step->length;
+        *cursor = cursor_at(cursor->clean, cursor->position - step->length);
         place -= (size_t)step->first_move + step->last_move;
         const struct symbol symbol = take_symbol(cursor, &tables->ac);
         if (symbol_ends_block(symbol))
@@ -201,7 +191,7 @@ AVX2_INLINE bool read_dc(struct cursor *cursor, const struct component_tables *t
 {
     const struct step *step = &tables->dc_steps[cursor->ahead >> (64 - DC_STEP_BITS)];
     if (__builtin_expect(step->length > 0, 1)) {
-        *difference = pass_step(cursor, step, peek_bits(cursor->clean, cursor->position));
+        *difference = pass_step(cursor, step, peek(cursor));
         return true;
     }
     const struct symbol symbol = take_symbol(cursor, &tables->dc);
@@ -211,8 +201,7 @@ AVX2_INLINE bool read_dc(struct cursor *cursor, const struct component_tables *t
 
 AVX2_INLINE bool read_mcu(struct sequential *reader, const struct target *targets)
 {
-    struct cursor cursor = {reader->clean, reader->position,
-                            peek_bits(reader->clean, reader->position)};
+    struct cursor cursor = cursor_at(reader->clean, reader->position);
     for (const struct target *end = targets + reader->slots; targets < end; targets++) {
         const struct target it = *targets;
         int difference;

@@ -37,6 +37,13 @@ AVX2_INLINE void store_halves(uint8_t *to, ptrdiff_t distance, __m256i vector)
     _mm256_storeu2_m128i((__m128i *)(to + distance), (__m128i *)to, vector);
 }
 
+/* For each 32 pixels. The processor's own prefetching stops at the end of each page. */
+AVX2_INLINE void prefetch_pixels(const uint8_t *pixels)
+{
+    __builtin_prefetch(pixels + 4096);
+    __builtin_prefetch(pixels + 4096 + 64);
+}
+
 /* Sixteen of 32 bytes as int16. Packing two halves restores the order. */
 AVX2_INLINE __m256i widen(__m256i bytes, int half)
 {

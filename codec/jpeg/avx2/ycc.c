@@ -41,8 +41,10 @@ AVX2 void convert_to_ycc(const uint8_t *pixels, int width, uint8_t *luma, uint8_
 {
     uint8_t *const rows[3] = {luma, blue, red};
     int x = 0;
-    for (; x + 34 <= width; x += 32)
+    for (; x + 34 <= width; x += 32) {
+        prefetch_pixels(pixels + 3 * x);
         convert_32(pixels + 3 * x, rows, x);
+    }
     for (; x < width; x += 32) {
         uint8_t last[3 * 34] = {0};
         const int count = min_int(width - x, 32);
