@@ -20,11 +20,13 @@ static bool starts_empty_run(struct band_reader *reader, struct symbol symbol)
 {
     if (!symbol_ends_block(symbol))
         return false;
-    reader->empty_blocks = (1U << symbol.zeros) + (uint32_t)take_bits(&reader->cursor, symbol.zeros);
+    reader->empty_blocks =
+        (1U << symbol.zeros) + (uint32_t)take_bits(&reader->cursor, symbol.zeros);
     return true;
 }
 
-static bool read_dc(struct band_reader *reader, const struct band *band, int component, uint32_t *dc)
+static bool read_dc(struct band_reader *reader, const struct band *band, int component,
+                    uint32_t *dc)
 {
     if (band->refines) {
         *dc |= (uint32_t)take_bits(&reader->cursor, 1) << band->shift;
@@ -36,8 +38,8 @@ static bool read_dc(struct band_reader *reader, const struct band *band, int com
     return symbol.length > 0;
 }
 
-static bool read_first_bits(struct band_reader *reader, const struct band *band, int16_t *coefficients,
-                            uint64_t *nonzero)
+static bool read_first_bits(struct band_reader *reader, const struct band *band,
+                            int16_t *coefficients, uint64_t *nonzero)
 {
     uint64_t found = 0;
     for (int index = band->first; reader->empty_blocks == 0 && index <= band->last; index++) {
@@ -83,8 +85,8 @@ static void correct(int16_t *coefficients, uint64_t known, uint64_t bits, int sh
  * With those kinds as masks, a symbol costs a few instructions, where libjpeg-turbo walks the
  * block.
  */
-static bool read_next_bit(struct band_reader *reader, const struct band *band, int16_t *coefficients,
-                          uint64_t *nonzero)
+static bool read_next_bit(struct band_reader *reader, const struct band *band,
+                          int16_t *coefficients, uint64_t *nonzero)
 {
     const uint64_t in_band = UINT64_MAX >> (63 - band->last) >> band->first << band->first;
     const uint64_t known = *nonzero & in_band;
@@ -113,7 +115,8 @@ static bool read_next_bit(struct band_reader *reader, const struct band *band, i
     }
 
     const unsigned left = (unsigned)__builtin_popcountll(known_ahead);
-    correct(coefficients, known, corrections << left | take_corrections(&reader->cursor, left), band->shift);
+    correct(coefficients, known, corrections << left | take_corrections(&reader->cursor, left),
+            band->shift);
     *nonzero |= found;
     return true;
 }

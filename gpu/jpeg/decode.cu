@@ -9,6 +9,7 @@
 #include "gpu/jpeg/patch.h"
 #include "gpu/jpeg/piece.h"
 #include "gpu/jpeg/reconstruct.h"
+#include "gpu/kernels/launch.cuh"
 
 enum {
     /*
@@ -174,8 +175,8 @@ static __device__ struct predictors chain_predictors(const struct decoding *deco
     return predictors_join(before_tile, before_piece);
 }
 
-static __global__ void __launch_bounds__(TILE_THREADS, 1024 / TILE_THREADS)
-    read_tiles(const __grid_constant__ struct decoding decoding)
+KERNEL(TILE_THREADS, 1024 / TILE_THREADS)
+read_tiles(CONSTANT struct decoding decoding)
 {
     extern __shared__ uint4 shared_memory[];
     struct tile *tile = (struct tile *)shared_memory;
@@ -191,16 +192,16 @@ static __global__ void __launch_bounds__(TILE_THREADS, 1024 / TILE_THREADS)
                 chain_predictors(&decoding, index, blocks_at_end, piece_predictors(&reader)));
 }
 
-static __global__ void __launch_bounds__(BLOCK_THREADS)
-    reconstruct_blocks(const __grid_constant__ struct decoding decoding)
+KERNEL(BLOCK_THREADS)
+reconstruct_blocks(CONSTANT struct decoding decoding)
 {
     const int number = (int)(blockIdx.x * BLOCK_THREADS + threadIdx.x);
     if (number < plane_blocks(&decoding.planes[blockIdx.y]))
         reconstruct_block(&decoding, (int)blockIdx.y, number);
 }
 
-static __global__ void __launch_bounds__(PATCH_THREADS)
-    convert_patches(const __grid_constant__ struct decoding decoding)
+KERNEL(PATCH_THREADS)
+convert_patches(CONSTANT struct decoding decoding)
 {
     const int x = (int)(blockIdx.x * blockDim.x + threadIdx.x) * PATCH_SIDE;
     const int y = (int)(blockIdx.y * blockDim.y + threadIdx.y) * PATCH_SIDE;

@@ -7,6 +7,7 @@
 #include "gpu/jpeg/chain.cuh"
 #include "gpu/jpeg/launch.h"
 #include "gpu/jpeg/strip.h"
+#include "gpu/kernels/launch.cuh"
 
 /* No count depends on the sum before it, so no strip waits for more than its neighbours' work. */
 static __device__ uint64_t exchange_count(uint64_t *counts, int index, int own)
@@ -87,8 +88,8 @@ static __device__ void write_bytes(struct strip *strip, const struct encoding *e
         encoding->encoded->size = offset + size;
 }
 
-static __global__ void __launch_bounds__(STRIP_BLOCKS)
-    write_strips(const __grid_constant__ struct encoding encoding)
+KERNEL(STRIP_BLOCKS)
+write_strips(CONSTANT struct encoding encoding)
 {
     __shared__ struct strip strip;
     const int thread = (int)threadIdx.x;

@@ -3,7 +3,7 @@
 enum {
     /* A narrower image leaves batches half empty, and a smaller one does not repay the tables. */
     MIN_WIDTH = 128,
-    MIN_PIXELS = 32768
+    MIN_PIXELS = 40000
 };
 
 /* Every processor with these two has the rest of what AVX2 in vector.h names. */

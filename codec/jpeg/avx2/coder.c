@@ -18,6 +18,18 @@ static void build_codes(struct code *codes, int count, const struct huffman_spec
     }
 }
 
+/* `values` points to the entry for 0. A negative value is written less one. */
+static void list_values(struct value *values)
+{
+    values[0] = (struct value){0, 0};
+    for (int size = 1; 1 << (size - 1) <= MAX_VALUE; size++) {
+        for (int i = 0, half = 1 << (size - 1); i < half; i++) {
+            values[1 - 2 * half + i] = (struct value){i, size};
+            values[half + i] = (struct value){half + i, size};
+        }
+    }
+}
+
 void coder_init(struct coder *coder, const struct jpeg_scan *scan)
 {
     coder->grid = grid_of(scan);
@@ -25,6 +37,7 @@ void coder_init(struct coder *coder, const struct jpeg_scan *scan)
         build_codes(coder->dc[i], COUNT_OF(coder->dc[i]), &scan->components[i].dc);
         build_codes(coder->ac[i], COUNT_OF(coder->ac[i]), &scan->components[i].ac);
     }
+    list_values(&coder->values[MAX_VALUE]);
     memset(coder->predictors, 0, sizeof coder->predictors);
     list_batch_places(&coder->grid, coder->places);
     coder->pending = coder->pending_count = 0;
@@ -43,12 +56,11 @@ AVX2_INLINE void put_code(struct writer *writer, struct code code, uint32_t valu
     writer->count += code.length;
 }
 
-/* `codes` are those of one run of zeros, by size. A negative value is written less one. */
-AVX2_INLINE void put_value(struct writer *writer, const struct code *codes, int value)
+/* `codes` are those of one run of zeros, by size. */
+AVX2_INLINE void put_value(struct writer *writer, const struct code *codes,
+                           const struct value *value)
 {
-    const uint32_t bits = (uint32_t)(value + (value >> 31));
-    const uint32_t size = 31 ^ _lzcnt_u32((bits ^ 2 * bits) | 1);
-    put_code(writer, codes[size], _bzhi_u32(bits, size));
+    put_code(writer, codes[value->size], value->bits);
 }
 
 /* Without a branch: it stores eight bytes, and moves past those that are whole. */
@@ -60,8 +72,8 @@ AVX2_INLINE void flush(struct writer *writer)
     writer->count %= 8;
 }
 
-AVX2_INLINE void put_ac(struct writer *writer, const struct code *codes, const int16_t *block,
-                        uint64_t nonzero)
+AVX2_INLINE void put_ac(struct writer *writer, const struct code *codes, const struct value *values,
+                        const int16_t *block, uint64_t nonzero)
 {
     size_t next = 1;
     while (nonzero) {
@@ -73,7 +85,7 @@ AVX2_INLINE void put_ac(struct writer *writer, const struct code *codes, const i
                 put_code(writer, codes[SIXTEEN_ZEROS], 0);
                 flush(writer);
             }
-            put_value(writer, &codes[zeros << 4], block[place * BATCH_BLOCKS]);
+            put_value(writer, &codes[zeros << 4], &values[block[place * BATCH_BLOCKS]]);
             next = place + 1;
         }
         flush(writer);
@@ -112,6 +124,7 @@ static AVX2 bool drain(struct coder *coder, struct writer writer, struct buffer 
 AVX2 bool coder_write(struct coder *coder, int mcus, struct buffer *out, struct error *error)
 {
     struct writer writer = {coder->unstuffed, coder->pending, coder->pending_count};
+    const struct value *values = &coder->values[MAX_VALUE];
     const struct batch_place *end = &coder->places[mcus * coder->grid.slots];
     for (const struct batch_place *it = coder->places; it < end; it++) {
         const int16_t *block = &coder->batches[it->batch].coefficients[0][it->lane];
@@ -119,9 +132,9 @@ AVX2 bool coder_write(struct coder *coder, int mcus, struct buffer *out, struct 
         const bool chroma = it->component > 0;
         const int difference = block[0] - coder->predictors[it->component];
         coder->predictors[it->component] = block[0];
-        put_value(&writer, coder->dc[chroma], difference);
+        put_value(&writer, coder->dc[chroma], &values[difference]);
         flush(&writer);
-        put_ac(&writer, coder->ac[chroma], block, nonzero);
+        put_ac(&writer, coder->ac[chroma], values, block, nonzero);
     }
     return drain(coder, writer, out, error);
 }

@@ -9,9 +9,19 @@ struct code {
     uint32_t bits, length;
 };
 
+/* How a coefficient, or the difference of two, is written after its code. */
+struct value {
+    uint16_t bits, size;
+};
+
+enum {
+    MAX_VALUE = 2047
+};
+
 struct coder {
     struct grid grid;
-    struct code dc[2][16], ac[2][256]; /* For luma and for chroma, by symbol. */
+    struct code dc[2][16], ac[2][256];      /* For luma and for chroma, by symbol. */
+    struct value values[2 * MAX_VALUE + 1]; /* From -MAX_VALUE on. */
     int predictors[3];
 
     /* What coder_write() codes: a batch for each slot, and the masks that go with it. */

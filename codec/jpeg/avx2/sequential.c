@@ -63,8 +63,10 @@ static bool build_tables(struct component_tables *tables, const struct jpeg_comp
         tables->dc_steps[i] = (struct step){0};
         end_step(&tables->dc_steps[i], window, 0, symbol_at(window, &tables->dc), DC_STEP_BITS);
     }
-    for (uint64_t i = 0; i < COUNT_OF(tables->ac_steps); i++)
+    for (uint64_t i = 0; i < COUNT_OF(tables->ac_steps); i++) {
         tables->ac_steps[i] = make_step(i << (64 - STEP_BITS), &tables->ac);
+        tables->ac_lengths[i] = tables->ac_steps[i].length;
+    }
     return true;
 }
 
@@ -135,31 +137,31 @@ AVX2_INLINE void put(int16_t *block, size_t place, int value)
     block[place * (BATCH_BLOCKS / PLACE)] = (int16_t)value;
 }
 
-/* Returns the step's last value. `window` starts at the cursor. */
-AVX2_INLINE int pass_step(struct cursor *cursor, const struct step *step, uint64_t window)
+/* `window` starts with the step. */
+AVX2_INLINE int last_value(const struct step *step, uint64_t window)
 {
-    skip_bits(cursor, window, step->length);
     return (int16_t)((window >> step->spare_bits) + step->last_offset);
 }
 
 /* Takes steps until one would reach the block's last place, and returns that one. */
-AVX2_INLINE const struct step *take_steps(struct cursor *cursor, const struct step *steps,
-                                          int16_t *block, size_t *place)
+AVX2_INLINE const struct step *take_steps(struct cursor *cursor,
+                                          const struct component_tables *tables, int16_t *block,
+                                          size_t *place)
 {
     for (;;) {
-        const uint64_t window = peek(cursor);
-        EACH for (int i = 0; i < 2; i++)
+        uint64_t window = peek(cursor);
+        EACH for (int i = 0; i < 2; i++, window = cursor->ahead)
         {
-            /* All loads come first: a processor may hold them back until it knows a store's place.
-             */
-            const struct step *step = &steps[cursor->ahead >> (64 - STEP_BITS)];
-            const int last_value = pass_step(cursor, step, i == 0 ? window : cursor->ahead);
+            const size_t index = cursor->ahead >> (64 - STEP_BITS);
+            const struct step *step = &tables->ac_steps[index];
+            const int value = last_value(step, window);
             const size_t first_place = *place + step->first_move;
             *place = first_place + step->last_move;
+            skip_bits(cursor, window, tables->ac_lengths[index]);
             put(block, first_place, step->first_value);
             if (*place >= LAST_PLACE)
                 return step;
-            put(block, *place, last_value);
+            put(block, *place, value);
         }
     }
 }
@@ -168,7 +170,7 @@ AVX2_INLINE bool read_ac(struct cursor *cursor, const struct component_tables *t
                          int16_t *block)
 {
     for (size_t place = 0; place < LAST_PLACE;) {
-        const struct step *step = take_steps(cursor, tables->ac_steps, block, &place);
+        const struct step *step = take_steps(cursor, tables, block, &place);
         if (__builtin_expect(step->last_move == END_MOVE && place < LAST_PLACE + END_MOVE, 1))
             return true;
 
@@ -191,7 +193,9 @@ AVX2_INLINE bool read_dc(struct cursor *cursor, const struct component_tables *t
 {
     const struct step *step = &tables->dc_steps[cursor->ahead >> (64 - DC_STEP_BITS)];
     if (__builtin_expect(step->length > 0, 1)) {
-        *difference = pass_step(cursor, step, peek(cursor));
+        const uint64_t window = peek(cursor);
+        *difference = last_value(step, window);
+        skip_bits(cursor, window, step->length);
         return true;
     }
     const struct symbol symbol = take_symbol(cursor, &tables->dc);

@@ -28,6 +28,7 @@ struct component_tables {
     struct code_table dc, ac;
     struct step dc_steps[1 << DC_STEP_BITS]; /* Each is one symbol, or has the length 0. */
     struct step ac_steps[1 << STEP_BITS];
+    uint8_t ac_lengths[1 << STEP_BITS]; /* Those of the steps, where they load a cycle sooner. */
 };
 
 struct sequential {
