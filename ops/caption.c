@@ -28,7 +28,8 @@ static void tint(struct image image, struct rgba color)
 }
 
 /* The part of the image that gets ink, or one pixel if none does. */
-static struct rect inked_part(struct planner *planner, const struct layout *layout, struct rect box)
+static struct rect inked_part(struct planner *planner, const struct text_layout *layout,
+                              struct rect box)
 {
     const struct shape shape = layer_shape(&planner->image);
     struct rect ink = {box.left + layout->ink_left, box.top + layout->ink_top, layout->ink_width,
@@ -45,7 +46,7 @@ bool caption_draw(struct planner *planner, const char *text, const struct value 
     struct font *font = planner->recipe->font;
     if (!font)
         return planner_refuse(planner, "this daemon has no font; see its setting 'font'");
-    struct layout layout;
+    struct text_layout layout;
     if (!font_lay_out(font, text, values[SIZE].number, gravity_across(values[GRAVITY].integer),
                       planner->program.pool, &layout, planner->error))
         return false;
@@ -59,7 +60,7 @@ bool caption_draw(struct planner *planner, const char *text, const struct value 
     const struct shape shape = {ink.width, ink.height, rgba_is_gray(color) ? 2 : 4};
     const int left = box.left - ink.left, top = box.top - ink.top;
 
-    planner->drawn_pixels += layout_work(&layout, shape, left, top);
+    planner->drawn_pixels += font_work(&layout, shape, left, top);
     if (planner->drawn_pixels > MAX_DRAWN_PIXELS)
         return error_set(planner->error, ERROR_TOO_EXPENSIVE,
                          "the glyphs cover more than %d pixels; use less text or a smaller size",

@@ -165,7 +165,7 @@ static bool set_line(struct typesetter *setter, const uint32_t *line, int length
 
 /* Leaves each line aligned about x = 0. A line ends in LF, CR or both. */
 static bool set_lines(struct typesetter *setter, uint32_t *text, double alignment,
-                      struct layout *layout)
+                      struct text_layout *layout)
 {
     hb_font_extents_t extents;
     hb_font_get_h_extents(setter->shaper, &extents);
@@ -204,7 +204,7 @@ static struct box glyph_box(const struct glyph *glyph)
 }
 
 /* Moves the glyphs into the box, and measures their ink. */
-static void finish_layout(struct layout *layout, double alignment)
+static void finish_layout(struct text_layout *layout, double alignment)
 {
     struct box ink = {INT_MAX, INT_MAX, INT_MIN, INT_MIN};
     for (int i = 0; i < layout->glyph_count; i++) {
@@ -222,7 +222,7 @@ static void finish_layout(struct layout *layout, double alignment)
 }
 
 bool font_lay_out(const struct font *font, const char *text, double size, double alignment,
-                  struct pool *pool, struct layout *layout, struct error *error)
+                  struct pool *pool, struct text_layout *layout, struct error *error)
 {
     g_autofree gunichar *characters = g_utf8_to_ucs4_fast(text, -1, NULL);
     g_autoptr(GArray) glyphs = g_array_new(false, false, sizeof(struct glyph));
@@ -230,7 +230,7 @@ bool font_lay_out(const struct font *font, const char *text, double size, double
                                 .buffer = hb_buffer_create(),
                                 .glyphs = glyphs,
                                 .scale = size / hb_face_get_upem(hb_font_get_face(font->shaper))};
-    *layout = (struct layout){.size = size};
+    *layout = (struct text_layout){.size = size};
     const bool set = set_lines(&setter, characters, alignment, layout) &&
                      hb_buffer_allocation_successful(setter.buffer);
     hb_buffer_destroy(setter.buffer);
@@ -253,7 +253,7 @@ static bool glyph_shows(const struct glyph *glyph, struct shape shape, int left,
            top + box.top < shape.height;
 }
 
-uint64_t layout_work(const struct layout *layout, struct shape shape, int left, int top)
+uint64_t font_work(const struct text_layout *layout, struct shape shape, int left, int top)
 {
     uint64_t pixels = 0;
     for (int i = 0; i < layout->glyph_count; i++) {
@@ -291,7 +291,7 @@ static FT_Error draw_glyph(FT_Face face, const struct glyph *glyph, struct image
     return failure;
 }
 
-bool font_draw(struct font *font, const struct layout *layout, struct image image, int left,
+bool font_draw(struct font *font, const struct text_layout *layout, struct image image, int left,
                int top, struct error *error)
 {
     FT_Face face = take_face(font);

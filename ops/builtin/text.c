@@ -12,8 +12,7 @@ const struct operation text_operation = {
         {
             {"text", PARAM_TEXT, 1, MAX_TEXT_BYTES, .required = true,
              .help = "UTF-8, drawn as it is, with no markup. A line feed starts a new line. A "
-                     "character "
-                     "that the font lacks adds a warning."},
+                     "character that the font lacks adds a warning."},
             CAPTION_PARAMS,
         },
     .plan = plan,
