@@ -2,6 +2,7 @@ librasterd_a_SOURCES += \
 	codec/binary.h \
 	codec/canvas.c codec/canvas.h \
 	codec/codec.h codec/decode.c codec/encode.c \
+	codec/color_table.c codec/color_table.h \
 	codec/confined.c codec/helpers.c codec/helpers.h codec/protocol.c codec/protocol.h \
 	codec/format.c codec/format.h \
 	codec/metadata.h codec/exif.c codec/xmp.c \

@@ -1,6 +1,7 @@
 #include "codec/palette.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -11,7 +12,7 @@ enum {
 };
 
 struct color {
-    uint8_t rgb[3];
+    uint8_t rgb[4]; /* The fourth makes it one word. */
 };
 
 static bool is_clear(struct image image, int x, int y)
@@ -78,17 +79,20 @@ struct box {
     double spread; /* and its squared error. */
 };
 
-static struct box measure_box(struct color *colors, int count)
+VECTORIZED static struct box measure_box(struct color *colors, int count)
 {
     struct box box = {.colors = colors, .count = count};
-    for (int c = 0; c < 3 && count > 0; c++) {
-        int64_t sum = 0, squares = 0;
-        for (int i = 0; i < count; i++) {
-            sum += colors[i].rgb[c];
-            squares += colors[i].rgb[c] * colors[i].rgb[c];
+    uint32_t sums[3] = {0}, squares[3] = {0}; /* MAX_SAMPLES keeps them in range. */
+    for (int i = 0; i < count; i++) {
+        for (int c = 0; c < 3; c++) {
+            sums[c] += colors[i].rgb[c];
+            squares[c] += (uint32_t)(colors[i].rgb[c] * colors[i].rgb[c]);
         }
+    }
+    for (int c = 0; c < 3 && count > 0; c++) {
+        const int64_t sum = sums[c];
         box.mean[c] = (double)sum / count;
-        const double spread = (double)(squares * count - sum * sum) / count;
+        const double spread = (double)((int64_t)squares[c] * count - sum * sum) / count;
         if (spread > box.spread) {
             box.spread = spread;
             box.axis = c;
@@ -97,16 +101,19 @@ static struct box measure_box(struct color *colors, int count)
     return box;
 }
 
-/* Keeps the colours below the mean, and returns a box of the others. */
+/* Keeps the colours below the mean, and returns a box of the others. A branch would be guessed
+ * wrong. */
 static struct box split_box(struct box *box)
 {
+    struct color *colors = box->colors;
+    const int axis = box->axis, limit = (int)ceil(box->mean[axis]), count = box->count;
     int low = 0;
-    for (int i = 0; i < box->count; i++) {
-        const struct color color = box->colors[i];
-        if (color.rgb[box->axis] < box->mean[box->axis]) {
-            box->colors[i] = box->colors[low];
-            box->colors[low++] = color;
-        }
+    for (int i = 0; i < count; i++) {
+        const struct color color = colors[i];
+        const bool is_low = colors[i].rgb[axis] < limit;
+        colors[i] = colors[low];
+        colors[low] = color;
+        low += is_low;
     }
     const struct box high = measure_box(box->colors + low, box->count - low);
     *box = measure_box(box->colors, low);
@@ -177,8 +184,8 @@ static int find_nearest(struct finder *finder, const struct palette *palette, co
  * Sierra's lightest error diffusion: half to the right, a quarter below, a quarter below left.
  * It runs at half strength, because noise is what makes a GIF large.
  */
-static void dither(struct image image, const struct palette *palette, struct finder *finder,
-                   int (*below)[3], uint8_t *indices)
+VECTORIZED static void dither(struct image image, const struct palette *palette,
+                              struct finder *finder, int (*below)[3], uint8_t *indices)
 {
     for (int y = 0; y < image.height; y++) {
         int carried[3] = {0};

@@ -86,6 +86,22 @@ VECTORIZED void row_from_big_endian(uint16_t *restrict to, const uint8_t *restri
         to[i] = (uint16_t)(from[2 * i] << 8 | from[2 * i + 1]);
 }
 
+VECTORIZED void light_to_srgb(uint8_t *to, size_t step, const float *light, size_t count)
+{
+    const uint8_t *from_linear = srgb_from_linear();
+    int levels[64];
+    for (size_t done = 0; done < count; done += COUNT_OF(levels)) {
+        const size_t batch = min_size(COUNT_OF(levels), count - done);
+        for (size_t i = 0; i < batch; i++) {
+            const float level = light[done + i] * (LINEAR_LEVELS - 1) + 0.5f;
+            const float raised = level > 0 ? level : 0;
+            levels[i] = (int)(raised < LINEAR_LEVELS - 1 ? raised : LINEAR_LEVELS - 1);
+        }
+        for (size_t i = 0; i < batch; i++)
+            to[(done + i) * step] = from_linear[levels[i]];
+    }
+}
+
 static inline void spread(uint8_t *restrict to, ptrdiff_t step, const uint8_t *restrict from,
                           size_t size, int count)
 {

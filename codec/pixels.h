@@ -27,6 +27,9 @@ static inline uint8_t round_sample(uint16_t sample)
 void row_round(uint8_t *restrict to, const uint8_t *restrict from, size_t count, bool big_endian);
 void row_from_big_endian(uint16_t *restrict to, const uint8_t *restrict from, size_t count);
 
+/* Codes linear light, in which white is 1, as sRGB samples that are `step` bytes apart. */
+void light_to_srgb(uint8_t *to, size_t step, const float *light, size_t count);
+
 /* Copies `count` adjacent items of `size` bytes to places that are `step` bytes apart. */
 void row_spread(uint8_t *restrict to, ptrdiff_t step, const uint8_t *restrict from, size_t size,
                 int count);

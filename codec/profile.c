@@ -209,5 +209,5 @@ cmsHTRANSFORM transform_from_icc(struct bytes icc)
     if (!parsed)
         return NULL;
     return link_profiles(parsed, cmsFormatterForColorspaceOfProfile(parsed, 2, FALSE),
-                         cmsCreate_sRGBProfile(), TYPE_RGB_8, INTENT_PERCEPTUAL);
+                         cmsCreate_sRGBProfile(), TYPE_RGB_16, INTENT_PERCEPTUAL);
 }

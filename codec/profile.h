@@ -3,6 +3,7 @@
 
 #include <lcms2.h>
 
+#include "codec/color_table.h"
 #include "codec/reader.h"
 
 #define BROKEN_PROFILE_WARNING "the colour profile is broken and was ignored"
@@ -12,7 +13,7 @@ enum profile_kind {
     PROFILE_SRGB,   /* Near enough that converting would change nothing. */
     PROFILE_MATRIX, /* `space` describes it. */
     PROFILE_HDR,    /* The same, but light goes beyond white, which is 1. */
-    PROFILE_TABLES, /* Only profile_transform() can convert it. */
+    PROFILE_TABLES, /* Only profile_table() can convert it. */
 };
 
 struct profile {
@@ -27,10 +28,11 @@ bool profile_acquire(const struct header *header, struct profile **profile, stru
 void profile_release(struct profile *profile);
 void profile_clear_cache(void);
 
-/* From 16-bit colours to 8-bit sRGB, for any thread, or NULL. It lives as long as the profile. */
-cmsHTRANSFORM profile_transform(struct profile *profile);
+/* NULL if the tables are broken. It lives as long as the profile. */
+const struct color_table *profile_table(struct profile *profile);
 
 /* The parsers behind the cache. */
 void profile_from_icc(struct bytes icc, struct profile *profile);
 void profile_from_cicp(struct cicp cicp, struct profile *profile);
+/* From 16-bit colours to 16-bit sRGB, or NULL. */
 cmsHTRANSFORM transform_from_icc(struct bytes icc);

@@ -14,8 +14,8 @@ enum {
 struct entry {
     struct profile profile;
     gatomicrefcount references;
-    pthread_mutex_t transform_lock;
-    cmsHTRANSFORM transform; /* Made on first use. */
+    pthread_mutex_t table_lock;
+    struct color_table *table; /* Made on first use. */
     size_t size;
     uint8_t key[]; /* An ICC profile, or a struct cicp. */
 };
@@ -75,7 +75,7 @@ bool profile_acquire(const struct header *header, struct profile **profile, stru
         if (!entry)
             return error_no_memory(error);
         g_atomic_ref_count_init(&entry->references);
-        pthread_mutex_init(&entry->transform_lock, NULL);
+        pthread_mutex_init(&entry->table_lock, NULL);
         memcpy(entry->key, key.data, key.size);
         entry->size = key.size;
         if (has_icc)
@@ -94,9 +94,8 @@ void profile_release(struct profile *profile)
     struct entry *entry = (struct entry *)profile;
     if (!entry || !g_atomic_ref_count_dec(&entry->references))
         return;
-    if (entry->transform)
-        cmsDeleteTransform(entry->transform);
-    pthread_mutex_destroy(&entry->transform_lock);
+    free(entry->table);
+    pthread_mutex_destroy(&entry->table_lock);
     free(entry);
 }
 
@@ -110,13 +109,13 @@ void profile_clear_cache(void)
     pthread_mutex_unlock(&cache_lock);
 }
 
-cmsHTRANSFORM profile_transform(struct profile *profile)
+const struct color_table *profile_table(struct profile *profile)
 {
     struct entry *entry = (struct entry *)profile;
-    pthread_mutex_lock(&entry->transform_lock);
-    if (!entry->transform)
-        entry->transform = transform_from_icc((struct bytes){entry->key, entry->size});
-    cmsHTRANSFORM transform = entry->transform;
-    pthread_mutex_unlock(&entry->transform_lock);
-    return transform;
+    pthread_mutex_lock(&entry->table_lock);
+    if (!entry->table)
+        entry->table = color_table_make((struct bytes){entry->key, entry->size});
+    const struct color_table *table = entry->table;
+    pthread_mutex_unlock(&entry->table_lock);
+    return table;
 }

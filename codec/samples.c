@@ -21,58 +21,64 @@ bool profile_fits(const struct profile *profile, struct page page)
     return profile->kind != PROFILE_BROKEN && (profile->colors == page_colors(page) || gray_as_rgb);
 }
 
-static float sample_light(const float to_linear[256], uint16_t sample)
+static inline float sample_light(const float to_linear[256], uint16_t sample)
 {
-    const int below = min_int(sample / 257, 254);
-    const float fraction = (float)(sample - below * 257) * (1.0f / 257);
-    return to_linear[below] + fraction * (to_linear[below + 1] - to_linear[below]);
+    const float place = (float)sample * (1.0f / 257);
+    const int below = min_int((int)place, 254);
+    return to_linear[below] + (place - (float)below) * (to_linear[below + 1] - to_linear[below]);
 }
 
-static int light_level(float light)
+static inline float larger(float a, float b)
 {
-    const float clipped = light > 0 ? (light < 1 ? light : 1) : 0;
-    return (int)(clipped * (LINEAR_LEVELS - 1) + 0.5f);
+    return a > b ? a : b;
 }
 
 /* Reinhard's curve above the knee. One gain for all three channels keeps the hue. */
-static float tone_gain(float brightest)
+static inline float tone_gain(float brightest)
 {
-    if (brightest <= HDR_KNEE)
-        return 1;
     const float range = 1 - HDR_KNEE, peak = (HDR_PEAK - HDR_KNEE) / range;
     const float over = (brightest - HDR_KNEE) / range;
     const float squeezed = over * (1 + over / (peak * peak)) / (1 + over);
     return (HDR_KNEE + range * squeezed) / brightest;
 }
 
-static void convert_by_space(const struct profile *profile, int colors, const uint16_t *from,
-                             uint8_t *to, int count)
+/* Some pixels of a row: as the file has them, but in 16 bits, and as sRGB and alpha. */
+struct span {
+    size_t count, colors, step;
+    uint16_t samples[SPAN * 5];
+    uint8_t rgba[SPAN][4];
+};
+
+/* Each stage has a loop of its own, so that those without a table vectorise. */
+VECTORIZED static void convert_by_space(const struct profile *profile, struct span *span)
 {
     const struct color_space *space = &profile->space;
-    const uint8_t *from_linear = srgb_from_linear();
-    const int step = colors == 3; /* Gray gives its one sample for each channel. */
-    for (int i = 0; i < count; i++, from += colors, to += 3) {
-        const float red = sample_light(space->to_linear[0], from[0]);
-        const float green = sample_light(space->to_linear[1], from[step]);
-        const float blue = sample_light(space->to_linear[2], from[step + step]);
-        float light[3], brightest = 0;
-        for (int c = 0; c < 3; c++) {
-            const float *row = space->to_srgb[c];
-            light[c] = row[0] * red + row[1] * green + row[2] * blue;
-            brightest = light[c] > brightest ? light[c] : brightest;
-        }
-        const float gain = profile->kind == PROFILE_HDR ? tone_gain(brightest) : 1;
-        for (int c = 0; c < 3; c++)
-            to[c] = from_linear[light_level(gain * light[c])];
+    const size_t count = span->count;
+    float own[3][SPAN], light[3][SPAN];
+    for (size_t c = 0; c < 3; c++) /* Gray gives its one sample for each channel. */
+        for (size_t i = 0, at = c % span->colors; i < count; i++, at += span->step)
+            own[c][i] = sample_light(space->to_linear[c], span->samples[at]);
+    for (size_t c = 0; c < 3; c++)
+        for (size_t i = 0; i < count; i++)
+            light[c][i] = space->to_srgb[c][0] * own[0][i] + space->to_srgb[c][1] * own[1][i] +
+                          space->to_srgb[c][2] * own[2][i];
+    for (size_t i = 0; profile->kind == PROFILE_HDR && i < count; i++) {
+        const float gain =
+            tone_gain(larger(larger(light[0][i], light[1][i]), larger(light[2][i], HDR_KNEE)));
+        for (size_t c = 0; c < 3; c++)
+            light[c][i] *= gain;
     }
+    for (size_t c = 0; c < 3; c++)
+        light_to_srgb(&span->rgba[0][c], 4, light[c], count);
 }
 
 /* Without a profile, each ink simply takes away its share of the light, as in browsers. */
-static void convert_inks(const uint16_t *from, uint8_t *to, int count)
+static void convert_inks(struct span *span)
 {
-    for (int i = 0; i < count; i++, from += 4, to += 3)
-        for (int c = 0; c < 3; c++)
-            to[c] = round_sample((65535U - from[c]) * (65535U - from[3]) / 65535);
+    const uint16_t *inks = span->samples;
+    for (size_t i = 0; i < span->count; i++, inks += span->step)
+        for (size_t c = 0; c < 3; c++)
+            span->rgba[i][c] = round_sample((65535U - inks[c]) * (65535U - inks[3]) / 65535);
 }
 
 /* The same for the usual kind, four bytes a pixel, in a form that vectorises. */
@@ -89,7 +95,7 @@ struct conversion {
     int colors;
     bool wide, alpha;
     const struct profile *profile;
-    cmsHTRANSFORM transform;
+    const struct color_table *table;
 };
 
 static uint16_t sample_at(const uint8_t *samples, size_t index, bool wide)
@@ -97,33 +103,29 @@ static uint16_t sample_at(const uint8_t *samples, size_t index, bool wide)
     return wide ? ((const uint16_t *)samples)[index] : (uint16_t)(samples[index] * 257);
 }
 
-static void convert_span(const struct conversion *how, const uint8_t *from, uint8_t *to, int count)
+VECTORIZED static void convert_span(const struct conversion *how, const uint8_t *from, uint8_t *to,
+                                    int count)
 {
-    uint16_t colors[SPAN * 4] = {0};
-    uint8_t rgb[SPAN * 3], alpha[SPAN];
-    size_t next = 0;
-    for (int i = 0; i < count; i++) {
-        for (int c = 0; c < how->colors; c++)
-            colors[i * how->colors + c] = sample_at(from, next++, how->wide);
-        alpha[i] = how->alpha ? round_sample(sample_at(from, next++, how->wide)) : 255;
-    }
+    struct span span; /* Not zeroed, which would take as long as the work. */
+    span.count = (size_t)count;
+    span.colors = (size_t)how->colors;
+    span.step = span.colors + how->alpha;
+    for (size_t i = 0, end = span.count * span.step; i < end; i++)
+        span.samples[i] = sample_at(from, i, how->wide);
 
-    if (how->transform)
-        cmsDoTransform(how->transform, colors, rgb, (cmsUInt32Number)count);
+    if (how->table)
+        color_table_convert(how->table, span.samples, span.step, span.rgba, span.count);
     else if (how->profile)
-        convert_by_space(how->profile, how->colors, colors, rgb, count);
+        convert_by_space(how->profile, &span);
     else
-        convert_inks(colors, rgb, count);
+        convert_inks(&span);
 
-    for (int i = 0; i < count; i++) {
-        const uint8_t *pixel = rgb + (ptrdiff_t)i * 3;
-        if (how->colors == 1)
-            *to++ = pixel[1];
-        else
-            to = mempcpy(to, pixel, 3);
-        if (how->alpha)
-            *to++ = alpha[i];
-    }
+    for (size_t i = 0; how->alpha && i < span.count; i++)
+        span.rgba[i][3] = round_sample(span.samples[i * span.step + span.colors]);
+    for (size_t i = 0; how->colors == 1 && i < span.count; i++)
+        span.rgba[i][0] = span.rgba[i][1];
+    image_copy((struct image){to, 0, count, 1, (how->colors == 1 ? 1 : 3) + how->alpha},
+               (struct image){span.rgba[0], 0, count, 1, 4});
 }
 
 /* Plain gray has only 256 values to convert. */
@@ -165,8 +167,8 @@ void samples_convert(struct page page, struct profile *profile, struct image sto
     struct conversion how = {page_colors(page), page.flags & PAGE_WIDE,
                              channels_have_alpha(result.channels), profile, NULL};
     if (profile && profile->kind == PROFILE_TABLES) {
-        how.transform = profile_transform(profile);
-        if (!how.transform) {
+        how.table = profile_table(profile);
+        if (!how.table) {
             warnings_add(warnings, BROKEN_PROFILE_WARNING);
             how.profile = NULL;
         }

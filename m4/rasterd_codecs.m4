@@ -30,7 +30,7 @@ AC_DEFUN([RASTERD_CODECS], [
   codecs_lacking=
   RASTERD_FORMAT([WEBP], [libwebp libwebpdemux libwebpmux], [$WEBP_LIBS])
   RASTERD_FORMAT([AVIF], [libavif >= 0.11], [$AVIF_LIBS])
-  RASTERD_FORMAT([TIFF], [libtiff-4 >= 4.5 lcms2 libdeflate], [$TIFF_LIBS])
+  RASTERD_FORMAT([TIFF], [libtiff-4 >= 4.5 libdeflate], [$TIFF_LIBS])
   RASTERD_FORMAT([GIF], [libgif >= 5.2], [$GIF_LIBS])
   RASTERD_FORMAT([HEIC], [libheif >= 1.15 libde265 >= 1.0.11], [])
   codec_summary="$codec_summary${codecs_lacking:+; lacking:$codecs_lacking}"

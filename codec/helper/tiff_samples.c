@@ -1,9 +1,12 @@
 /* Takes the samples of strips and tiles, of any depth and arrangement, to those of a page. */
-#include <lcms2.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "codec/helper/tiff.h"
+
+enum {
+    LAB_SPAN = 256 /* Pixels converted at a time. */
+};
 
 struct copier {
     const struct tiff_layout *layout;
@@ -179,22 +182,45 @@ static bool read_blocks(TIFF *tiff, struct bytes file, struct copier *copier, ui
     return true;
 }
 
-static bool convert_lab(struct page page, struct image image)
+/* CIE's curve from lightness to a share of the white point's X, Y or Z. */
+static inline float lab_to_linear(float value)
 {
-    const cmsUInt32Number storage = CHANNELS_SH(3) | BYTES_SH(page.flags & PAGE_WIDE ? 2 : 1) |
-                                    EXTRA_SH(page.frame.shape.channels - 3);
-    cmsHPROFILE lab = cmsCreateLab4Profile(NULL), srgb = cmsCreate_sRGBProfile();
-    cmsHTRANSFORM transform = cmsCreateTransform(lab, COLORSPACE_SH(PT_Lab) | storage, srgb,
-                                                 COLORSPACE_SH(PT_RGB) | storage,
-                                                 INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
-    cmsCloseProfile(lab);
-    cmsCloseProfile(srgb);
-    if (!transform)
-        return false;
+    const float cube = value * value * value, line = (value - 4.0f / 29) * (108.0f / 841);
+    return value > 6.0f / 29 ? cube : line;
+}
+
+/* Lab's white is D50. The matrix takes shares of it to linear sRGB, by Bradford's adaptation. */
+VECTORIZED static void convert_lab_span(uint8_t *pixels, size_t channels, bool wide, size_t count)
+{
+    static const float to_srgb[3][3] = {{3.02190f, -1.61728f, -0.40462f},
+                                        {-0.94377f, 1.91625f, 0.02752f},
+                                        {0.06940f, -0.22898f, 1.15958f}};
+    uint16_t *samples = (uint16_t *)pixels;
+    float lab[3][LAB_SPAN], light[3][LAB_SPAN];
+    for (size_t c = 0; c < 3; c++)
+        for (size_t i = 0; i < count; i++)
+            lab[c][i] = wide ? (float)samples[i * channels + c] / (c ? 256 : 257)
+                             : pixels[i * channels + c];
+    for (size_t i = 0; i < count; i++) {
+        const float middle = (lab[0][i] * (100.0f / 255) + 16) * (1.0f / 116);
+        const float x = lab_to_linear(middle + (lab[1][i] - 128) * (1.0f / 500));
+        const float y = lab_to_linear(middle);
+        const float z = lab_to_linear(middle - (lab[2][i] - 128) * (1.0f / 200));
+        for (size_t c = 0; c < 3; c++)
+            light[c][i] = to_srgb[c][0] * x + to_srgb[c][1] * y + to_srgb[c][2] * z;
+    }
+    for (size_t c = 0; c < 3; c++) /* A wide sample gets the result in both of its bytes. */
+        for (size_t byte = 0; byte <= wide; byte++)
+            light_to_srgb(pixels + (c << wide) + byte, channels << wide, light[c], count);
+}
+
+static void convert_lab(struct page page, struct image image)
+{
     for (int y = 0; y < image.height; y++)
-        cmsDoTransform(transform, image_row(image, y), image_row(image, y), image.width);
-    cmsDeleteTransform(transform);
-    return true;
+        for (int x = 0; x < image.width; x += LAB_SPAN)
+            convert_lab_span(image_row(image, y) + (ptrdiff_t)x * image.channels,
+                             (size_t)page.frame.shape.channels, page.flags & PAGE_WIDE,
+                             (size_t)min_int(LAB_SPAN, image.width - x));
 }
 
 bool tiff_read_samples(TIFF *tiff, struct bytes file, const struct tiff_layout *layout,
@@ -206,5 +232,7 @@ bool tiff_read_samples(TIFF *tiff, struct bytes file, const struct tiff_layout *
     set_up(&copier, layout);
     const bool ok = room && read_blocks(tiff, file, &copier, room + TIFF_MARGIN, image);
     free(room);
-    return (layout->photometric != PHOTOMETRIC_CIELAB || convert_lab(layout->page, image)) && ok;
+    if (layout->photometric == PHOTOMETRIC_CIELAB)
+        convert_lab(layout->page, image);
+    return ok;
 }

@@ -1,4 +1,5 @@
 import itertools
+import struct
 
 import numpy as np
 import pytest
@@ -33,6 +34,16 @@ def test_avif_sequences_become_webp(rasterd):
     image = rasterd.post("copy", file, lossless=True).image
     assert (image.format, delays_of(image)) == ("WEBP", DELAYS)
     assert psnr(frames_of(image), frames_of(opened(file))) > 40
+
+
+@pytest.mark.parametrize(("repeats", "rounds", "plays"), [(1, None, 0), (0, 1, 1), (1, 3, 3)])
+def test_an_avif_plays_as_often_as_its_edit_list_says(server, repeats, rounds, plays):
+    file = bytearray(animation("AVIF"))
+    edits, head = file.index(b"elst\1"), file.index(b"tkhd\1")
+    file[edits + 7] = repeats
+    (once,) = struct.unpack_from(">Q", file, edits + 12)
+    struct.pack_into(">Q", file, head + 32, rounds * once if rounds else 2**64 - 1)
+    assert server.post("copy", bytes(file)).image.info["loop"] == plays
 
 
 def test_gif_counts_repeats_where_webp_counts_plays(rasterd):

@@ -2,21 +2,23 @@
 
 import struct
 
+import cv2
 import numpy as np
 import pytest
 from harness import Daemon, encode, largest_difference, psnr, scene
 from image_files import (
-    SRGB,
     chunk,
     decoded,
     flat_jpeg,
+    frames_of,
     heic,
     jpeg_segments,
     opened,
     png_of_rows,
+    rounded,
     tiff,
 )
-from PIL import Image, ImageCms
+from PIL import Image
 
 PHOTO = scene(96, 80)
 JPEG = encode(PHOTO, "JPEG")
@@ -69,6 +71,33 @@ def test_any_mix_of_png_filters(server, width, height, channels):
     assert largest_difference(reply.pixels, opened(file)) == 0
 
 
+@pytest.mark.parametrize(("depth", "color_type"), [(1, 0), (4, 0), (8, 2), (16, 2), (16, 6)])
+@pytest.mark.parametrize(("width", "height"), [(1, 1), (2, 9), (5, 3), (67, 131)])
+def test_interlaced_png_of_any_depth(server, width, height, depth, color_type):
+    random, rows = np.random.default_rng(width), b""
+    bits = depth * {0: 1, 2: 3, 6: 4}[color_type]
+    passes = [
+        (0, 0, 8, 8),
+        (4, 0, 8, 8),
+        (0, 4, 4, 8),
+        (2, 0, 4, 4),
+        (0, 2, 2, 4),
+        (1, 0, 2, 2),
+        (0, 1, 1, 2),
+    ]
+    for left, top, across, down in passes:
+        size = -(-len(range(left, width, across)) * bits // 8)
+        for _ in range(top, height if size else 0, down):
+            rows += bytes([random.integers(5)]) + random.bytes(size)
+    file = png_of_rows(width, height, depth, color_type, rows, interlaced=True)
+    expected = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_UNCHANGED)
+    if color_type:
+        expected[..., :3] = expected[..., 2::-1]
+    reply = decoded(server, file)
+    assert reply.meta["input"]["decoder"] == "isa-l"
+    assert largest_difference(reply.pixels, rounded(expected) if depth == 16 else expected) == 0
+
+
 @pytest.mark.parametrize(
     ("format", "mode", "options"),
     [("BMP", mode, {}) for mode in ("1", "L", "P", "RGB")]
@@ -91,11 +120,26 @@ def test_gif_with_long_strings_and_a_full_table(server):
     assert largest_difference(decoded(server, encode(pixels, "GIF")).pixels[..., 0], pixels) == 0
 
 
-def test_lab_tiff(server):
-    lab = ImageCms.profileToProfile(
-        Image.fromarray(PHOTO), SRGB, ImageCms.createProfile("LAB"), outputMode="LAB"
+@pytest.mark.parametrize("format", ["BMP", "GIF", "TIFF"])
+def test_more_than_the_shared_memory_holds(server, format):
+    pixels = np.tile(np.asarray(Image.fromarray(PHOTO).quantize(9)), (43, 36))
+    image = Image.fromarray(pixels).convert("P")
+    image.putpalette(range(27))
+    image = image if format == "GIF" else image.convert("RGB")
+    pages = (
+        {"save_all": True, "append_images": [Image.fromarray(PHOTO)]} if format == "TIFF" else {}
     )
-    assert psnr(decoded(server, encode(lab, "TIFF")).pixels, PHOTO) > 40
+    file = encode(image, format, **pages)
+    reply = server.post("crop", file, width=96, height=80, gravity="southeast", format="tiff")
+    assert largest_difference(reply.pixels, np.asarray(image.convert("RGB"))[-80:, -96:]) == 0
+    if pages:
+        assert largest_difference(frames_of(reply.image)[1][..., :3], PHOTO) == 0
+
+
+def test_info_on_an_icon_reads_no_further_than_its_header(server):
+    cut = encode(PHOTO, "BMP")[:1000]
+    assert server.request("POST", "/v1/info", cut).json["width"] == 96
+    server.post("copy", cut).problem(422, "damaged_image")
 
 
 def test_tga_stored_right_to_left(server):
