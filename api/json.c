@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "image/portable.h"
+
 /* cJSON would silently end a string there. */
 static bool has_escaped_nul(const char *text)
 {
@@ -32,8 +34,8 @@ cJSON *json_parse(const char *text, const char *what, struct error *error)
         error_set(error, ERROR_BAD_REQUEST,
                   "%s is not valid JSON: it ends too soon (with curl, use --form-string)", what);
     else if (!json)
-        error_set(error, ERROR_BAD_REQUEST, "%s is not valid JSON at byte %td, before '%.30s'",
-                  what, fault - text + 1, fault);
+        error_set(error, ERROR_BAD_REQUEST, "%s is not valid JSON at byte %td, before '%.*s'", what,
+                  fault - text + 1, (int)min_size(strcspn(fault, "\r\n"), 30), fault);
     return json;
 }
 
