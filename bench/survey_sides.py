@@ -68,14 +68,18 @@ def fastest_peer(cell: str, case: Case) -> PeerSide:
     return min(sides, key=lambda side: side.cpu_ms)
 
 
+def on_device(route: str, device: str) -> str:
+    return f"{route}{'&' if '?' in route else '?'}device={device}" if device else route
+
+
 class DaemonSide:
     """rasterd on the device that is asked for, or else on the one that it picks."""
 
     def __init__(self, rig: Rig, cell: str, case: Case, device: str = "") -> None:
-        route, choice = CELLS[cell].route, f"&device={device}" if device else ""
-        plain = rig.record(route + choice, [path.read_bytes() for path in case])
+        route = CELLS[cell].route
+        plain = rig.record(on_device(route, device), [path.read_bytes() for path in case])
         exchange = CELLS[cell].rephrase(replace(plain, route=route))
-        self.exchange = replace(exchange, route=exchange.route + choice)
+        self.exchange = replace(exchange, route=on_device(exchange.route, device))
         self.output = plain.expected[0]
         self.device = device
         self.alone_seconds = self.cpu_ms = math.nan
