@@ -1,5 +1,6 @@
 #include "bench/gpu/trial.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "api/chain.h"
@@ -97,17 +98,31 @@ static int compare_times(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-double median_ms(void (*work)(void *context), void *context, double budget_ms)
+void time_in_turns(struct timed_work *works, int count, double budget_ms)
 {
-    double times[255];
-    size_t count = 0;
-    work(context);
-    for (double total = 0; count < COUNT_OF(times) && (count < 3 || total < budget_ms); count++) {
-        const double started_at = clock_ms();
-        work(context);
-        times[count] = clock_ms() - started_at;
-        total += times[count];
+    assert(count <= MAX_TIMED_WORKS);
+    double times[MAX_TIMED_WORKS][255];
+    size_t turns = 0;
+    for (int i = 0; i < count; i++)
+        works[i].run(works[i].context);
+
+    const double deadline = clock_ms() + count * budget_ms;
+    for (; turns < COUNT_OF(times[0]) && (turns < 3 || clock_ms() < deadline); turns++) {
+        for (int i = 0; i < count; i++) {
+            const double started_at = clock_ms();
+            works[i].run(works[i].context);
+            times[i][turns] = clock_ms() - started_at;
+        }
     }
-    qsort(times, count, sizeof *times, compare_times);
-    return times[count / 2];
+    for (int i = 0; i < count; i++) {
+        qsort(times[i], turns, sizeof times[i][0], compare_times);
+        works[i].median_ms = times[i][turns / 2];
+    }
+}
+
+double median_ms(void (*run)(void *context), void *context, double budget_ms)
+{
+    struct timed_work work = {run, context, 0};
+    time_in_turns(&work, 1, budget_ms);
+    return work.median_ms;
 }

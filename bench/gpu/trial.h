@@ -27,5 +27,21 @@ void trial_wait(struct trial *trial);
 /* The first frame of an image file, in host memory. */
 struct image must_decode(const char *path, struct pool *pool);
 
-/* The median time of `work`, which is called once to warm up and then for about `budget_ms`. */
-double median_ms(void (*work)(void *context), void *context, double budget_ms);
+enum {
+    MAX_TIMED_WORKS = 4
+};
+
+struct timed_work {
+    void (*run)(void *context);
+    void *context;
+    double median_ms; /* The result. */
+};
+
+/*
+ * Runs each once to warm up, and then for about `budget_ms`. They take turns, so that a change in
+ * the machine's speed meets them all.
+ */
+void time_in_turns(struct timed_work *works, int count, double budget_ms);
+
+/* The same for one. */
+double median_ms(void (*run)(void *context), void *context, double budget_ms);

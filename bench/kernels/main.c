@@ -20,7 +20,7 @@
 enum {
     SIZES = 3,
     MAX_STEPS = 16,
-    BUDGET_MS = 10
+    BUDGET_MS = 30
 };
 
 static const struct shape sizes[SIZES] = {{500, 375, 3}, {1920, 1280, 3}, {4032, 3024, 3}};
@@ -160,16 +160,32 @@ static void run_batch(void *context)
 }
 
 /* A batch lasts about 2 ms, so that the wait at its end hardly counts. */
-static double microseconds(counterpart *work)
+static struct batch batch_of(counterpart *work)
 {
     const NppStatus status = work(&job);
     if (status != NPP_SUCCESS)
-        warnx("NPP gave status %d", status);
-    if (status < NPP_SUCCESS)
-        return INFINITY;
+        errx(EXIT_FAILURE, "NPP gave status %d", status);
     struct batch batch = {work, 1};
-    batch.repeats = (int)ceil(2 / median_ms(run_batch, &batch, 0));
-    return 1000 * median_ms(run_batch, &batch, BUDGET_MS) / batch.repeats;
+    for (int i = 0; i < 2; i++)
+        batch.repeats = (int)ceil(2 * batch.repeats / median_ms(run_batch, &batch, 0));
+    return batch;
+}
+
+static struct times time_job(const struct kernel_case *timed)
+{
+    counterpart *const all[] = {run_steps, move_bytes, timed->ways[0], timed->ways[1]};
+    struct batch batches[COUNT_OF(all)];
+    struct timed_work works[COUNT_OF(all)];
+    double us[COUNT_OF(all)] = {INFINITY, INFINITY, INFINITY, INFINITY};
+    int count = 0;
+    for (; count < (int)COUNT_OF(all) && all[count]; count++) {
+        batches[count] = batch_of(all[count]);
+        works[count] = (struct timed_work){run_batch, &batches[count], 0};
+    }
+    time_in_turns(works, count, BUDGET_MS);
+    for (int i = 0; i < count; i++)
+        us[i] = 1000 * works[i].median_ms / batches[i].repeats;
+    return (struct times){.ours = us[0], .bytes = us[1], .npp = fmin(us[2], us[3])};
 }
 
 static struct times time_case(const struct kernel_case *timed, int size)
@@ -188,9 +204,7 @@ static struct times time_case(const struct kernel_case *timed, int size)
     job.source = trial.image;
     job.overlay = g_str_has_prefix(ops, "blend") ? trial.overlay : (struct image){0};
     job.target = trial.result;
-    struct times times = {microseconds(run_steps), INFINITY, microseconds(move_bytes)};
-    for (size_t i = 0; i < COUNT_OF(timed->ways) && timed->ways[i]; i++)
-        times.npp = fmin(times.npp, microseconds(timed->ways[i]));
+    const struct times times = time_job(timed);
     trial_close(&trial);
     return times;
 }
