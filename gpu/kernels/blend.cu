@@ -14,6 +14,7 @@ DEVICE uint32_t covered_places(const struct blend *blend, int x, int y, int leng
 
 KERNEL(RUN_THREADS) blend_kernel(CONSTANT struct step step, int lead)
 {
+    follow_previous_kernel();
     const struct blend *blend = &step.blend;
     int x, y;
     if (!run_place(step.target, lead, RUN, &x, &y))
@@ -39,6 +40,7 @@ template <enum blend_mode MODE>
 KERNEL(RUN_THREADS)
 blend_bytes_kernel(CONSTANT struct step step, int lead)
 {
+    follow_previous_kernel();
     const struct blend *blend = &step.blend;
     int x, y;
     if (!run_place(step.target, lead, BYTE_RUN, &x, &y))

@@ -12,11 +12,11 @@ enum {
     TILE_ROWS = 16,
     PITCH = STACK_TILE_BYTES,
     TILE_WIDTH = PITCH - 8, /* A warp's outermost lanes only serve their neighbours. */
+    SMALL_WARPS = 24, /* For a tile of a small image: enough to take most lists in one round. */
     SEAM_THREADS = 5 * WARP,
     SETTLE_ROWS = 8,
     SETTLE_BYTES = 8, /* For each thread. */
 
-    PARTNERS = 3,
     STRONG_SET = 0,
     /* Added to a pixel's number off the tile's rim, so that a set on the rim is rooted there. */
     INNER = 4096
@@ -42,7 +42,7 @@ struct tile_sets {
     alignas(4) uint8_t classes[(TILE_ROWS + 2) * PITCH];
     uint32_t parents[(TILE_ROWS + 1) * PITCH];
     list<TILE_ROWS * TILE_WIDTH> weak;
-    list<TILE_ROWS * TILE_WIDTH> junctions; /* Weak pixels for which one link is not enough. */
+    list<2 * TILE_ROWS * TILE_WIDTH> junctions; /* Where one link is not enough, and which way. */
 };
 
 /* Adds a place for each bit that is set. */
@@ -66,10 +66,26 @@ DEVICE void list_share(const list<CAPACITY> *list, Visit visit)
         visit(list->places[i]);
 }
 
-/* A pixel's number in the image's sets. */
+/*
+ * A pixel's number in the image's sets is its slot, shuffled. In reading order, an edge across many
+ * tiles would make one long chain of links.
+ */
+static constexpr uint32_t SHUFFLE = 0x9e3779b1, UNSHUFFLE = 0x0e8b2f51;
+static_assert(SHUFFLE * UNSHUFFLE == 1);
+
 DEVICE uint32_t image_member(struct image image, int x, int y)
 {
-    return (uint32_t)y * image.width + x + 1;
+    return ((uint32_t)y * image.width + x + 1) * SHUFFLE;
+}
+
+DEVICE uint32_t image_slot(uint32_t member)
+{
+    return member * UNSHUFFLE;
+}
+
+DEVICE uint32_t tile_slot(uint32_t member)
+{
+    return member % INNER;
 }
 
 DEVICE uint32_t tile_member(unsigned place)
@@ -162,56 +178,55 @@ DEVICE void classify_stack(const struct step *step, struct tile tile, int x, int
     list_add(&sets->weak, weak, [&](int bit) { return first_place + bit % 8 * PITCH + bit / 8; });
 }
 
+/* The neighbours that come before a pixel. Those after it will unite with it themselves. */
+enum side {
+    UP_RIGHT,
+    UP,
+    UP_LEFT,
+    LEFT,
+    SIDES
+};
+
+DEVICE int neighbor_of(int place, int side)
+{
+    return place - (side == LEFT ? 1 : PITCH - UP + side);
+}
+
 /*
- * The members that a weak pixel must unite with; itself where there is none. Later neighbours will
- * unite with it, and earlier ones that touch with each other.
+ * Makes the lowest member that a weak pixel touches its parent. Along a plain edge, that is all the
+ * uniting. Of two neighbours that touch each other, one is enough.
  */
-DEVICE void find_partners(const struct tile_sets *sets, int place, uint32_t *partners)
+DEVICE void link_pixel(struct tile_sets *sets, int place)
 {
     const uint8_t *own = &sets->classes[place], *above = own - PITCH, *below = own + PITCH;
     const int around =
         above[-1] | above[0] | above[1] | own[-1] | own[1] | below[-1] | below[0] | below[1];
-    const bool up = above[0] == CANNY_WEAK;
-    const int earlier = up                        ? PITCH
-                        : own[-1] == CANNY_WEAK   ? 1
-                        : above[-1] == CANNY_WEAK ? PITCH + 1
-                                                  : 0;
+    const auto is_weak = [=](int side) { return own[neighbor_of(0, side)] == CANNY_WEAK; };
+    const int first = is_weak(UP) ? UP : is_weak(LEFT) ? LEFT : UP_LEFT;
+    const bool has_first = is_weak(UP) | is_weak(LEFT) | is_weak(UP_LEFT);
+    const bool has_second = !is_weak(UP) & is_weak(UP_RIGHT);
 
-    partners[0] = around & CANNY_STRONG ? STRONG_SET : tile_member(place);
-    partners[1] = tile_member(place - earlier);
-    partners[2] = tile_member(!up && above[1] == CANNY_WEAK ? place - PITCH + 1 : place);
-}
-
-/* Makes the lowest partner the pixel's parent. Along a plain edge, that is all the uniting. */
-DEVICE void link_pixel(struct tile_sets *sets, int place)
-{
-    uint32_t partners[PARTNERS];
-    find_partners(sets, place, partners);
     const uint32_t member = tile_member(place);
-    const uint32_t parent = min(min(member, partners[0]), min(partners[1], partners[2]));
+    const uint32_t one = has_first ? tile_member(neighbor_of(place, first)) : member;
+    const uint32_t other = has_second ? tile_member(neighbor_of(place, UP_RIGHT)) : member;
+    const uint32_t parent = around & CANNY_STRONG ? STRONG_SET : min(member, min(one, other));
     sets->parents[place] = parent;
 
-    bool more = false;
-    UNROLLED
-    for (int i = 0; i < PARTNERS; i++)
-        more |= partners[i] != member && partners[i] != parent;
-    list_add(&sets->junctions, more, [=](int) { return place; });
+    const bool one_left = has_first && one != parent, other_left = has_second && other != parent;
+    const uint32_t left_over = one_left << first | other_left << UP_RIGHT;
+    list_add(&sets->junctions, left_over, [=](int side) { return place * SIDES + side; });
 }
 
-DEVICE void unite_junction(struct tile_sets *sets, int place)
+DEVICE void unite_junction(struct tile_sets *sets, int junction)
 {
-    uint32_t partners[PARTNERS];
-    find_partners(sets, place, partners);
-    UNROLLED
-    for (int i = 0; i < PARTNERS; i++)
-        sets_unite<INNER - 1>(sets->parents, tile_member(place), partners[i]);
+    const volatile uint32_t *parents = sets->parents;
+    const int place = junction / SIDES, neighbor = neighbor_of(place, junction % SIDES);
+    sets_unite<tile_slot>(sets->parents, parents[place], parents[neighbor]);
 }
 
-/* Reads with an atomic, as other threads are shortening the same paths. */
 DEVICE uint32_t tile_root(struct tile_sets *sets, int place)
 {
-    return sets_root<INNER - 1>(sets->parents, place,
-                                [](uint32_t *link) { return atomicMin(link, UINT32_MAX); });
+    return sets_root<tile_slot>(sets->parents, place, sets->parents[place]);
 }
 
 /* A weak pixel whose set is neither strong nor on the rim keeps MARK_NONE. */
@@ -224,12 +239,13 @@ DEVICE void settle_in_tile(struct tile_sets *sets, int place, struct image targe
     const int x = left + place % PITCH, y = top - 1 + place / PITCH;
     image_row(target, y)[x] = root == STRONG_SET ? MARK_EDGE : MARK_OPEN;
     if (root != STRONG_SET)
-        parents[image_member(target, x, y)] =
+        parents[image_slot(image_member(target, x, y))] =
             image_member(target, left + (int)(root % PITCH), top - 1 + (int)(root / PITCH));
 }
 
-template <int APERTURE, int STACK>
-KERNEL(TILE_ROWS / STACK * WARP)
+/* Warps beyond those that the tile's rows take only help with the lists. */
+template <int APERTURE, int STACK, int WARPS>
+KERNEL(WARPS *WARP)
 classify_kernel(CONSTANT struct step step)
 {
     __shared__ struct tile_sets sets;
@@ -240,60 +256,83 @@ classify_kernel(CONSTANT struct step step)
         sets.weak.count = sets.junctions.count = 0;
 
     const int left = tile_left(TILE_WIDTH) - 4, top = tile_top(TILE_ROWS);
+    follow_previous_kernel();
     const struct tile tile = stack_tile_load<STACK, APERTURE / 2 + 1, TILE_ROWS / STACK>(
         step.source, left, BORDER_REPEAT);
-    classify_stack<APERTURE, STACK>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
+    if (threadIdx.y < TILE_ROWS / STACK)
+        classify_stack<APERTURE, STACK>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
 
     list_share(&sets.weak, [&](int place) { link_pixel(&sets, place); });
     list_share(&sets.weak, [&](int place) { tile_root(&sets, place); });
-    list_share(&sets.junctions, [&](int place) { unite_junction(&sets, place); });
+    list_share(&sets.junctions, [&](int junction) { unite_junction(&sets, junction); });
     list_share(&sets.weak, [&](int place) {
         settle_in_tile(&sets, place, step.target, left, top, (uint32_t *)step.scratch);
     });
 }
 
-/* Stands for a pixel that is in no set. */
-#define NO_SET UINT32_MAX
+/* A pixel's mark, and a member of its set unless that is MARK_NONE. */
+struct marked {
+    int mark;
+    uint32_t set;
+};
 
-/* A member of the pixel's set. Its entry is read before it is known to hold one, to wait only once.
- */
-DEVICE uint32_t set_at(struct image marks, const uint32_t *parents, int x, int y)
+/* The entry is read before it is known to hold anything, to wait only once. */
+DEVICE struct marked marked_at(struct image marks, const uint32_t *parents, int x, int y)
 {
     if (x < 0 || x >= marks.width || y < 0 || y >= marks.height)
-        return NO_SET;
+        return {MARK_NONE};
     const int mark = image_row(marks, y)[x];
-    const uint32_t parent = __ldcg(&parents[image_member(marks, x, y)]);
-    return mark == MARK_OPEN ? parent : mark == MARK_EDGE ? STRONG_SET : NO_SET;
+    const uint32_t parent = __ldcg(&parents[image_slot(image_member(marks, x, y))]);
+    return {mark, mark == MARK_OPEN ? parent : STRONG_SET};
 }
 
 /* A thread for each pixel along a tile's top, and each along its left side. */
 KERNEL(SEAM_THREADS) seam_kernel(struct image marks, uint32_t *parents)
 {
+    follow_previous_kernel();
     const int along = (int)threadIdx.x;
     if (along >= TILE_WIDTH + TILE_ROWS)
         return;
     const int on_top = along < TILE_WIDTH, on_side = !on_top;
     const int x = tile_left(TILE_WIDTH) + on_top * along;
     const int y = tile_top(TILE_ROWS) + on_side * (along - TILE_WIDTH);
-    const uint32_t own = set_at(marks, parents, x, y);
-    uint32_t beyond[3];
+    const struct marked own = marked_at(marks, parents, x, y);
+    struct marked beyond[3];
     UNROLLED
     for (int i = -1; i <= 1; i++)
-        beyond[1 + i] = set_at(marks, parents, x - on_side + on_top * i, y - on_top + on_side * i);
-    if (own == NO_SET)
+        beyond[1 + i] =
+            marked_at(marks, parents, x - on_side + on_top * i, y - on_top + on_side * i);
+    if (!own.mark)
         return;
 
     /* If the middle one is in a set, the other two get there by touching it. */
-    const bool middle = beyond[1] != NO_SET;
-    const uint32_t first = middle ? beyond[1] : beyond[0];
-    if (first != NO_SET)
-        sets_unite<UINT32_MAX>(parents, own, first);
-    if (!middle && beyond[2] != NO_SET)
-        sets_unite<UINT32_MAX>(parents, own, beyond[2]);
+    const struct marked first = beyond[1].mark ? beyond[1] : beyond[0];
+    if (first.mark)
+        sets_unite<image_slot>(parents, own.set, first.set);
+    if (!beyond[1].mark && beyond[2].mark)
+        sets_unite<image_slot>(parents, own.set, beyond[2].set);
+}
+
+DEVICE void settle_pixel(struct image marks, uint32_t *parents, int x, int y)
+{
+    const struct marked own = marked_at(marks, parents, x, y);
+    if (own.mark != MARK_OPEN)
+        return;
+    const uint32_t root = sets_root<image_slot>(parents, image_member(marks, x, y), own.set);
+    image_row(marks, y)[x] = root == STRONG_SET ? MARK_EDGE : MARK_NONE;
+}
+
+/* A thread for each pixel is more work than the list below, but ends sooner on a small image. */
+KERNEL(SETTLE_ROWS *WARP) settle_pixels_kernel(struct image marks, uint32_t *parents)
+{
+    follow_previous_kernel();
+    settle_pixel(marks, parents, tile_left(WARP) + (int)threadIdx.x,
+                 tile_top(SETTLE_ROWS) + (int)threadIdx.y);
 }
 
 KERNEL(SETTLE_ROWS *WARP) settle_kernel(struct image marks, uint32_t *parents)
 {
+    follow_previous_kernel();
     const int width = WARP * SETTLE_BYTES;
     __shared__ list<SETTLE_ROWS * width> open;
     const int left = tile_left(width), top = tile_top(SETTLE_ROWS);
@@ -313,36 +352,34 @@ KERNEL(SETTLE_ROWS *WARP) settle_kernel(struct image marks, uint32_t *parents)
     }
 
     list_share(&open, [&](int place) {
-        const int column = left + place % width, row = top + place / width;
-        if (column >= marks.width)
-            return;
-        const uint32_t root = sets_root<UINT32_MAX>(parents, image_member(marks, column, row),
-                                                    [](uint32_t *link) { return __ldcg(link); });
-        image_row(marks, row)[column] = root == STRONG_SET ? MARK_EDGE : MARK_NONE;
+        settle_pixel(marks, parents, left + place % width, top + place / width);
     });
 }
 
-template <int APERTURE, int STACK>
+template <int APERTURE, int STACK, int WARPS = TILE_ROWS / STACK>
 static void launch_classify(const struct step *step, dim3 tiles, cudaStream_t stream)
 {
-    classify_kernel<APERTURE, STACK><<<tiles, dim3(WARP, TILE_ROWS / STACK), 0, stream>>>(*step);
+    launch(classify_kernel<APERTURE, STACK, WARPS>, {tiles, dim3(WARP, WARPS), 0, stream}, *step);
 }
 
 void launch_canny(const struct step *step, cudaStream_t stream)
 {
     const struct image target = step->target;
     uint32_t *parents = (uint32_t *)step->scratch;
+    const bool small = is_small(target);
     const dim3 tiles = grid_of_tiles(target.width, target.height, TILE_WIDTH, TILE_ROWS);
-    const dim3 bands = grid_of_tiles(target.width, target.height, WARP * SETTLE_BYTES, SETTLE_ROWS);
+    const dim3 bands =
+        grid_of_tiles(target.width, target.height, small ? WARP : WARP * SETTLE_BYTES, SETTLE_ROWS);
 
     if (step->canny.aperture == 7)
         launch_classify<7, 2>(step, tiles, stream);
     else if (step->canny.aperture == 5)
         launch_classify<5, 2>(step, tiles, stream);
-    else if (is_small(target))
-        launch_classify<3, 1>(step, tiles, stream);
+    else if (small)
+        launch_classify<3, 1, SMALL_WARPS>(step, tiles, stream);
     else
         launch_classify<3, 2>(step, tiles, stream);
-    seam_kernel<<<tiles, SEAM_THREADS, 0, stream>>>(target, parents);
-    settle_kernel<<<bands, dim3(WARP, SETTLE_ROWS), 0, stream>>>(target, parents);
+    launch(seam_kernel, {tiles, SEAM_THREADS, 0, stream}, target, parents);
+    launch(small ? settle_pixels_kernel : settle_kernel,
+           {bands, dim3(WARP, SETTLE_ROWS), 0, stream}, target, parents);
 }

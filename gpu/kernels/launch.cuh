@@ -34,6 +34,31 @@ void launch_canny(const struct step *step, cudaStream_t stream);
 void launch_levels(const struct step *step, cudaStream_t stream);
 void launch_bounds(const struct step *step, cudaStream_t stream);
 
+/* What goes between <<< and >>>. */
+struct launch_shape {
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+};
+
+void launch_kernel(const void *kernel, struct launch_shape shape, void **arguments);
+
+/* Queues a kernel, which the card may start while the one before it in the stream still runs. */
+template <typename... Arguments>
+static void launch(void (*kernel)(Arguments...), struct launch_shape shape, Arguments... arguments)
+{
+    void *places[] = {&arguments...};
+    launch_kernel((const void *)kernel, shape, places);
+}
+
+/* Every kernel calls this before it touches global memory. It waits for that earlier one to end. */
+DEVICE void follow_previous_kernel(void)
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+}
+
 /*
  * A block for each tile. Rows of tiles go on in z where y would overflow, so some blocks may lie
  * wholly below the image.

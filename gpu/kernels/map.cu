@@ -13,6 +13,7 @@ enum {
 
 KERNEL(RUN_THREADS) fill_kernel(CONSTANT struct step step, int lead)
 {
+    follow_previous_kernel();
     int x, y;
     if (!run_place(step.target, lead, RUN, &x, &y))
         return;
@@ -79,6 +80,7 @@ DEVICE void apply_stages(const struct map *map, uint32_t *run)
 
 template <bool MIRROR_X> KERNEL(RUN_THREADS, 4) map_kernel(CONSTANT struct step step, int lead)
 {
+    follow_previous_kernel();
     int x, y;
     if (!run_place(step.target, lead, RUN, &x, &y))
         return;
@@ -96,6 +98,7 @@ template <int SOURCE_CHANNELS>
 KERNEL(PATCH_SIDE *PATCH_SIDE)
 map_pixels_kernel(CONSTANT struct step step)
 {
+    follow_previous_kernel();
     const int x = tile_left(PATCH_SIDE) + (int)threadIdx.x,
               y = tile_top(PATCH_SIDE) + (int)threadIdx.y;
     if (x >= step.target.width || y >= step.target.height)
@@ -111,6 +114,7 @@ map_pixels_kernel(CONSTANT struct step step)
 KERNEL(TURN_THREADS, 8) transpose_kernel(CONSTANT struct step step, int lead)
 {
     __shared__ uint32_t tile[TURN_TILE][TURN_TILE + 1];
+    follow_previous_kernel();
     const int left = tile_left(TURN_TILE) - lead;
     const int top = tile_top(TURN_TILE);
     const int along = (int)threadIdx.x * RUN;
@@ -157,6 +161,7 @@ template <int ROWS> DEVICE void look_up_bytes(const struct map *map, uint32_t (*
 
 template <int ROWS> KERNEL(RUN_THREADS) map_bytes_kernel(CONSTANT struct step step, int lead)
 {
+    follow_previous_kernel();
     int x, y;
     const bool inside = run_place(step.target, lead, BYTE_RUN, &x, &y, ROWS);
     const int rows = inside ? step.target.height - y : 0;
@@ -203,11 +208,11 @@ void launch_map(const struct step *step, cudaStream_t stream)
     } else if (shape_pixels(image_shape(target)) < TINY_PIXELS) {
         const auto kernel = FOR_CHANNELS(step->source.channels, map_pixels_kernel);
         const dim3 grid = grid_of_tiles(target.width, target.height, PATCH_SIDE, PATCH_SIDE);
-        kernel<<<grid, dim3(PATCH_SIDE, PATCH_SIDE), 0, stream>>>(*step);
+        launch(kernel, {grid, dim3(PATCH_SIDE, PATCH_SIDE), 0, stream}, *step);
     } else if (step->map.turn.transpose) {
         const int lead = target_lead(target);
         const dim3 grid = grid_of_tiles(lead + target.width, target.height, TURN_TILE, TURN_TILE);
-        transpose_kernel<<<grid, dim3(TURN_RUNS, TURN_TILE), 0, stream>>>(*step, lead);
+        launch(transpose_kernel, {grid, dim3(TURN_RUNS, TURN_TILE), 0, stream}, *step, lead);
     } else {
         launch_runs(step->map.turn.mirror_x ? map_kernel<true> : map_kernel<false>, step, RUN,
                     stream);

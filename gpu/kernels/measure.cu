@@ -84,6 +84,7 @@ KERNEL(RUN_THREADS)
 levels_kernel(struct image source, struct levels levels, struct histogram *histogram)
 {
     __shared__ uint32_t counts[LEVELS];
+    follow_previous_kernel();
     const int level = thread_in_block();
     counts[level] = 0;
     __syncthreads();
@@ -119,8 +120,8 @@ void launch_levels(const struct step *step, cudaStream_t stream)
     struct histogram *histogram = (struct histogram *)step->scratch;
     cudaMemsetAsync(histogram, 0, sizeof *histogram, stream);
     const auto kernel = FOR_CHANNELS(step->source.channels, levels_kernel);
-    kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(
-        step->source, step->levels, histogram);
+    launch(kernel, {visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream}, step->source,
+           step->levels, histogram);
 }
 
 DEVICE void reach_extend(struct reach *reach, struct reach other)
@@ -134,6 +135,7 @@ DEVICE void reach_extend(struct reach *reach, struct reach other)
 template <int CHANNELS> KERNEL(RUN_THREADS) bounds_kernel(struct image source, struct bounds bounds)
 {
     __shared__ struct reach of_block;
+    follow_previous_kernel();
     if (thread_in_block() == 0)
         of_block = {};
     __syncthreads();
@@ -164,6 +166,6 @@ void launch_bounds(const struct step *step, cudaStream_t stream)
 {
     cudaMemsetAsync(step->bounds.reach, 0, sizeof(struct reach), stream);
     const auto kernel = FOR_CHANNELS(step->source.channels, bounds_kernel);
-    kernel<<<visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream>>>(step->source,
-                                                                             step->bounds);
+    launch(kernel, {visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream}, step->source,
+           step->bounds);
 }

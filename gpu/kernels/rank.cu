@@ -109,6 +109,7 @@ template <enum step_kind KIND, int RADIUS, int STACK>
 KERNEL(TILE_THREADS)
 square_kernel(struct image source, struct image target)
 {
+    follow_previous_kernel();
     const int side = 2 * RADIUS + 1;
     const struct tile tile =
         stack_tile_load<STACK, RADIUS>(source, tile_left(STACK_TILE_BYTES), BORDER_REPEAT);
@@ -139,6 +140,7 @@ KERNEL(TILE_THREADS)
 line_kernel(struct image source, struct image target, int across, int down)
 {
     extern __shared__ uint4 shared[];
+    follow_previous_kernel();
     const int margin = line_margin(across, source.channels);
     const int left = tile_left(STACK_TILE_BYTES);
     const int top = tile_top(LINE_TILE_ROWS);
@@ -200,6 +202,7 @@ KERNEL(HISTOGRAM_THREADS)
 histogram_median_kernel(struct image source, struct image target, int radius, int rows)
 {
     __shared__ uint32_t pairs[128][HISTOGRAM_THREADS];
+    follow_previous_kernel();
     const int at = tile_left(HISTOGRAM_THREADS) + (int)threadIdx.x;
     const int top = tile_top(rows);
     if (at >= row_bytes(target))
@@ -230,8 +233,8 @@ static void launch_histogram_median(const struct step *step, cudaStream_t stream
     /* Enough rows to be worth filling the first window. */
     const int rows = max_int(32, 2 * step->radius);
     const dim3 grid = grid_of_tiles(samples.width, samples.height, HISTOGRAM_THREADS, rows);
-    histogram_median_kernel<<<grid, HISTOGRAM_THREADS, 0, stream>>>(step->source, step->target,
-                                                                    step->radius, rows);
+    launch(histogram_median_kernel, {grid, HISTOGRAM_THREADS, 0, stream}, step->source,
+           step->target, step->radius, rows);
 }
 
 template <enum step_kind KIND>
@@ -240,8 +243,9 @@ static void launch_line(struct image source, struct image target, int across, in
 {
     const size_t bytes = (size_t)(STACK_TILE_BYTES + 2 * line_margin(across, source.channels)) *
                          (LINE_TILE_ROWS + 2 * down);
-    line_kernel<KIND><<<stack_grid(target, TALL_STACK), dim3(WARP, STACK_WARPS), bytes, stream>>>(
-        source, target, across, down);
+    launch(line_kernel<KIND>,
+           {stack_grid(target, TALL_STACK), dim3(WARP, STACK_WARPS), bytes, stream}, source, target,
+           across, down);
 }
 
 template <enum step_kind KIND, int RADIUS>
@@ -257,9 +261,9 @@ static void launch_median(const struct step *step, cudaStream_t stream)
         launch_square<STEP_MEDIAN, 1>(step, stream);
     } else if (step->radius == 2) {
         /* Its outputs share nothing, so a tall stack would only be more code. */
-        square_kernel<STEP_MEDIAN, 2, SHORT_STACK>
-            <<<stack_grid(step->target, SHORT_STACK), dim3(WARP, STACK_WARPS), 0, stream>>>(
-                step->source, step->target);
+        launch(square_kernel<STEP_MEDIAN, 2, SHORT_STACK>,
+               {stack_grid(step->target, SHORT_STACK), dim3(WARP, STACK_WARPS), 0, stream},
+               step->source, step->target);
     } else {
         launch_histogram_median(step, stream);
     }

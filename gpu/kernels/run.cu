@@ -2,6 +2,25 @@
 
 #include "gpu/kernels/launch.cuh"
 
+/* Code that was compiled for a card before compute 9.0 does not wait in follow_previous_kernel().
+ */
+static bool waits_by_itself(const void *kernel)
+{
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90;
+}
+
+void launch_kernel(const void *kernel, struct launch_shape shape, void **arguments)
+{
+    /* A process has one card, and all kernels are compiled alike. */
+    static const bool may_start_early = waits_by_itself(kernel);
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {shape.grid,   shape.block, shape.shared_bytes,
+                                       shape.stream, &early,      may_start_early ? 1U : 0U};
+    cudaLaunchKernelExC(&config, kernel, arguments);
+}
+
 void kernels_run(const struct step *step, cudaStream_t stream)
 {
     switch (step->kind) {

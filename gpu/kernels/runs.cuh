@@ -36,7 +36,7 @@ static inline void launch_runs(void (*kernel)(struct step, int lead), const stru
     const int lead = target_lead(target);
     const dim3 grid =
         grid_of_tiles(lead + target.width, target.height, WARP * length, RUN_ROWS * rows);
-    kernel<<<grid, dim3(WARP, RUN_ROWS), 0, stream>>>(*step, lead);
+    launch(kernel, {grid, dim3(WARP, RUN_ROWS), 0, stream}, *step, lead);
 }
 
 DEVICE bool run_place(struct image target, int lead, int length, int *x, int *y, int rows = 1)

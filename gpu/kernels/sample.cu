@@ -83,6 +83,7 @@ KERNEL(THREADS)
 sample_kernel(CONSTANT struct step step)
 {
     __shared__ __align__(16) uint32_t tile[TILE_HEIGHT][TILE_WIDTH + PATCH_WIDTH];
+    follow_previous_kernel();
     const int left = tile_left(TILE_WIDTH), top = tile_top(TILE_HEIGHT);
 
     int columns[PATCHES];
@@ -108,7 +109,7 @@ static void launch_sampler(sampler *kernel, const struct step *step, cudaStream_
 {
     const struct image target = step->target;
     const dim3 grid = grid_of_tiles(target.width, target.height, TILE_WIDTH, TILE_HEIGHT);
-    kernel<<<grid, dim3(PATCH_WIDTH, TILE_HEIGHT), 0, stream>>>(*step);
+    launch(kernel, {grid, dim3(PATCH_WIDTH, TILE_HEIGHT), 0, stream}, *step);
 }
 
 void launch_pick(const struct step *step, cudaStream_t stream)

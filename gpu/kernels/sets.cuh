@@ -1,7 +1,7 @@
 /*
  * Disjoint sets that many threads unite at once, without locks.
  *
- * A member is a number, and `parents[number & MASK]` is its parent. A root is its own parent, and
+ * A member is a number, and `parents[SLOT(number)]` is its parent. A root is its own parent, and
  * any other is above its parent, so every walk goes down and ends. The set with 0 as its root
  * needs no entry.
  */
@@ -9,14 +9,13 @@
 
 #include "gpu/kernels/launch.cuh"
 
-/* If `a` was no root, it has two parents now and keeps the lower: what is left is to unite those.
- */
-template <uint32_t MASK> DEVICE void sets_unite(uint32_t *parents, uint32_t a, uint32_t b)
+/* If the higher was no root, it has two parents now and keeps the lower. Those two unite next. */
+template <uint32_t SLOT(uint32_t)> DEVICE void sets_unite(uint32_t *parents, uint32_t a, uint32_t b)
 {
     while (a != b) {
         const uint32_t high = max(a, b);
         b = min(a, b);
-        a = atomicMin(&parents[high & MASK], b);
+        a = atomicMin(&parents[SLOT(high)], b);
         if (a == high)
             return;
     }
@@ -24,19 +23,16 @@ template <uint32_t MASK> DEVICE void sets_unite(uint32_t *parents, uint32_t a, u
 
 /*
  * For when nothing is being united. The member's link follows the walk, so if every member walks
- * at once, the steps double in length.
+ * at once, the steps double in length. Others may read the old link or the new: both lead there.
  */
-template <uint32_t MASK, typename Read>
-DEVICE uint32_t sets_root(uint32_t *parents, uint32_t member, Read read)
+template <uint32_t SLOT(uint32_t)>
+DEVICE uint32_t sets_root(volatile uint32_t *parents, uint32_t member, uint32_t parent)
 {
-    uint32_t *link = &parents[member & MASK];
-    uint32_t ancestor = read(link);
-    while (ancestor != 0) {
-        const uint32_t next = read(&parents[ancestor & MASK]);
-        if (next == ancestor)
+    while (parent != 0) {
+        const uint32_t next = parents[SLOT(parent)];
+        if (next == parent)
             break;
-        ancestor = next;
-        atomicMin(link, ancestor);
+        parents[SLOT(member)] = parent = next;
     }
-    return ancestor;
+    return parent;
 }

@@ -3,6 +3,7 @@
 
 template <int STACK> KERNEL(TILE_THREADS) sobel_kernel(struct image source, struct image target)
 {
+    follow_previous_kernel();
     const struct tile tile =
         stack_tile_load<STACK, 1>(source, tile_left(STACK_TILE_BYTES), BORDER_REFLECT);
     uint32_t words[STACK];

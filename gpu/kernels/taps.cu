@@ -68,6 +68,7 @@ template <int CHANNELS>
 KERNEL(THREADS)
 across_kernel(struct image source, struct image middle, struct taps taps)
 {
+    follow_previous_kernel();
     const int x = tile_left(WARP) + (int)threadIdx.x;
     const int y = tile_top(ROWS) + (int)threadIdx.y;
     if (x >= middle.width || y >= middle.height)
@@ -81,6 +82,7 @@ template <int CHANNELS>
 KERNEL(THREADS)
 down_kernel(struct image middle, struct image target, struct taps taps)
 {
+    follow_previous_kernel();
     const int x = tile_left(WARP) + (int)threadIdx.x;
     const int y = tile_top(ROWS) + (int)threadIdx.y;
     if (x >= target.width || y >= target.height)
@@ -95,8 +97,9 @@ static void launch_passes(const struct passes *passes, struct image middle, cuda
     const dim3 block(WARP, ROWS);
     const dim3 across = grid_of_tiles(middle.width, middle.height, WARP, ROWS);
     const dim3 down = grid_of_tiles(middle.width, passes->target.height, WARP, ROWS);
-    across_kernel<CHANNELS><<<across, block, 0, stream>>>(passes->source, middle, passes->across);
-    down_kernel<CHANNELS><<<down, block, 0, stream>>>(middle, passes->target, passes->down);
+    launch(across_kernel<CHANNELS>, {across, block, 0, stream}, passes->source, middle,
+           passes->across);
+    launch(down_kernel<CHANNELS>, {down, block, 0, stream}, middle, passes->target, passes->down);
 }
 
 static struct passes passes_of(const struct step *step)

@@ -307,8 +307,7 @@ DEVICE struct place place_of_block(const struct passes *passes, const struct str
     const int bottom = min_int(place.top + GROUP * strip->groups, target.height);
     place.groups = divide_up(bottom - place.top, GROUP);
 
-    /* Back to a pixel whose address is a multiple of 8. Modulo 8, 1 and 3 are their own inverses.
-     */
+    /* Back to a pixel at a multiple of 8 bytes. Modulo 8, 1 and 3 are their own inverses. */
     const int start = taps_start(passes->across, place.left);
     place.source_left = start - (int)((start + (uintptr_t)source.pixels * channels) % OCTET);
     place.source_right =
@@ -349,6 +348,7 @@ KERNEL(THREADS, 2)
 strip_kernel(CONSTANT struct passes passes, CONSTANT struct strip strip)
 {
     extern __shared__ uint4 shared[];
+    follow_previous_kernel();
     uint2 *middle = (uint2 *)shared;
     struct slice_weights *weights =
         (struct slice_weights *)(middle + CHANNELS * GROUP * strip.octets);
@@ -438,6 +438,6 @@ bool launch_tensor_taps(const struct passes *passes, cudaStream_t stream)
         return false;
 
     const dim3 grid = grid_of_tiles(target.width, target.height, GROUP, GROUP * strip.groups);
-    kernel<<<grid, dim3(WARP, WARPS), bytes, stream>>>(*passes, strip);
+    launch(kernel, {grid, dim3(WARP, WARPS), bytes, stream}, *passes, strip);
     return true;
 }

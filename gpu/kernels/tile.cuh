@@ -138,7 +138,7 @@ static void launch_stacks(Kernel *with_short, Kernel *with_tall, const struct st
     const bool tall = !is_small(step->target);
     Kernel *kernel = tall ? with_tall : with_short;
     const dim3 grid = stack_grid(step->target, tall ? TALL_STACK : SHORT_STACK);
-    kernel<<<grid, dim3(WARP, STACK_WARPS), 0, stream>>>(step->source, step->target, rest...);
+    launch(kernel, {grid, dim3(WARP, STACK_WARPS), 0, stream}, step->source, step->target, rest...);
 }
 
 /* The whole block calls this. Row 0 of the result begins at the thread's own first word. */

@@ -150,6 +150,7 @@ KERNEL(TILE_THREADS, 4)
 window_kernel(CONSTANT struct step step, CONSTANT struct window window)
 {
     extern __shared__ uint4 shared[];
+    follow_previous_kernel();
     float *by_difference = (float *)shared;
     const int radius = window.radius;
     const int left = tile_left(TILE_WIDTH), top = tile_top(TILE_HEIGHT);
@@ -205,8 +206,8 @@ static void launch_kind(const struct step *step, const float *weights, int radiu
     const dim3 grid = grid_of_tiles(target.width, target.height, TILE_WIDTH, TILE_HEIGHT);
     const size_t bytes = difference_bytes(KIND, target.channels) +
                          (TILE_HEIGHT + window.band - 1) * tile_pitch(window, target.channels);
-    kernels[target.channels - 1]<<<grid, dim3(TILE_RUNS, TILE_HEIGHT), bytes, stream>>>(*step,
-                                                                                        window);
+    launch(kernels[target.channels - 1], {grid, dim3(TILE_RUNS, TILE_HEIGHT), bytes, stream}, *step,
+           window);
 }
 
 /* The commonest kernel, on an image without alpha: there every sample is treated alike. */
@@ -214,6 +215,7 @@ template <int STACK>
 KERNEL(TILE_THREADS)
 convolve_3x3_kernel(struct image source, struct image target, struct convolve convolve)
 {
+    follow_previous_kernel();
     float weights[9];
     UNROLLED
     for (int k = 0; k < 9; k++)

@@ -48,6 +48,7 @@ def test_same_pixels_as_the_cpu(gpu_daemon, size, ops):
 
 
 @pytest.mark.parametrize("high", [60, 150, 400])
-def test_hysteresis_of_many_threads_at_once(gpu_daemon, high):
+@pytest.mark.parametrize("size", [(700, 500), (1200, 900)])
+def test_hysteresis_of_many_threads_at_once(gpu_daemon, size, high):
     """With no lower threshold, the grain is a web of weak edges across the whole picture."""
-    assert_same_pixels(gpu_daemon, scene(1200, 900, 1), f"canny:low=0:high={high}")
+    assert_same_pixels(gpu_daemon, scene(*size, 1), f"canny:low=0:high={high}")
