@@ -37,7 +37,7 @@ static void make_kernel(double sigma, int16_t *weights)
 {
     const int radius = radius_of(sigma);
     assert(radius <= MAX_BLUR_RADIUS);
-    double tail[MAX_BLUR_RADIUS];
+    double tail[MAX_BLUR_RADIUS] = {0};
     double total = 1;
     for (int i = 0; i < radius; i++) {
         tail[i] = bell(radius - i, sigma);
