@@ -4,8 +4,27 @@
 
 #ifdef __x86_64__
 
-/* Returns how many it has done. */
-VBMI static int look_up_vectors(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
+/* These two return how many they have done. */
+__attribute__((target("avx2"))) static int look_up_avx2(const uint8_t *table, const uint8_t *from,
+                                                        uint8_t *to, int count)
+{
+    int i = 0;
+    for (; i + 32 <= count; i += 32) {
+        __m256i indices = _mm256_loadu_si256((const __m256i *)(from + i));
+        __m256i found = _mm256_setzero_si256();
+        /* A shuffle takes 16 entries, and gives 0 where adding 112 sets an index's top bit. */
+        for (int first = 0; first < 256; first += 16) {
+            const __m128i entries = _mm_loadu_si128((const __m128i *)(table + first));
+            found |= _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(entries),
+                                         _mm256_adds_epu8(indices, _mm256_set1_epi8(112)));
+            indices = _mm256_sub_epi8(indices, _mm256_set1_epi8(16));
+        }
+        _mm256_storeu_si256((__m256i *)(to + i), found);
+    }
+    return i;
+}
+
+VBMI static int look_up_vbmi(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
 {
     __m512i vectors[4];
     for (int i = 0; i < 4; i++)
@@ -23,7 +42,10 @@ void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
     int i = 0;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512vbmi"))
-        i = look_up_vectors(table, from, to, count);
+        i = look_up_vbmi(table, from, to, count);
+    /* Each loop takes what the one before has left. */
+    if (__builtin_cpu_supports("avx2"))
+        i += look_up_avx2(table, from + i, to + i, count - i);
 #endif
     /* Whole words in and out leave the loads to the table. */
     for (; i + 8 <= count; i += 8) {
