@@ -133,13 +133,15 @@ GString *json_print(const cJSON *json)
     cJSON_free(printed);
 
     GString *out = g_string_sized_new(strlen(valid));
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        if (g_ascii_isprint(*at))
-            g_string_append_c(out, *at);
-        else
-            append_escaped(out, g_utf8_get_char(at));
+    for (const char *at = valid;; at = g_utf8_next_char(at)) {
+        const char *plain = at;
+        while (g_ascii_isprint(*at))
+            at++;
+        g_string_append_len(out, plain, at - plain);
+        if (*at == '\0')
+            return out;
+        append_escaped(out, g_utf8_get_char(at));
     }
-    return out;
 }
 
 GString *json_finish(cJSON *json)

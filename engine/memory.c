@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "engine/lock.h"
 #include "image/pages.h"
 
 enum {
@@ -16,11 +17,11 @@ enum {
 void memory_init(struct memory *memory, size_t host_budget)
 {
     *memory = (struct memory){
+        .lock = BRIEF_LOCK,
         .host.budget = host_budget,
         .traffic_budget = host_budget / 4,
         .pixels_budget = host_budget - host_budget / 4,
     };
-    pthread_mutex_init(&memory->lock, NULL);
     pthread_cond_init(&memory->released, NULL);
 }
 

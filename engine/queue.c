@@ -1,15 +1,23 @@
 #include "engine/queue.h"
 
+#include <errno.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "engine/lock.h"
+
+struct sleeper {
+    sem_t woken;
+    struct sleeper *earlier;
+};
+
 void queue_init(struct queue *queue, int capacity)
 {
-    *queue = (struct queue){.capacity = capacity};
-    pthread_mutex_init(&queue->lock, NULL);
-    pthread_cond_init(&queue->changed, NULL);
+    *queue = (struct queue){.lock = BRIEF_LOCK, .capacity = capacity};
 }
 
 void queue_destroy(struct queue *queue)
 {
-    pthread_cond_destroy(&queue->changed);
     pthread_mutex_destroy(&queue->lock);
 }
 
@@ -34,15 +42,36 @@ static struct job *take_next(struct queue *queue)
     return job;
 }
 
+/* Gives up the lock until it is woken. */
+static void sleep_in_turn(struct queue *queue)
+{
+    struct sleeper self = {.earlier = queue->sleepers};
+    sem_init(&self.woken, 0, 0);
+    queue->sleepers = &self;
+    pthread_mutex_unlock(&queue->lock);
+    TEMP_FAILURE_RETRY(sem_wait(&self.woken));
+    sem_destroy(&self.woken);
+    pthread_mutex_lock(&queue->lock);
+}
+
+static struct sleeper *take_sleeper(struct queue *queue)
+{
+    struct sleeper *sleeper = queue->sleepers;
+    if (sleeper)
+        queue->sleepers = sleeper->earlier;
+    return sleeper;
+}
+
 bool queue_push(struct queue *queue, struct job *job)
 {
     pthread_mutex_lock(&queue->lock);
     const bool fits = queue->waiting < queue->capacity;
     if (fits)
         append(queue, &queue->fresh, job);
+    struct sleeper *sleeper = fits ? take_sleeper(queue) : NULL;
     pthread_mutex_unlock(&queue->lock);
-    if (fits)
-        pthread_cond_signal(&queue->changed);
+    if (sleeper)
+        sem_post(&sleeper->woken);
     return fits;
 }
 
@@ -51,7 +80,7 @@ struct job *queue_pop(struct queue *queue)
     pthread_mutex_lock(&queue->lock);
     struct job *job;
     while (!(job = take_next(queue)) && !queue->closed)
-        pthread_cond_wait(&queue->changed, &queue->lock);
+        sleep_in_turn(queue);
     pthread_mutex_unlock(&queue->lock);
     return job;
 }
@@ -60,8 +89,9 @@ void queue_close(struct queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
     queue->closed = true;
+    for (struct sleeper *sleeper; (sleeper = take_sleeper(queue));)
+        sem_post(&sleeper->woken);
     pthread_mutex_unlock(&queue->lock);
-    pthread_cond_broadcast(&queue->changed);
 }
 
 int queue_length(struct queue *queue)

@@ -16,7 +16,7 @@ struct job_list {
 
 struct queue {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    struct sleeper *sleepers; /* The idle workers, latest first: its caches are the warmest. */
     struct job_list fresh, heavy;
     int waiting, capacity;
     int heavy_places; /* How many more heavy jobs may start. */

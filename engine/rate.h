@@ -1,8 +1,9 @@
 /* Counts images, and how many there were in the last few seconds. */
 #pragma once
 
-#include <pthread.h>
 #include <stdint.h>
+
+#include "engine/lock.h"
 
 enum {
     RATE_SLOTS = 20
@@ -15,7 +16,7 @@ struct rate {
     uint32_t slots[RATE_SLOTS];
 };
 
-#define RATE_INITIALIZER ((struct rate){.lock = PTHREAD_MUTEX_INITIALIZER})
+#define RATE_INITIALIZER ((struct rate){.lock = BRIEF_LOCK})
 
 void rate_count(struct rate *rate, double now_ms);
 double rate_per_second(struct rate *rate, double now_ms);
