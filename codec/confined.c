@@ -17,7 +17,8 @@
 enum {
     BASE_BYTES = 1 << 30,
     BYTES_PER_PIXEL = 40,
-    LIMIT_GRAIN = 16 << 20, /* Spares small files the calls that change the limit. */
+    PIXELS_PER_THREAD = 1 << 17, /* Fewer do not repay starting it. */
+    LIMIT_GRAIN = 16 << 20,      /* Spares small files the calls that change the limit. */
     SMALLEST_AREA = 1 << 20
 };
 
@@ -154,6 +155,8 @@ static bool place_order(struct call *call, const struct header *header, struct r
         .options = *reading->options,
         .file_size = file_size,
         .page_count = header ? header->page_count : 0,
+        .spare_cores = min_int(call->helper->spare_cores,
+                               (int)min_size(pixels / PIXELS_PER_THREAD, MAX_SPARE_CORES)),
         .size = header
                     ? area_needed(file_size, header)
                     : area_samples_offset(file_size) + (file_size <= ICON_BYTES ? ICON_BYTES : 0),

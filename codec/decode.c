@@ -137,7 +137,12 @@ static bool probe(struct reading *reading, struct picture *picture)
 bool codec_probe(struct bytes file, const struct decode_options *options, struct pool *pool,
                  struct picture *picture, struct warnings *warnings, struct error *error)
 {
-    struct reading reading = {FORMAT_COUNT, file, options, pool, warnings, error, NULL};
+    struct reading reading = {.format = FORMAT_COUNT,
+                              .file = file,
+                              .options = options,
+                              .pool = pool,
+                              .warnings = warnings,
+                              .error = error};
     if (probe(&reading, picture))
         return true;
     sniff_curl_mistake(file, error);
@@ -182,8 +187,13 @@ bool codec_decode(const struct picture *picture, struct reduction reduction,
                   struct error *error)
 {
     struct pool scratch = {0};
-    const struct reading reading = {
-        picture->format, picture->file, &picture->options, &scratch, warnings, error, decoder};
+    const struct reading reading = {.format = picture->format,
+                                    .file = picture->file,
+                                    .options = &picture->options,
+                                    .pool = &scratch,
+                                    .warnings = warnings,
+                                    .error = error,
+                                    .decoder = decoder};
     if (decoder)
         *decoder = picture->decoder;
     const bool ok = decode(&reading, picture, reduction, frames);

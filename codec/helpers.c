@@ -24,7 +24,7 @@ static struct {
     pthread_cond_t returned;
     struct helper *all;
     struct helper *idle; /* A stack, so that a light load keeps few processes. */
-    int count;
+    int count, idle_count;
     char *program;
     char **environment;
 } helpers = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
@@ -167,6 +167,8 @@ struct helper *helper_borrow(uint64_t ticket, struct error *error)
             link = it;
     struct helper *helper = *link;
     *link = helper->next_idle;
+    helpers.idle_count--;
+    helper->spare_cores = helpers.idle_count / (helpers.count - helpers.idle_count);
     pthread_mutex_unlock(&helpers.lock);
 
     /* It may have died while idle, or speak out of turn. */
@@ -183,6 +185,7 @@ void helper_give_back(struct helper *helper)
     pthread_mutex_lock(&helpers.lock);
     helper->next_idle = helpers.idle;
     helpers.idle = helper;
+    helpers.idle_count++;
     pthread_cond_signal(&helpers.returned);
     pthread_mutex_unlock(&helpers.lock);
 }
@@ -205,7 +208,7 @@ void helpers_stop(void)
 {
     for (int i = 0; i < helpers.count; i++)
         helper_kill(&helpers.all[i]);
-    helpers.count = 0;
+    helpers.count = helpers.idle_count = 0;
     helpers.idle = NULL;
     g_clear_pointer(&helpers.all, g_free);
     g_clear_pointer(&helpers.program, g_free);

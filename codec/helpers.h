@@ -12,6 +12,7 @@ struct helper {
     size_t dirty_bytes; /* The start of the area that may not be zero. */
     uint64_t ticket;    /* Of the file that lies in the area. */
     size_t memory_limit;
+    int spare_cores; /* Its share, when it was borrowed, of those that no helper was using. */
     struct helper *next_idle;
 };
 

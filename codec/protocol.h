@@ -33,7 +33,8 @@ struct order {
     enum format format;
     struct decode_options options;
     size_t file_size;
-    int page_count;       /* To decode; 0 asks for a probe. */
+    int page_count; /* To decode; 0 asks for a probe. */
+    int spare_cores;
     size_t size;          /* Of the file and the room for samples. */
     size_t new_area_size; /* If not 0, the new area's descriptor comes with the order. */
 };

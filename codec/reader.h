@@ -11,6 +11,7 @@
 enum {
     MAX_PAGES = 10000,
     MAX_PLAYS = 65535,
+    MAX_SPARE_CORES = 7,
     MAX_DELAY_MS = 655350,   /* The longest that GIF holds. */
     MAX_SIDE = 1 << 24,      /* Keeps a row's bytes well inside an int. */
     MAX_TAG_BYTES = 16 << 20 /* Of a profile, EXIF or XMP. */
@@ -72,6 +73,7 @@ struct reading {
     struct warnings *warnings;
     struct error *error;
     const char **decoder; /* Or NULL. For a reader that turns to another than its header names. */
+    int spare_cores;      /* That a reader may start threads for. */
 };
 
 struct reader {

@@ -6,6 +6,8 @@
 #include "config.h"
 
 enum {
+    BAND_ROWS = 96,
+    CHROMA_REACH = 2,     /* Rows beyond a band that enlarging its chroma looks at. */
     BOXES_BYTES = 1 << 16 /* The boxes that describe an image come first, and are short. */
 };
 
@@ -15,12 +17,13 @@ static bool explain(const struct reading *reading, avifResult result)
 }
 
 /* Returns a decoder either way. */
-static avifDecoder *open_file(struct bytes file, avifResult *result)
+static avifDecoder *open_file(const struct reading *reading, avifResult *result)
 {
     avifDecoder *decoder = avifDecoderCreate();
     decoder->strictFlags = AVIF_STRICT_DISABLED;
     decoder->imageDimensionLimit = 0;
-    *result = avifDecoderSetIOMemory(decoder, file.data, file.size);
+    decoder->maxThreads = 1 + reading->spare_cores;
+    *result = avifDecoderSetIOMemory(decoder, reading->file.data, reading->file.size);
     if (*result == AVIF_RESULT_OK)
         *result = avifDecoderParse(decoder);
     return decoder;
@@ -111,7 +114,7 @@ static bool probe(const struct reading *reading, struct header *header)
 {
     header_name_decoder(header, "libavif");
     avifResult result;
-    avifDecoder *decoder = open_file(reading->file, &result);
+    avifDecoder *decoder = open_file(reading, &result);
     bool ok;
     if (strstr(decoder->diag.error, "too large"))
         ok = error_set(reading->error, ERROR_TOO_LARGE,
@@ -126,6 +129,31 @@ static bool probe(const struct reading *reading, struct header *header)
     return ok;
 }
 
+/* Converts the rows from `top` on, with those around them, into `rgb`, and copies what is visible.
+ */
+static avifResult convert_band(const avifImage *image, int top, avifImage *view, avifRGBImage rgb,
+                               struct image to)
+{
+    const avifCropRect area = visible_area(image);
+    const int first = max_int((int)area.y + top - CHROMA_REACH, 0) & ~1;
+    const int end = min_int((int)area.y + top + BAND_ROWS + CHROMA_REACH, (int)image->height);
+    rgb.height = (uint32_t)(end - first);
+    avifResult result = avifImageSetViewRect(
+        view, image, &(avifCropRect){0, (uint32_t)first, rgb.width, rgb.height});
+    if (result == AVIF_RESULT_OK)
+        result = avifImageYUVToRGB(view, &rgb);
+    if (result != AVIF_RESULT_OK)
+        return result;
+
+    struct image from = {rgb.pixels, rgb.rowBytes, .channels = (int)avifRGBImagePixelSize(&rgb)};
+    from.pixels =
+        image_row(from, (int)area.y + top - first) + (size_t)area.x * (size_t)from.channels;
+    to.pixels = image_row(to, top);
+    to.height = min_int(BAND_ROWS, to.height - top);
+    image_copy(to, from);
+    return result;
+}
+
 static bool convert(const struct reading *reading, const avifDecoder *decoder, struct page page,
                     struct image to)
 {
@@ -134,20 +162,20 @@ static bool convert(const struct reading *reading, const avifDecoder *decoder, s
     if (area.width != (uint32_t)to.width || area.height != (uint32_t)to.height)
         return reading_damaged(reading, "its pixels and its header differ in size");
 
-    /* libyuv's vector code makes only RGBA. */
+    /* libyuv's vector code makes only RGBA, so that is made a band at a time, in the cache. */
     const bool wide = page.flags & PAGE_WIDE;
     const int channels = wide ? page.frame.shape.channels : 4;
     avifRGBImage rgb;
     avifRGBImageSetDefaults(&rgb, image);
     rgb.depth = wide ? 16 : 8;
     rgb.format = channels == 4 ? AVIF_RGB_FORMAT_RGBA : AVIF_RGB_FORMAT_RGB;
+    rgb.height = (uint32_t)min_int(BAND_ROWS + 2 * CHROMA_REACH + 1, (int)image->height);
     avifRGBImageAllocatePixels(&rgb);
-    const avifResult result = avifImageYUVToRGB(image, &rgb);
-    if (result == AVIF_RESULT_OK) {
-        struct image from = {rgb.pixels, rgb.rowBytes, to.width, to.height, channels << wide};
-        from.pixels = image_row(from, (int)area.y) + (size_t)area.x * (size_t)from.channels;
-        image_copy(to, from);
-    }
+    avifImage *view = avifImageCreateEmpty();
+    avifResult result = AVIF_RESULT_OK;
+    for (int top = 0; result == AVIF_RESULT_OK && top < to.height; top += BAND_ROWS)
+        result = convert_band(image, top, view, rgb, to);
+    avifImageDestroy(view);
     avifRGBImageFreePixels(&rgb);
     return explain(reading, result);
 }
@@ -158,7 +186,7 @@ static bool decode(const struct reading *reading, const struct header *header,
     if (libheif && strcmp(header->decoder, "libavif") != 0)
         return libheif->decode(reading, header, reduction, pages);
     avifResult result;
-    avifDecoder *decoder = open_file(reading->file, &result);
+    avifDecoder *decoder = open_file(reading, &result);
     bool ok = explain(reading, result);
     for (int i = 0; ok && i < header->page_count; i++)
         ok = explain(reading, avifDecoderNextImage(decoder)) &&

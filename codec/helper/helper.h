@@ -7,8 +7,7 @@
 extern const struct reader avif_reader, bmp_reader, gif_reader, heic_reader, pnm_reader, tga_reader,
     tiff_reader, webp_reader;
 
-/* Takes away files, the network, new processes and every other system call that no decoder needs.
- */
+/* Takes away files, the network, new processes and every other call that no decoder needs. */
 bool sandbox_enter(struct error *error);
 
 /* Has stb_image read `start` and then `rest` as one file, of the size of `image`. */

@@ -7,7 +7,6 @@
 #include "codec/helper/boxes.h"
 
 enum {
-    MAX_THREADS = 4,    /* As in libheif. */
     SPAN = 512,         /* Pixels converted at a time. */
     AT_LENGTH_SIZE = 21 /* In the hvcC box. Its lists of parameter sets follow. */
 };
@@ -25,7 +24,8 @@ struct grid {
     bool is_one_picture;
     struct sheet sheet;
     int columns, count, tile_width, tile_height;
-    atomic_int next; /* The first tile that no thread has taken. */
+    int threads_per_tile; /* Or 0, to decode on the thread that takes it. */
+    atomic_int next;      /* The first tile that no thread has taken. */
     atomic_bool failed;
 };
 
@@ -134,14 +134,18 @@ VECTORIZED static void convert_span(uint8_t *restrict rgb, const struct plane pl
     float samples[3][SPAN];
     for (int c = 0; c < 3; c++)
         load_span(samples[c], planes[c], x, y, count);
+    int levels[3][SPAN];
     for (size_t i = 0; i < count; i++) {
         const float luma = (samples[0][i] - matrix.black) * matrix.luma_gain + 0.5f;
         const float cb = samples[1][i] - matrix.neutral, cr = samples[2][i] - matrix.neutral;
-        rgb[3 * i] = clamp_byte((int)(luma + matrix.red_from_cr * cr));
-        rgb[3 * i + 1] =
-            clamp_byte((int)(luma - matrix.green_from_cb * cb - matrix.green_from_cr * cr));
-        rgb[3 * i + 2] = clamp_byte((int)(luma + matrix.blue_from_cb * cb));
+        levels[0][i] = clamp_int((int)(luma + matrix.red_from_cr * cr), 0, 255);
+        levels[1][i] =
+            clamp_int((int)(luma - matrix.green_from_cb * cb - matrix.green_from_cr * cr), 0, 255);
+        levels[2][i] = clamp_int((int)(luma + matrix.blue_from_cb * cb), 0, 255);
     }
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < 3; c++)
+            rgb[3 * i + c] = (uint8_t)levels[c][i];
 }
 
 /* Tiles have one size, and those of the last row and column may reach beyond the sheet. */
@@ -212,7 +216,9 @@ static bool decode_tile(const struct grid *grid, int index)
     de265_decoder_context *decoder = read_tile(grid, index, &item) ? de265_new_decoder() : NULL;
     if (!decoder)
         return false;
-    bool ok = push_item(decoder, &item);
+    bool ok = (grid->threads_per_tile == 0 ||
+               de265_start_worker_threads(decoder, grid->threads_per_tile) == DE265_OK) &&
+              push_item(decoder, &item);
     const struct de265_image *picture = NULL;
     for (int more = 1; ok && more && !picture; picture = de265_peek_next_picture(decoder))
         ok = de265_decode(decoder, &more) == DE265_OK;
@@ -254,8 +260,9 @@ static bool measure_tiles(struct grid *grid, struct bytes layout)
            divide_up(grid->sheet.height, grid->tile_height) == rows;
 }
 
-bool hevc_decode(struct bytes file, bool as_stored, struct image image)
+bool hevc_decode(const struct reading *reading, struct image image)
 {
+    const struct bytes file = reading->file;
     const uint32_t id = item_primary(file);
     struct item item;
     if (!item_read(file, id, &item) || has(&item, "clap"))
@@ -265,14 +272,16 @@ bool hevc_decode(struct bytes file, bool as_stored, struct image image)
         .id = id,
         .is_one_picture = has(&item, "hvcC"),
         .sheet = {image.pixels, 3, (ptrdiff_t)image.stride, image.width, image.height}};
-    if (!as_stored)
+    if (reading->options->autorotate)
         undo_turns(&item, &grid.sheet);
     if (!measure_tiles(&grid, item.data))
         return false;
 
-    pthread_t threads[MAX_THREADS - 1];
+    if (grid.count == 1 && reading->spare_cores > 0)
+        grid.threads_per_tile = 1 + reading->spare_cores;
+    pthread_t threads[MAX_SPARE_CORES];
     int started = 0;
-    while (started < min_int(MAX_THREADS, grid.count) - 1 &&
+    while (started < min_int(reading->spare_cores, grid.count - 1) &&
            pthread_create(&threads[started], NULL, decode_tiles, &grid) == 0)
         started++;
     decode_tiles(&grid);

@@ -5,8 +5,7 @@
 #include "codec/reader.h"
 
 /*
- * Fills an RGB image from the primary item, which is one picture or a grid, turned unless
- * `as_stored`. False for any other kind and for any fault in the file: libheif has the last word on
- * those.
+ * Fills an RGB image from the primary item, which is one picture or a grid. False for any other
+ * kind and for any fault in the file: libheif has the last word on those.
  */
-bool hevc_decode(struct bytes file, bool as_stored, struct image image);
+bool hevc_decode(const struct reading *reading, struct image image);

@@ -124,13 +124,13 @@ static bool answer(const struct order *order, struct area area, struct pool *poo
 {
     struct report report = {0};
     struct header *header = &report.header;
-    const struct reading reading = {order->format,
-                                    {area.data, order->file_size},
-                                    &order->options,
-                                    pool,
-                                    &report.warnings,
-                                    &report.error,
-                                    NULL};
+    const struct reading reading = {.format = order->format,
+                                    .file = {area.data, order->file_size},
+                                    .options = &order->options,
+                                    .pool = pool,
+                                    .warnings = &report.warnings,
+                                    .error = &report.error,
+                                    .spare_cores = order->spare_cores};
     if (readers[order->format]->probe(&reading, header) &&
         header->page_count < max_int(order->page_count, 1))
         reading_damaged(&reading, "it holds no image");

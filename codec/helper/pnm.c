@@ -105,7 +105,7 @@ static bool scale_row(struct pnm *pnm, const uint8_t *binary, uint8_t *row, size
     const uint32_t maximum = pnm->maximum;
     for (size_t i = 0; i < count; i++) {
         uint32_t sample;
-        if (!pnm->text)
+        if (binary)
             sample = maximum > 255 ? load_be16(binary + 2 * i) : binary[i];
         else if (!read_number(pnm, pnm->bitmap ? 1 : INT_MAX, &sample))
             return false;

@@ -49,7 +49,7 @@ static int add_rules(scmp_filter_ctx filter)
         {SCMP_SYS(sendto), SCMP_A0(SCMP_CMP_EQ, HELPER_SOCKET)},
         {SCMP_SYS(mmap), SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0)},
         {SCMP_SYS(mprotect), SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0)},
-        /* libheif decodes on threads. */
+        /* Some decoders use threads. */
         {SCMP_SYS(clone), SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD)},
         /* For abort(). */
         {SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid())},
@@ -77,8 +77,7 @@ bool sandbox_enter(struct error *error)
     if (!SANITIZED)
         close(STDERR_FILENO);
 
-    /* Other calls fail and do not kill: libraries ask for things, such as /sys, that they can
-     * spare. */
+    /* Other calls fail and do not kill: libraries ask for things they can spare, such as /sys. */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int failure = filter ? add_rules(filter) : -ENOMEM;
     if (!failure)

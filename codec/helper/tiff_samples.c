@@ -151,32 +151,38 @@ static void copy_row(const struct copier *copier, const uint8_t *from, uint8_t *
         copy_each_sample(copier, from, to, width);
 }
 
+/* Fills `area` from the block at its top left, which holds one channel or all of them. */
+static void copy_block(const struct copier *copier, const uint8_t *block, size_t stride,
+                       struct image area)
+{
+    for (int y = 0; y < area.height; y++, block += stride)
+        copy_row(copier, block, image_row(area, y), area.width);
+}
+
 /* A strip is read as a tile that is as wide as the image. */
-static bool read_blocks(TIFF *tiff, struct bytes file, struct copier *copier, uint8_t *room,
-                        struct image image)
+static bool read_plane(TIFF *tiff, struct bytes file, const struct copier *copier, uint8_t *room,
+                       struct image image)
 {
     const bool tiled = TIFFIsTiled(tiff);
-    const int planes = copier->layout->planar ? copier->channels : 1;
     const size_t width = (size_t)image.width, height = (size_t)image.height;
     const size_t across = tiled ? long_field(tiff, TIFFTAG_TILEWIDTH, 1) : width;
     const size_t down =
         long_field(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, UINT32_MAX);
     const size_t stride = (size_t)(tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff));
     for (size_t top = 0; top < height; top += down) {
-        const size_t rows = min_size(down, height - top);
         for (size_t left = 0; left < width; left += across) {
-            for (copier->plane = 0; copier->plane < planes; copier->plane++) {
-                const uint32_t index = tiled ? TIFFComputeTile(tiff, left, top, 0, copier->plane)
-                                             : TIFFComputeStrip(tiff, top, copier->plane);
-                const uint8_t *block = tiff_read_block(tiff, file, copier->layout, index,
-                                                       tiled ? down : rows, stride, room);
-                if (!block)
-                    return false;
-                for (size_t y = 0; y < rows; y++)
-                    copy_row(copier, block + y * stride,
-                             image_row(image, (int)(top + y)) + left * (size_t)image.channels,
-                             (int)min_size(across, width - left));
-            }
+            struct image area = image;
+            area.pixels = image_row(image, (int)top) + left * (size_t)image.channels;
+            area.width = (int)min_size(across, width - left);
+            area.height = (int)min_size(down, height - top);
+            const uint32_t index = tiled ? TIFFComputeTile(tiff, left, top, 0, copier->plane)
+                                         : TIFFComputeStrip(tiff, top, copier->plane);
+            const uint8_t *block =
+                tiff_read_block(tiff, file, copier->layout, index,
+                                tiled ? down : (size_t)area.height, stride, room);
+            if (!block)
+                return false;
+            copy_block(copier, block, stride, area);
         }
     }
     return true;
@@ -230,7 +236,10 @@ bool tiff_read_samples(TIFF *tiff, struct bytes file, const struct tiff_layout *
     uint8_t *room = size > 0 ? calloc(1, (size_t)size + 2 * TIFF_MARGIN) : NULL;
     struct copier copier;
     set_up(&copier, layout);
-    const bool ok = room && read_blocks(tiff, file, &copier, room + TIFF_MARGIN, image);
+    bool ok = room != NULL;
+    for (copier.plane = 0; ok && copier.plane < (layout->planar ? copier.channels : 1);
+         copier.plane++)
+        ok = read_plane(tiff, file, &copier, room + TIFF_MARGIN, image);
     free(room);
     if (layout->photometric == PHOTOMETRIC_CIELAB)
         convert_lab(layout->page, image);

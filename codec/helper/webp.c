@@ -68,17 +68,21 @@ static bool decode_frame(const struct reading *reading, const WebPIterator *fram
                          struct image image)
 {
     const WebPData data = frame->fragment;
-    const size_t size = image.stride * (size_t)image.height;
-    if ((image.channels == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto)(
-            data.bytes, data.size, image.pixels, size, (int)image.stride))
+    WebPDecoderConfig config;
+    WebPInitDecoderConfig(&config);
+    config.options.use_threads = reading->spare_cores > 0;
+    config.output.colorspace = image.channels == 4 ? MODE_RGBA : MODE_RGB;
+    config.output.is_external_memory = true;
+    config.output.u.RGBA = (WebPRGBABuffer){image.pixels, (int)image.stride, image_bytes(image)};
+    if (WebPDecode(data.bytes, data.size, &config) == VP8_STATUS_OK)
         return true;
     if (!reading_incomplete(reading, frame->complete ? "its coded data is wrong" : "it ends early"))
         return false;
 
     /* The incremental decoder delivers every row that it can. */
     image_clear(image);
-    WebPIDecoder *decoder = WebPINewRGB(image.channels == 4 ? MODE_RGBA : MODE_RGB, image.pixels,
-                                        size, (int)image.stride);
+    WebPIDecoder *decoder =
+        WebPINewRGB(config.output.colorspace, image.pixels, image_bytes(image), (int)image.stride);
     if (decoder)
         WebPIUpdate(decoder, data.bytes, data.size);
     WebPIDelete(decoder);
@@ -98,7 +102,7 @@ static bool decode_animation(const struct reading *reading, WebPIterator *frame,
         patch.image.height = min_int(frame->height, canvas.height);
         patch.x = frame->x_offset;
         patch.y = frame->y_offset;
-        patch.blends = frame->blend_method == WEBP_MUX_BLEND;
+        patch.blends = frame->has_alpha && frame->blend_method == WEBP_MUX_BLEND;
         patch.disposal =
             frame->dispose_method == WEBP_MUX_DISPOSE_BACKGROUND ? DISPOSE_CLEAR : DISPOSE_KEEP;
         if (!decode_frame(reading, frame, patch.image))

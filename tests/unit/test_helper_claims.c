@@ -72,8 +72,12 @@ static bool is_believed(const struct answer *answer, struct warnings *warnings)
     const struct decode_options options = {.max_pixels = 99999, .deadline = clock_ms() + 60000};
     struct pool pool = {0};
     struct error error = {0};
-    const struct reading reading = {FORMAT_BMP, LITERAL("BM"), &options, &pool,
-                                    warnings,   &error,        NULL};
+    const struct reading reading = {.format = FORMAT_BMP,
+                                    .file = LITERAL("BM"),
+                                    .options = &options,
+                                    .pool = &pool,
+                                    .warnings = warnings,
+                                    .error = &error};
     const bool believed = confined_reader.probe(&reading, &(struct header){0});
     assert_int_equal(killed, !believed);
     assert_int_equal(error.code, believed ? ERROR_NONE : ERROR_DAMAGED_IMAGE);
