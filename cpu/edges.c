@@ -11,6 +11,7 @@ enum {
 };
 
 struct gradients {
+    int16_t smooth[ROW], slope[ROW]; /* After the pass down. */
     int16_t dx[ROW], dy[ROW];
     int32_t magnitude[ROW];
 };
@@ -19,7 +20,6 @@ struct gradients {
 PORTABLE void find_gradients(const uint8_t *restrict corner, int stride, int count,
                              struct gradients *restrict row, int aperture)
 {
-    int16_t smooth[ROW] = {0}, slope[ROW] = {0};
     for (int x = 0; x < count + aperture - 1; x++) {
         int along = 0, across = 0;
 #pragma GCC unroll 7
@@ -27,15 +27,15 @@ PORTABLE void find_gradients(const uint8_t *restrict corner, int stride, int cou
             along += sobel_smoothing(aperture, k) * corner[k * stride + x];
             across += sobel_slope(aperture, k) * corner[k * stride + x];
         }
-        smooth[x] = (int16_t)along;
-        slope[x] = (int16_t)across;
+        row->smooth[x] = (int16_t)along;
+        row->slope[x] = (int16_t)across;
     }
     for (int x = 0; x < count; x++) {
         int dx = 0, dy = 0;
 #pragma GCC unroll 7
         for (int k = 0; k < aperture; k++) {
-            dx += sobel_slope(aperture, k) * smooth[x + k];
-            dy += sobel_smoothing(aperture, k) * slope[x + k];
+            dx += sobel_slope(aperture, k) * row->smooth[x + k];
+            dy += sobel_smoothing(aperture, k) * row->slope[x + k];
         }
         row->dx[x] = (int16_t)canny_gradient(aperture, dx);
         row->dy[x] = (int16_t)canny_gradient(aperture, dy);
@@ -45,18 +45,18 @@ PORTABLE void find_gradients(const uint8_t *restrict corner, int stride, int cou
 VECTORIZED static void sobel_tile(const struct step *step, const struct tile *tile)
 {
     const int width = tile->width;
-    struct gradients row = {0};
+    struct gradients *row = tile->room;
     for (int y = 0; y < tile->height; y++) {
         uint8_t *to = tile_target(step, tile, y);
-        find_gradients(tile->pixels + y * tile->stride, tile->stride, width, &row, 3);
+        find_gradients(tile->pixels + y * tile->stride, tile->stride, width, row, 3);
         for (int x = 0; x < width; x++)
-            to[x] = sobel_length(row.dx[x], row.dy[x]);
+            to[x] = sobel_length(row->dx[x], row->dy[x]);
     }
 }
 
 void cpu_sobel(struct cpu_lane *lane, const struct step *step)
 {
-    cpu_tiles(lane, step, (struct tiling){.margin = 1, .reflects = true, .filter = sobel_tile});
+    cpu_tiles(lane, step, (struct tiling){1, true, 0, sizeof(struct gradients), sobel_tile});
 }
 
 /* Row `y` of the tile, from -1 to its height, with one more pixel on either side. */
@@ -108,7 +108,7 @@ PORTABLE void classify_row(struct canny canny, const int32_t *above, const struc
 
 VECTORIZED static void classify_tile(const struct step *step, const struct tile *tile)
 {
-    struct gradients rows[3] = {0};
+    struct gradients *rows = tile->room;
     for (int y = -1; y <= tile->height; y++) {
         measure_row(step, tile, y, &rows[(y + 1) % 3]);
         if (y >= 1)
@@ -149,7 +149,9 @@ void cpu_canny(struct cpu_lane *lane, const struct step *step)
 {
     const struct image target = step->target;
     cpu_tiles(lane, step,
-              (struct tiling){.margin = step->canny.aperture / 2 + 1, .filter = classify_tile});
+              (struct tiling){.margin = step->canny.aperture / 2 + 1,
+                              .fixed_room = 3 * sizeof(struct gradients),
+                              .filter = classify_tile});
     if (!cpu_in_time(lane))
         return;
 

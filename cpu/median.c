@@ -78,7 +78,7 @@ PORTABLE void sort_row(const struct tile *tile, const uint8_t *restrict row, uin
 
 VECTORIZED static void median_by_sorting(const struct step *step, const struct tile *tile)
 {
-    uint8_t columns[5][MAX_STRIDE] = {0};
+    uint8_t(*columns)[MAX_STRIDE] = tile->room;
     for (int y = 0; y < tile->height; y++) {
         if (tile->margin == 1)
             sort_row(tile, tile->pixels + y * tile->stride, tile_target(step, tile, y), columns, 3);
@@ -221,7 +221,9 @@ VECTORIZED static void median_by_histogram(const struct step *step, const struct
 
 void cpu_median(struct cpu_lane *lane, const struct step *step)
 {
-    struct tiling tiling = {.margin = step->radius, .filter = median_by_sorting};
+    struct tiling tiling = {.margin = step->radius,
+                            .fixed_room = sizeof(uint8_t[5][MAX_STRIDE]),
+                            .filter = median_by_sorting};
     if (step->radius > MAX_COUNTING_RADIUS) {
         tiling.filter = median_by_histogram;
         tiling.fixed_room = sizeof(struct columns);
