@@ -48,8 +48,7 @@ PORTABLE int block_index(const struct grid *grid, int component, int x, int y)
     return mcu * grid->slots + (y & tall) * grid->luma_across + (x & wide);
 }
 
-/* Whether a slot of the MCU in column `x` and row `y` only fills it up, wholly outside the image.
- */
+/* Whether a slot of the MCU in column `x` and row `y` lies wholly outside the image. */
 PORTABLE bool is_filler(const struct grid *grid, struct shape shape, int x, int y, int slot)
 {
     x = x * grid->luma_across + (slot & (grid->luma_across - 1));

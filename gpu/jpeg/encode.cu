@@ -47,8 +47,7 @@ static __device__ int write_stream(struct strip *strip, const struct encoding *e
     return size;
 }
 
-/* Wide stores, as these cross the bus. `staged` starts at the multiple of 16 at or below `offset`.
- */
+/* Wide stores, as these cross the bus. `staged` starts at `offset`, rounded down to 16. */
 static __device__ void send(const struct encoding *encoding, const uint8_t *staged, size_t offset,
                             int size)
 {

@@ -164,8 +164,7 @@ PORTABLE bool clean_byte(struct tile *tile, int place, uint32_t before, uint32_t
     return kept;
 }
 
-/* Cleans a piece into the tile from byte `end` on, and returns its new end. With no tile it only
- * counts. */
+/* Cleans a piece into the tile from byte `end` on, or only counts. Returns the new end. */
 PORTABLE int clean_piece(const struct decoding *decoding, size_t offset, struct tile *tile, int end)
 {
     if (offset >= decoding->data_size)

@@ -151,6 +151,34 @@ static void whatever_follows_the_scan_is_ignored(void **state)
     }
 }
 
+static void the_host_stops_at_the_deadline(void **state)
+{
+    (void)state;
+    for (int progressive = 0; progressive < 2; progressive++) {
+        const struct sample sample = {.shape = {320, 240, 3},
+                                      .across = 2,
+                                      .down = 2,
+                                      .quality = 80,
+                                      .progressive = progressive};
+        struct buffer file = make_jpeg(&sample);
+        const struct decode_options options = {
+            .accepted_formats = 1U << FORMAT_JPEG, .max_pixels = UINT32_MAX, .deadline = INFINITY};
+        const struct image image = paint(&sample);
+        struct pool pool = {0};
+        struct picture picture;
+        struct warnings warnings = {0};
+        struct error error = {0};
+        assert_true(codec_probe((struct bytes){file.data, file.size}, &options, &pool, &picture,
+                                &warnings, &error));
+        picture.options.deadline = 0;
+        assert_false(codec_decode(&picture, whole, &image, NULL, &warnings, &error));
+        assert_int_equal(error.code, ERROR_TIMEOUT);
+        pool_free(&pool);
+        g_free(image.pixels);
+        buffer_free(&file);
+    }
+}
+
 static void mutate(struct buffer *file)
 {
     const size_t at = (size_t)roll(2, (int)file->size - 3);
@@ -199,10 +227,12 @@ static void public_files_give_libjpegs_pixels(void **state)
 {
     (void)state;
     const char *corpus = getenv("TEST_CORPUS");
-    g_autofree char *pattern = g_strdup_printf(
+    char *pattern = g_strdup_printf(
         "%s/{jpeg,jpegsuite/*,photos,icc,exif-orientation}/*.jp*g", corpus ? corpus : "");
     glob_t paths = {0};
-    if (!corpus || glob(pattern, GLOB_BRACE, NULL, &paths) != 0) {
+    const bool found = corpus && glob(pattern, GLOB_BRACE, NULL, &paths) == 0;
+    g_free(pattern);
+    if (!found) {
         print_message("TEST_CORPUS names no folder of public test images\n");
         skip();
     }
@@ -318,7 +348,8 @@ int main(void)
         cmocka_unit_test_setup(the_largest_coefficients_are_exact, seed),
     };
     dice = g_rand_new();
-    int failures = 0;
+    const struct CMUnitTest once[] = {cmocka_unit_test(the_host_stops_at_the_deadline)};
+    int failures = cmocka_run_group_tests(once, NULL, NULL);
     for (coder = KERNELS; coder <= VECTORS && host_can_run(coder); coder++)
         failures += cmocka_run_group_tests_name(coder == KERNELS ? "kernels" : "vectors", tests,
                                                 NULL, NULL);

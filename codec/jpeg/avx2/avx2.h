@@ -1,6 +1,6 @@
 /*
  * rasterd's own decoder and encoder for plain JPEG on the host. They give exactly libjpeg-turbo's
- * pixels and bytes, in about half its time.
+ * pixels and bytes, in about half to two thirds of its time.
  */
 #pragma once
 

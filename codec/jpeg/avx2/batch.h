@@ -1,5 +1,4 @@
-/* The blocks that the host's decoder and encoder transform at once, and the memory that they use.
- */
+/* The blocks that the host's coders transform at once, and the memory that they use. */
 #pragma once
 
 #include "codec/jpeg/grid.h"

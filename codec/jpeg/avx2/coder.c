@@ -77,8 +77,8 @@ AVX2_INLINE void put_ac(struct writer *writer, const struct code *codes, const s
 {
     size_t next = 1;
     while (nonzero) {
-        EACH for (int i = 0; i < 2 && nonzero; i++, nonzero &= nonzero - 1)
-        {
+        HOST_UNROLLED
+        for (int i = 0; i < 2 && nonzero; i++, nonzero &= nonzero - 1) {
             const size_t place = _tzcnt_u64(nonzero);
             size_t zeros = place - next;
             for (; __builtin_expect(zeros >= 16, 0); zeros -= 16) {

@@ -45,10 +45,12 @@ static bool allocate_planes(struct decoder *decoder, struct pool *pool, struct e
 /* Transposes eight rows of eight int16, in each half of the vectors. */
 AVX2_INLINE void transpose(__m256i rows[8])
 {
-    EACH for (int round = 0; round < 3; round++)
-    {
+    HOST_UNROLLED
+    for (int round = 0; round < 3; round++) {
         __m256i mixed[8];
-        EACH for (int i = 0; i < 8; i++) mixed[i] = pair(rows[i / 2], rows[i / 2 + 4], i % 2);
+        HOST_UNROLLED
+        for (int i = 0; i < 8; i++)
+            mixed[i] = pair(rows[i / 2], rows[i / 2 + 4], i % 2);
         memcpy(rows, mixed, sizeof mixed);
     }
 }
@@ -66,9 +68,11 @@ static AVX2 void gather_batch(const struct spectrum *spectrum, struct batch_orig
     }
     for (int place = 0; place < 64; place += 8) {
         __m256i rows[8];
-        EACH for (int i = 0; i < 8; i++) rows[i] = _mm256_loadu2_m128i(
-            (const __m128i *)&spectrum->blocks[indices[i + 8]].coefficients[place],
-            (const __m128i *)&spectrum->blocks[indices[i]].coefficients[place]);
+        HOST_UNROLLED
+        for (int i = 0; i < 8; i++)
+            rows[i] = _mm256_loadu2_m128i(
+                (const __m128i *)&spectrum->blocks[indices[i + 8]].coefficients[place],
+                (const __m128i *)&spectrum->blocks[indices[i]].coefficients[place]);
         transpose(rows);
         memcpy(batch->coefficients[place], rows, sizeof rows);
     }

@@ -21,16 +21,18 @@ AVX2_INLINE void load_row(const uint8_t *row, int16x16 columns[8])
     const __m256i by_turns = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15));
     __m256i twos[4];
-    EACH for (int i = 0; i < 4; i++) twos[i] =
-        _mm256_shuffle_epi8(load_halves(row + 16 * i, 64), by_turns);
-    EACH for (int half = 0; half < 2; half++)
-    {
+    HOST_UNROLLED
+    for (int i = 0; i < 4; i++)
+        twos[i] = _mm256_shuffle_epi8(load_halves(row + 16 * i, 64), by_turns);
+    HOST_UNROLLED
+    for (int half = 0; half < 2; half++) {
         const __m256i left = pair(twos[0], twos[1], half);
         const __m256i right = pair(twos[2], twos[3], half);
         const __m256i eights[2] = {_mm256_unpacklo_epi32(left, right),
                                    _mm256_unpackhi_epi32(left, right)};
-        EACH for (int i = 0; i < 4; i++) columns[4 * half + i] =
-            (int16x16)widen(eights[i / 2], i % 2);
+        HOST_UNROLLED
+        for (int i = 0; i < 4; i++)
+            columns[4 * half + i] = (int16x16)widen(eights[i / 2], i % 2);
     }
 }
 
@@ -39,8 +41,8 @@ AVX2_INLINE void transform(int16x16 v[8], int bits)
 {
     int16x16 sums[4];
     __m256i differences[4];
-    EACH for (int i = 0; i < 4; i++)
-    {
+    HOST_UNROLLED
+    for (int i = 0; i < 4; i++) {
         sums[i] = v[i] + v[7 - i];
         differences[i] = (__m256i)(v[i] - v[7 - i]);
     }
@@ -56,20 +58,24 @@ AVX2_INLINE void transform(int16x16 v[8], int bits)
     }
 
     int32x8 turned[8][2];
-    EACH for (int half = 0; half < 2; half++)
-    {
+    HOST_UNROLLED
+    for (int half = 0; half < 2; half++) {
         const __m256i even = pair((__m256i)(sums[0] - sums[3]), (__m256i)(sums[1] - sums[2]), half);
         const __m256i low = pair(differences[0], differences[1], half);
         const __m256i high = pair(differences[2], differences[3], half);
-        EACH for (int k = 2; k < 8; k += 4) turned[k][half] =
-            weigh(even, dct_even_weight(0, k), dct_even_weight(1, k));
-        EACH for (int k = 1; k < 8; k += 2) turned[k][half] =
-            weigh(low, dct_odd_weight(0, k), dct_odd_weight(1, k)) +
-            weigh(high, dct_odd_weight(2, k), dct_odd_weight(3, k));
+        HOST_UNROLLED
+        for (int k = 2; k < 8; k += 4)
+            turned[k][half] = weigh(even, dct_even_weight(0, k), dct_even_weight(1, k));
+        HOST_UNROLLED
+        for (int k = 1; k < 8; k += 2)
+            turned[k][half] = weigh(low, dct_odd_weight(0, k), dct_odd_weight(1, k)) +
+                              weigh(high, dct_odd_weight(2, k), dct_odd_weight(3, k));
     }
     const int rounding = 1 << (bits - 1);
-    EACH for (int k = 1; k < 8; k++) if (k != 4) v[k] =
-        (int16x16)pack(turned[k][0] + rounding, turned[k][1] + rounding, bits);
+    HOST_UNROLLED
+    for (int k = 1; k < 8; k++)
+        if (k != 4)
+            v[k] = (int16x16)pack(turned[k][0] + rounding, turned[k][1] + rounding, bits);
 }
 
 AVX2_INLINE __m256i divide(__m256i magnitude, const struct divisor *divisor)
@@ -82,8 +88,8 @@ AVX2_INLINE __m256i divide(__m256i magnitude, const struct divisor *divisor)
 /* From a vector for each quarter of the masks, to a mask for each block. */
 AVX2_INLINE void store_masks(const __m256i quarters[4], uint64_t *masks)
 {
-    EACH for (int half = 0; half < 2; half++)
-    {
+    HOST_UNROLLED
+    for (int half = 0; half < 2; half++) {
         const __m256i low = pair(quarters[0], quarters[1], half);
         const __m256i high = pair(quarters[2], quarters[3], half);
         store_halves((uint8_t *)&masks[4 * half], 64, _mm256_unpacklo_epi32(low, high));
@@ -100,15 +106,17 @@ AVX2 void forward_transform(const uint8_t *samples, size_t stride, const struct 
         load_row(samples + (size_t)y * stride, row);
         transform(row, DCT_BITS - DCT_GUARD_BITS);
         row[0] -= 8 * 128 << DCT_GUARD_BITS; /* As if the samples had been centred on 0. */
-        EACH for (int x = 0; x < 8; x++) columns[x][y] = row[x];
+        HOST_UNROLLED
+        for (int x = 0; x < 8; x++)
+            columns[x][y] = row[x];
     }
 
     __m256i quarters[4] = {0};
-    EACH for (int x = 0; x < 8; x++)
-    {
+    HOST_UNROLLED
+    for (int x = 0; x < 8; x++) {
         transform(columns[x], DCT_BITS + DCT_GUARD_BITS);
-        EACH for (int y = 0; y < 8; y++)
-        {
+        HOST_UNROLLED
+        for (int y = 0; y < 8; y++) {
             const int place = zigzag(y, x);
             const __m256i value = (__m256i)columns[x][y];
             const __m256i magnitude = divide(_mm256_abs_epi16(value), &divisors->rows[y][x]);

@@ -3,8 +3,7 @@
 
 #include "codec/jpeg/avx2/batch.h"
 
-/* A division by adding and multiplying twice, for each quantizer by rows. A word holds two copies.
- */
+/* For each quantizer, a division by a sum and two products. A word holds its number twice. */
 struct divisors {
     struct divisor {
         uint32_t half, reciprocal, scale;

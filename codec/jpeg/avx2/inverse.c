@@ -32,8 +32,8 @@ AVX2_INLINE void weigh_even(const __m256i in[8], int half, int size, int bias, i
     if (size == 8) {
         const __m256i outer = pair(in[0], in[4], half);
         const __m256i inner = pair(in[2], in[6], half);
-        EACH for (int i = 0; i < 2; i++)
-        {
+        HOST_UNROLLED
+        for (int i = 0; i < 2; i++) {
             const int32x8 level = weigh(outer, 1 << DCT_BITS, (1 - 2 * i) * (1 << DCT_BITS)) + bias;
             const int32x8 turned = weigh(inner, dct_even_weight(i, 2), dct_even_weight(i, 6));
             even[i] = level + turned;
@@ -55,29 +55,31 @@ AVX2_INLINE void transform(const __m256i in[8], int size, int bits, int level, _
 {
     bits += __builtin_ctz(8U / (unsigned)size);
     int32x8 samples[2][8];
-    EACH for (int half = 0; half < 2; half++)
-    {
+    HOST_UNROLLED
+    for (int half = 0; half < 2; half++) {
         int32x8 even[4];
         weigh_even(in, half, size, (2 * level + 1) << (bits - 1), even);
         const __m256i low = pair(in[1], in[3], half);
         const __m256i high = pair(in[5], in[7], half);
-        EACH for (int i = 0; i < size / 2; i++)
-        {
+        HOST_UNROLLED
+        for (int i = 0; i < size / 2; i++) {
             const int32x8 odd = weigh(low, odd_weight(size, i, 1), odd_weight(size, i, 3)) +
                                 weigh(high, odd_weight(size, i, 5), odd_weight(size, i, 7));
             samples[half][i] = even[i] + odd;
             samples[half][size - 1 - i] = even[i] - odd;
         }
     }
-    EACH for (int i = 0; i < size; i++) out[i] = pack(samples[0][i], samples[1][i], bits);
+    HOST_UNROLLED
+    for (int i = 0; i < size; i++)
+        out[i] = pack(samples[0][i], samples[1][i], bits);
 }
 
 /* Clamps one row of each block to bytes, and lays those rows end to end. */
 AVX2_INLINE void store_row(const __m256i *columns, int size, uint8_t *row)
 {
     __m256i twos[4];
-    EACH for (int x = 0; x < size; x += 4)
-    {
+    HOST_UNROLLED
+    for (int x = 0; x < size; x += 4) {
         const __m256i even = _mm256_packus_epi16(columns[x], columns[(x + 2) % size]);
         const __m256i odd = _mm256_packus_epi16(columns[x + 1], columns[(x + 3) % size]);
         twos[x / 2] = _mm256_unpacklo_epi8(even, odd);
@@ -87,8 +89,8 @@ AVX2_INLINE void store_row(const __m256i *columns, int size, uint8_t *row)
         store(row, twos[0]);
         return;
     }
-    EACH for (int half = 0; half < 2; half++)
-    {
+    HOST_UNROLLED
+    for (int half = 0; half < 2; half++) {
         const __m256i left = pair(twos[0], twos[1], half);
         if (size == 4) {
             store_halves(row + 16 * half, 32, left);
@@ -105,21 +107,21 @@ AVX2_INLINE bool transform_batch(struct batch *batch, const struct multipliers *
 {
     __m256i rows[8][8];
     __m256i range = _mm256_setzero_si256();
-    EACH for (int x = 0; x < 8; x++)
-    {
+    HOST_UNROLLED
+    for (int x = 0; x < 8; x++) {
         if (!takes_frequency(size, x))
             continue;
         __m256i column[8];
-        EACH for (int y = 0; y < 8; y++)
-        {
+        HOST_UNROLLED
+        for (int y = 0; y < 8; y++) {
             int16_t *coefficients = batch->coefficients[zigzag(y, x)];
             column[y] = _mm256_mullo_epi16(load(coefficients), load(multipliers->rows[y][x]));
             if (takes_frequency(size, y))
                 store(coefficients, _mm256_setzero_si256());
         }
         transform(column, size, DCT_BITS - DCT_GUARD_BITS, 0, column);
-        EACH for (int y = 0; y < size; y++)
-        {
+        HOST_UNROLLED
+        for (int y = 0; y < size; y++) {
             rows[y][x] = column[y];
             range |= _mm256_abs_epi16(column[y]);
         }

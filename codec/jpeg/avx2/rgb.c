@@ -43,21 +43,24 @@ AVX2 void enlarge_chroma_row(const struct scaling *scaling, uint8_t *near, uint8
     const int odd_rounding = chroma_rounding(scaling->chroma_down == 2, 1);
     for (int x = 0; x < width; x += 32) {
         __m256i twos[2]; /* The pixels of the even samples, and of the odd ones. */
-        EACH for (int i = 0; i < 2; i++) twos[i] =
-            join_bytes(blend(near + x + i - 1, far + x + i - 1, other, own, even_rounding),
-                       blend(near + x + i, far + x + i, own, other, odd_rounding));
+        HOST_UNROLLED
+        for (int i = 0; i < 2; i++)
+            twos[i] =
+                join_bytes(blend(near + x + i - 1, far + x + i - 1, other, own, even_rounding),
+                           blend(near + x + i, far + x + i, own, other, odd_rounding));
         store_halves(chroma + 2 * x, 32, pair(twos[0], twos[1], 0));
         store_halves(chroma + 2 * x + 16, 32, pair(twos[0], twos[1], 1));
     }
 }
 
-/* A weight's whole part is added, and its fraction, without the lowest bit, rounds no differently.
- */
+/* The weight's fraction loses its lowest bit, which changes the result for no chroma. */
 AVX2_INLINE __m256i add_weighed(__m256i luma, __m256i chroma, int weight)
 {
     const int whole = (weight + (1 << 15)) >> 16;
     const int fraction = (weight - (whole << 16)) / 2;
-    EACH for (int i = 0; i < whole; i++) luma = _mm256_add_epi16(luma, chroma);
+    HOST_UNROLLED
+    for (int i = 0; i < whole; i++)
+        luma = _mm256_add_epi16(luma, chroma);
     return _mm256_add_epi16(luma, _mm256_mulhrs_epi16(chroma, _mm256_set1_epi16(fraction)));
 }
 
@@ -66,8 +69,9 @@ AVX2_INLINE void convert_half(__m256i luma, __m256i blue, __m256i red, __m256i r
     blue = _mm256_sub_epi16(blue, _mm256_set1_epi16(128));
     red = _mm256_sub_epi16(red, _mm256_set1_epi16(128));
     int32x8 green[2];
-    EACH for (int half = 0; half < 2; half++) green[half] =
-        weigh(pair(blue, red, half), GREEN_PER_CB / 2, GREEN_PER_CR / 2) + (1 << 14);
+    HOST_UNROLLED
+    for (int half = 0; half < 2; half++)
+        green[half] = weigh(pair(blue, red, half), GREEN_PER_CB / 2, GREEN_PER_CR / 2) + (1 << 14);
     rgb[0] = add_weighed(luma, red, RED_PER_CR);
     rgb[1] = _mm256_add_epi16(luma, pack(green[0], green[1], 15));
     rgb[2] = add_weighed(luma, blue, BLUE_PER_CB);
@@ -88,13 +92,16 @@ AVX2_INLINE void convert_32(const uint8_t *luma, const uint8_t *blue, const uint
                             uint8_t *pixels)
 {
     __m256i halves[2][3];
-    EACH for (int half = 0; half < 2; half++) convert_half(
-        widen(load(luma), half), widen(load(blue), half), widen(load(red), half), halves[half]);
-    EACH for (int third = 0; third < 3; third++)
-    {
+    HOST_UNROLLED
+    for (int half = 0; half < 2; half++)
+        convert_half(widen(load(luma), half), widen(load(blue), half), widen(load(red), half),
+                     halves[half]);
+    HOST_UNROLLED
+    for (int third = 0; third < 3; third++) {
         __m256i bytes = _mm256_setzero_si256();
-        EACH for (int c = 0; c < 3; c++) bytes |=
-            spread(_mm256_packus_epi16(halves[0][c], halves[1][c]), c, third);
+        HOST_UNROLLED
+        for (int c = 0; c < 3; c++)
+            bytes |= spread(_mm256_packus_epi16(halves[0][c], halves[1][c]), c, third);
         store_halves(pixels + 16 * third, 48, bytes);
     }
 }

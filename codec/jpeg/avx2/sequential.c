@@ -10,8 +10,8 @@ enum {
     PLACE = BATCH_BLOCKS * sizeof(int16_t) / 8,
     LAST_PLACE = 63 * PLACE,
     /* Two moves that leave the block from anywhere. */
-    END_MOVE = LAST_PLACE + 1,
-    UNKNOWN_MOVE = LAST_PLACE + 2,
+    END_MOVE = LAST_PLACE + 1,     /* The end-of-block symbol. */
+    UNKNOWN_MOVE = LAST_PLACE + 2, /* A code that is too long for a step. */
     /* One peek then holds two steps, and the bits by which the next is looked up. */
     MAX_STEP_LENGTH = (PEEK_BITS - STEP_BITS) / 2
 };
@@ -23,8 +23,7 @@ static struct symbol symbol_at(uint64_t window, const struct code_table *table)
     return take_symbol(&(struct cursor){(const uint8_t *)&bytes, 0, window}, table);
 }
 
-/* Makes `step` end in the symbol that starts `start` bits into `window`, if its first `bits` fix
- * that. */
+/* Makes `step` end in the symbol at bit `start`, if the first `bits` of `window` decide it. */
 static bool end_step(struct step *step, uint64_t window, unsigned start, struct symbol symbol,
                      unsigned bits)
 {
@@ -150,8 +149,8 @@ AVX2_INLINE const struct step *take_steps(struct cursor *cursor,
 {
     for (;;) {
         uint64_t window = peek(cursor);
-        EACH for (int i = 0; i < 2; i++, window = cursor->ahead)
-        {
+        HOST_UNROLLED
+        for (int i = 0; i < 2; i++, window = cursor->ahead) {
             const size_t index = cursor->ahead >> (64 - STEP_BITS);
             const struct step *step = &tables->ac_steps[index];
             const int value = last_value(step, window);

@@ -10,7 +10,7 @@
 #define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
 
 /* Goes before a short loop that must unroll, so that its tables fold into constants. */
-#define EACH _Pragma("GCC unroll 8")
+#define HOST_UNROLLED _Pragma("GCC unroll 8")
 
 /* Vectors for which C's operators serve. */
 typedef int16_t int16x16 __attribute__((vector_size(32)));
@@ -51,8 +51,7 @@ AVX2_INLINE __m256i widen(__m256i bytes, int half)
     return half ? _mm256_unpackhi_epi8(bytes, zeros) : _mm256_unpacklo_epi8(bytes, zeros);
 }
 
-/* Sets half of the int16 of `a` beside those of `b`. Packing two halves' sums restores the order.
- */
+/* Interleaves half of the int16 of `a` and `b`. Packing both halves restores the order. */
 AVX2_INLINE __m256i pair(__m256i a, __m256i b, int half)
 {
     return half ? _mm256_unpackhi_epi16(a, b) : _mm256_unpacklo_epi16(a, b);

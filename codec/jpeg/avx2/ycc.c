@@ -18,8 +18,8 @@ AVX2_INLINE __m256i beside_green(__m256i pixels, int channel)
 AVX2_INLINE void convert_32(const uint8_t *pixels, uint8_t *const rows[3], int x)
 {
     int32x8 sums[3][4];
-    EACH for (int i = 0; i < 4; i++)
-    {
+    HOST_UNROLLED
+    for (int i = 0; i < 4; i++) {
         const __m256i eight = load_halves(pixels + 12 * i, 48);
         const __m256i reds = beside_green(eight, 0);
         const __m256i blues = beside_green(eight, 2);
@@ -31,7 +31,8 @@ AVX2_INLINE void convert_32(const uint8_t *pixels, uint8_t *const rows[3], int x
         sums[2][i] = weigh(blues, CR_PER_BLUE, CR_PER_GREEN) - weigh(reds, -CR_PER_RED, 0) +
                      ((128 << 16) + CHROMA_HALF);
     }
-    EACH for (int c = 0; c < 3; c++)
+    HOST_UNROLLED
+    for (int c = 0; c < 3; c++)
         store(rows[c] + x, _mm256_packus_epi16(pack(sums[c][0], sums[c][1], 16),
                                                pack(sums[c][2], sums[c][3], 16)));
 }
