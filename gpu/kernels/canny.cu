@@ -219,9 +219,9 @@ DEVICE void link_pixel(struct tile_sets *sets, int place)
 
 DEVICE void unite_junction(struct tile_sets *sets, int junction)
 {
-    const volatile uint32_t *parents = sets->parents;
     const int place = junction / SIDES, neighbor = neighbor_of(place, junction % SIDES);
-    sets_unite<tile_slot>(sets->parents, parents[place], parents[neighbor]);
+    sets_unite<tile_slot>(sets->parents, sets_read(&sets->parents[place]),
+                          sets_read(&sets->parents[neighbor]));
 }
 
 DEVICE uint32_t tile_root(struct tile_sets *sets, int place)
@@ -259,7 +259,8 @@ classify_kernel(CONSTANT struct step step)
     follow_previous_kernel();
     const struct tile tile = stack_tile_load<STACK, APERTURE / 2 + 1, TILE_ROWS / STACK>(
         step.source, left, BORDER_REPEAT);
-    if (threadIdx.y < TILE_ROWS / STACK)
+    /* The vote tells the compiler that no warp parts here, which would slow its shuffles. */
+    if (WARPS * STACK == TILE_ROWS || __all_sync(ALL_LANES, threadIdx.y < TILE_ROWS / STACK))
         classify_stack<APERTURE, STACK>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
 
     list_share(&sets.weak, [&](int place) { link_pixel(&sets, place); });

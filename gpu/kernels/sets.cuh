@@ -21,18 +21,25 @@ template <uint32_t SLOT(uint32_t)> DEVICE void sets_unite(uint32_t *parents, uin
     }
 }
 
+/* Other threads are changing the same links. */
+DEVICE uint32_t sets_read(const volatile uint32_t *link)
+{
+    return *link;
+}
+
 /*
  * For when nothing is being united. The member's link follows the walk, so if every member walks
- * at once, the steps double in length. Others may read the old link or the new: both lead there.
+ * at once, the steps double in length.
  */
 template <uint32_t SLOT(uint32_t)>
-DEVICE uint32_t sets_root(volatile uint32_t *parents, uint32_t member, uint32_t parent)
+DEVICE uint32_t sets_root(uint32_t *parents, uint32_t member, uint32_t parent)
 {
     while (parent != 0) {
-        const uint32_t next = parents[SLOT(parent)];
+        const uint32_t next = sets_read(&parents[SLOT(parent)]);
         if (next == parent)
             break;
-        parents[SLOT(member)] = parent = next;
+        parent = next;
+        atomicMin(&parents[SLOT(member)], parent);
     }
     return parent;
 }
