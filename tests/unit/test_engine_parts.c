@@ -115,6 +115,46 @@ static void the_queue_is_bounded_and_keeps_order(void **state)
     queue_destroy(&queue);
 }
 
+static void *pop_one(void *queue)
+{
+    return queue_pop(queue);
+}
+
+static const struct sleeper *latest_sleeper(struct queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    const struct sleeper *sleeper = queue->sleepers;
+    pthread_mutex_unlock(&queue->lock);
+    return sleeper;
+}
+
+static GThread *start_idle_worker(struct queue *queue)
+{
+    const struct sleeper *before = latest_sleeper(queue);
+    GThread *worker = g_thread_new("worker", pop_one, queue);
+    while (latest_sleeper(queue) == before)
+        g_usleep(1000);
+    return worker;
+}
+
+static void a_job_wakes_the_latest_idle_worker_and_closing_wakes_the_rest(void **state)
+{
+    (void)state;
+    static struct job job;
+    struct queue queue;
+    queue_init(&queue, 1);
+    GThread *workers[3];
+    for (int i = 0; i < 3; i++)
+        workers[i] = start_idle_worker(&queue);
+
+    assert_true(queue_push(&queue, &job));
+    assert_ptr_equal(g_thread_join(workers[2]), &job);
+    queue_close(&queue);
+    assert_null(g_thread_join(workers[1]));
+    assert_null(g_thread_join(workers[0]));
+    queue_destroy(&queue);
+}
+
 static void small_jobs_pass_heavy_ones_that_wait(void **state)
 {
     (void)state;
@@ -153,6 +193,7 @@ int main(void)
         cmocka_unit_test(the_arena_gives_the_lowest_part_that_fits),
         cmocka_unit_test(only_small_jobs_pass_one_that_waits_for_memory),
         cmocka_unit_test(the_queue_is_bounded_and_keeps_order),
+        cmocka_unit_test(a_job_wakes_the_latest_idle_worker_and_closing_wakes_the_rest),
         cmocka_unit_test(small_jobs_pass_heavy_ones_that_wait),
         cmocka_unit_test(the_rate_follows_the_last_seconds),
     };

@@ -1,5 +1,4 @@
-/* What the main thread does about a stuck worker and a lost GPU. The linker swaps the engine out.
- */
+/* The main thread meets a stuck worker and a lost GPU. The linker swaps the engine out. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
