@@ -227,8 +227,8 @@ static void public_files_give_libjpegs_pixels(void **state)
 {
     (void)state;
     const char *corpus = getenv("TEST_CORPUS");
-    char *pattern = g_strdup_printf(
-        "%s/{jpeg,jpegsuite/*,photos,icc,exif-orientation}/*.jp*g", corpus ? corpus : "");
+    char *pattern = g_strdup_printf("%s/{jpeg,jpegsuite/*,photos,icc,exif-orientation}/*.jp*g",
+                                    corpus ? corpus : "");
     glob_t paths = {0};
     const bool found = corpus && glob(pattern, GLOB_BRACE, NULL, &paths) == 0;
     g_free(pattern);

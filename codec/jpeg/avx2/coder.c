@@ -78,7 +78,7 @@ AVX2_INLINE void put_ac(struct writer *writer, const struct code *codes, const s
     size_t next = 1;
     while (nonzero) {
         HOST_UNROLLED
-        for (int i = 0; i < 2 && nonzero; i++, nonzero &= nonzero - 1) {
+        for (int i = 0; i < 2; i++) {
             const size_t place = _tzcnt_u64(nonzero);
             size_t zeros = place - next;
             for (; __builtin_expect(zeros >= 16, 0); zeros -= 16) {
@@ -87,6 +87,9 @@ AVX2_INLINE void put_ac(struct writer *writer, const struct code *codes, const s
             }
             put_value(writer, &codes[zeros << 4], &values[block[place * BATCH_BLOCKS]]);
             next = place + 1;
+            nonzero &= nonzero - 1;
+            if (!nonzero)
+                break;
         }
         flush(writer);
     }
