@@ -1,10 +1,12 @@
 /*
  * An upload, through every parser of ours that it can reach: the sniffer, JPEG's segments, PNG's
- * chunks and filters, EXIF, XMP, profiles, and the helper's readers of the simple formats.
+ * chunks and filters, EXIF, XMP, profiles, the boxes of HEIC and AVIF, and the helper's readers of
+ * the other formats.
  */
 #include <libdeflate.h>
 #include <math.h>
 
+#include "codec/helper/boxes.h"
 #include "codec/helper/helper.h"
 #include "codec/png_chunks.h"
 #include "tests/fuzz/fuzz.h"
@@ -14,8 +16,23 @@ static const struct reader *const readers[FORMAT_COUNT] = {
     [FORMAT_BMP] = &bmp_reader, [FORMAT_TGA] = &tga_reader,   [FORMAT_PNM] = &pnm_reader,
     [FORMAT_GIF] = &gif_reader, [FORMAT_TIFF] = &tiff_reader, [FORMAT_WEBP] = &webp_reader};
 
+static void walk_boxes(struct bytes file)
+{
+    const uint32_t ids[] = {item_primary(file), item_part(file, item_primary(file), 1)};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        struct item item;
+        if (item_read(file, ids[i], &item)) {
+            assert(item.data.data >= file.data &&
+                   item.data.data + item.data.size <= file.data + file.size);
+            item_property(&item, "colr", LITERAL("nclx"));
+        }
+    }
+    track_plays(file);
+}
+
 static bool probe(const struct reading *reading, struct header *header)
 {
+    walk_boxes(reading->file);
     if (!readers[reading->format])
         return reading_unsupported(reading, "a parser that is not ours");
     return readers[reading->format]->probe(reading, header) &&
