@@ -24,7 +24,7 @@ static struct symbol symbol_at(uint64_t window, const struct code_table *table)
 }
 
 /* Makes `step` end in the symbol at bit `start`, if the first `bits` of `window` decide it. */
-static bool end_step(struct step *step, uint64_t window, unsigned start, struct symbol symbol,
+static bool end_step(struct code_step *step, uint64_t window, unsigned start, struct symbol symbol,
                      unsigned bits)
 {
     const unsigned length = start + symbol.length;
@@ -38,15 +38,15 @@ static bool end_step(struct step *step, uint64_t window, unsigned start, struct 
     return true;
 }
 
-static struct step make_step(uint64_t window, const struct code_table *table)
+static struct code_step make_step(uint64_t window, const struct code_table *table)
 {
     const struct symbol first = symbol_at(window, table);
-    struct step step = {.first_move = (first.zeros + 1) * PLACE, .first_value = first.value};
+    struct code_step step = {.first_move = (first.zeros + 1) * PLACE, .first_value = first.value};
     if (first.length > 0 && !symbol_ends_block(first) &&
         end_step(&step, window, first.length, symbol_at(window << first.length, table), STEP_BITS))
         return step;
 
-    step = (struct step){.first_move = PLACE, .last_move = UNKNOWN_MOVE};
+    step = (struct code_step){.first_move = PLACE, .last_move = UNKNOWN_MOVE};
     if (end_step(&step, window, 0, first, STEP_BITS) && step.last_move != END_MOVE)
         step.last_move -= PLACE;
     return step;
@@ -59,7 +59,7 @@ static bool build_tables(struct component_tables *tables, const struct jpeg_comp
         return false;
     for (uint64_t i = 0; i < COUNT_OF(tables->dc_steps); i++) {
         const uint64_t window = i << (64 - DC_STEP_BITS);
-        tables->dc_steps[i] = (struct step){0};
+        tables->dc_steps[i] = (struct code_step){0};
         end_step(&tables->dc_steps[i], window, 0, symbol_at(window, &tables->dc), DC_STEP_BITS);
     }
     for (uint64_t i = 0; i < COUNT_OF(tables->ac_steps); i++) {
@@ -137,22 +137,22 @@ AVX2_INLINE void put(int16_t *block, size_t place, int value)
 }
 
 /* `window` starts with the step. */
-AVX2_INLINE int last_value(const struct step *step, uint64_t window)
+AVX2_INLINE int last_value(const struct code_step *step, uint64_t window)
 {
     return (int16_t)((window >> step->spare_bits) + step->last_offset);
 }
 
 /* Takes steps until one would reach the block's last place, and returns that one. */
-AVX2_INLINE const struct step *take_steps(struct cursor *cursor,
-                                          const struct component_tables *tables, int16_t *block,
-                                          size_t *place)
+AVX2_INLINE const struct code_step *take_steps(struct cursor *cursor,
+                                               const struct component_tables *tables,
+                                               int16_t *block, size_t *place)
 {
     for (;;) {
         uint64_t window = peek(cursor);
         HOST_UNROLLED
         for (int i = 0; i < 2; i++, window = cursor->ahead) {
             const size_t index = cursor->ahead >> (64 - STEP_BITS);
-            const struct step *step = &tables->ac_steps[index];
+            const struct code_step *step = &tables->ac_steps[index];
             const int value = last_value(step, window);
             const size_t first_place = *place + step->first_move;
             *place = first_place + step->last_move;
@@ -169,7 +169,7 @@ AVX2_INLINE bool read_ac(struct cursor *cursor, const struct component_tables *t
                          int16_t *block)
 {
     for (size_t place = 0; place < LAST_PLACE;) {
-        const struct step *step = take_steps(cursor, tables, block, &place);
+        const struct code_step *step = take_steps(cursor, tables, block, &place);
         if (__builtin_expect(step->last_move == END_MOVE && place < LAST_PLACE + END_MOVE, 1))
             return true;
 
@@ -190,7 +190,7 @@ AVX2_INLINE bool read_ac(struct cursor *cursor, const struct component_tables *t
 AVX2_INLINE bool read_dc(struct cursor *cursor, const struct component_tables *tables,
                          int *difference)
 {
-    const struct step *step = &tables->dc_steps[cursor->ahead >> (64 - DC_STEP_BITS)];
+    const struct code_step *step = &tables->dc_steps[cursor->ahead >> (64 - DC_STEP_BITS)];
     if (__builtin_expect(step->length > 0, 1)) {
         const uint64_t window = peek(cursor);
         *difference = last_value(step, window);

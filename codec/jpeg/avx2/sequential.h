@@ -16,7 +16,7 @@ enum {
  * sign need lie in those bits. That fixes all the bits before the rest of the value, so the value
  * is the step's bits, read as a number, plus a constant.
  */
-struct step {
+struct code_step {
     uint8_t length;
     uint8_t spare_bits;            /* 64 - length. */
     uint8_t first_move, last_move; /* Through the block. A lone symbol comes last, after a zero. */
@@ -26,8 +26,8 @@ struct step {
 
 struct component_tables {
     struct code_table dc, ac;
-    struct step dc_steps[1 << DC_STEP_BITS]; /* Each is one symbol, or has the length 0. */
-    struct step ac_steps[1 << STEP_BITS];
+    struct code_step dc_steps[1 << DC_STEP_BITS]; /* Each is one symbol, or has the length 0. */
+    struct code_step ac_steps[1 << STEP_BITS];
     uint8_t ac_lengths[1 << STEP_BITS]; /* Those of the steps, where they load a cycle sooner. */
 };
 
