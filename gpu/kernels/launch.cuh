@@ -51,7 +51,7 @@ static void launch(void (*kernel)(Arguments...), struct launch_shape shape, Argu
     launch_kernel((const void *)kernel, shape, places);
 }
 
-/* Every kernel calls this before it touches global memory. It waits for that earlier one to end. */
+/* Every kernel calls this before it touches global memory: it waits for that earlier one. */
 DEVICE void follow_previous_kernel(void)
 {
 #if __CUDA_ARCH__ >= 900

@@ -2,8 +2,7 @@
 
 #include "gpu/kernels/launch.cuh"
 
-/* Code that was compiled for a card before compute 9.0 does not wait in follow_previous_kernel().
- */
+/* Code compiled for a card before compute 9.0 does not wait in follow_previous_kernel(). */
 static bool waits_by_itself(const void *kernel)
 {
     cudaFuncAttributes attributes;
