@@ -8,6 +8,8 @@ enum {
     HASH_BITS = 11,
     MAX_SAMPLES = 1 << 15,
     CELL_BITS = 6, /* Of each channel, in the table of nearest colours. */
+    CELLS = 1 << 3 * CELL_BITS,
+    FAR_FROM_ALL = 1000,
     MAX_ERROR = 24 /* Larger errors would smear across edges. */
 };
 
@@ -156,18 +158,28 @@ static void choose_colors(struct color *samples, int sample_count, struct palett
 /* The palette by channel, which vectorises, and the answers so far. */
 struct finder {
     int16_t channels[3][256];
-    uint16_t nearest[1 << 3 * CELL_BITS]; /* The index plus 1, or 0. */
+    uint8_t nearest[CELLS];
+    uint64_t known[CELLS / 64]; /* A bit for each of `nearest`, so only this needs clearing. */
 };
 
-static int find_nearest(struct finder *finder, const struct palette *palette, const int rgb[3])
+static void begin_finder(struct finder *finder, const struct palette *palette)
+{
+    memset(finder->known, 0, sizeof finder->known);
+    for (int i = 0; i < 256; i++) {
+        const bool usable = i != palette->transparent && i < palette->count;
+        for (int c = 0; c < 3; c++)
+            finder->channels[c][i] = usable ? palette->colors[i][c] : FAR_FROM_ALL;
+    }
+}
+
+static int find_nearest(struct finder *finder, const int rgb[3])
 {
     const int shift = 8 - CELL_BITS;
-    uint16_t *known =
-        &finder->nearest[(rgb[0] >> shift << CELL_BITS | rgb[1] >> shift) << CELL_BITS |
-                         rgb[2] >> shift];
-    if (!*known) {
+    const int cell =
+        (rgb[0] >> shift << CELL_BITS | rgb[1] >> shift) << CELL_BITS | rgb[2] >> shift;
+    if (!(finder->known[cell / 64] >> cell % 64 & 1)) {
         int best = INT_MAX;
-        for (int i = palette->transparent + 1; i < palette->count; i++) {
+        for (int i = 0; i < 256; i++) {
             int distance = 0;
             for (int c = 0; c < 3; c++) {
                 const int16_t gap = (int16_t)(finder->channels[c][i] - rgb[c]);
@@ -175,9 +187,10 @@ static int find_nearest(struct finder *finder, const struct palette *palette, co
             }
             best = min_int(best, distance << 8 | i);
         }
-        *known = (uint16_t)((best & 255) + 1);
+        finder->known[cell / 64] |= 1ULL << cell % 64;
+        finder->nearest[cell] = (uint8_t)best;
     }
-    return *known - 1;
+    return finder->nearest[cell];
 }
 
 /*
@@ -195,7 +208,7 @@ VECTORIZED static void dither(struct image image, const struct palette *palette,
             int wanted[3];
             for (int c = 0; c < 3; c++)
                 wanted[c] = clamp_byte(color.rgb[c] + (2 * carried[c] + below[x + 1][c]) / 8);
-            const int index = clear ? palette->transparent : find_nearest(finder, palette, wanted);
+            const int index = clear ? palette->transparent : find_nearest(finder, wanted);
             for (int c = 0; c < 3; c++) {
                 carried[c] =
                     clear ? 0
@@ -218,15 +231,13 @@ bool palette_reduce(struct image image, struct palette *palette, uint8_t *indice
 
     struct pool scratch = {0};
     struct color *samples = pool_alloc_raw(&scratch, sizeof *samples * MAX_SAMPLES, error);
-    struct finder *finder = pool_alloc(&scratch, sizeof *finder, error);
+    struct finder *finder = pool_alloc_raw(&scratch, sizeof *finder, error);
     int(*errors)[3] = pool_alloc(&scratch, sizeof *errors * ((size_t)image.width + 1), error);
     const bool ok = samples && finder && errors;
     if (ok) {
         palette->count = palette->transparent + 1;
         choose_colors(samples, sample_colors(image, samples), palette);
-        for (int i = 0; i < palette->count; i++)
-            for (int c = 0; c < 3; c++)
-                finder->channels[c][i] = palette->colors[i][c];
+        begin_finder(finder, palette);
         dither(image, palette, finder, errors, indices);
     }
     pool_free(&scratch);
