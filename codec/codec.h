@@ -67,8 +67,8 @@ struct encode_options {
     enum subsampling subsampling;
 };
 
-/* Starts the confined decoders: at most `helpers` run at once. */
-bool codec_start(int helpers, struct error *error);
+/* Starts the confined decoders: at most two for each of `cores`. */
+bool codec_start(int cores, struct error *error);
 void codec_stop(void);
 
 /* Reads the header and checks it against `options`. Decodes no pixels. */

@@ -80,7 +80,7 @@ static bool send_order(struct call *call, int area_descriptor)
         message.msg_control = &control;
         message.msg_controllen = sizeof control;
     }
-    return sendmsg(call->helper->socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) ==
+    return sendmsg(call->helper->orders, &message, MSG_NOSIGNAL | MSG_DONTWAIT) ==
                sizeof call->order &&
            (order_is_shared(&call->order) ||
             helper_send(call->helper, call->reading->file, call->deadline));
@@ -183,10 +183,11 @@ static bool place_order(struct call *call, const struct header *header, struct r
     return sent ? receive_report(call, report) : dismiss(call);
 }
 
-static bool begin_call(const struct reading *reading, uint64_t ticket, struct call *call)
+static bool begin_call(const struct reading *reading, uint64_t ticket, bool probed,
+                       struct call *call)
 {
     *call = (struct call){.reading = reading, .ticket = ticket};
-    call->helper = helper_borrow(ticket, reading->error);
+    call->helper = helper_borrow(probed ? ticket : 0, reading->error);
     return call->helper != NULL;
 }
 
@@ -254,7 +255,7 @@ static bool probe(const struct reading *reading, struct header *header)
     static atomic_uint_fast64_t tickets = 1;
     header->ticket = tickets++;
     struct call call;
-    if (!begin_call(reading, header->ticket, &call))
+    if (!begin_call(reading, header->ticket, false, &call))
         return false;
     struct report report = {0};
     const bool ok = place_order(&call, NULL, &report) &&
@@ -281,7 +282,7 @@ static bool decode(const struct reading *reading, const struct header *header,
         return true;
     }
     struct call call;
-    if (!begin_call(reading, header->ticket, &call))
+    if (!begin_call(reading, header->ticket, true, &call))
         return false;
     struct report report;
     bool ok = place_order(&call, header, &report);

@@ -203,9 +203,9 @@ bool codec_decode(const struct picture *picture, struct reduction reduction,
     return ok;
 }
 
-bool codec_start(int helpers, struct error *error)
+bool codec_start(int cores, struct error *error)
 {
-    return helpers_start(helpers, error);
+    return helpers_start(cores, error);
 }
 
 void codec_stop(void)

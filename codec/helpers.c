@@ -12,11 +12,14 @@
 #include <unistd.h>
 
 #include "image/clock.h"
+#include "image/lock.h"
 
 #define PROGRAM_NAME "rasterd-decoder"
 
 enum {
-    START_MS = 20000
+    START_MS = 20000,
+    /* As many as there are workers by default. Waiting for a helper costs an icon dearly. */
+    HELPERS_PER_CORE = 2
 };
 
 static struct {
@@ -24,10 +27,10 @@ static struct {
     pthread_cond_t returned;
     struct helper *all;
     struct helper *idle; /* A stack, so that a light load keeps few processes. */
-    int count, idle_count;
+    int count, cores, busy;
     char *program;
     char **environment;
-} helpers = {.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
+} helpers = {.lock = BRIEF_LOCK, .returned = PTHREAD_COND_INITIALIZER};
 
 /* Beside the daemon in a build tree, and in libexecdir once installed. */
 static char *find_program(void)
@@ -56,7 +59,7 @@ static char **make_environment(void)
  * a large process with threads and CUDA. A process group of its own spares the helper the Ctrl-C
  * after which the daemon still has requests to finish.
  */
-static int spawn(int socket, pid_t *pid)
+static int spawn(int orders, int reports, pid_t *pid)
 {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
@@ -68,9 +71,11 @@ static int spawn(int socket, pid_t *pid)
     posix_spawnattr_setsigmask(&attributes, &no_signals);
 
     char *arguments[] = {helpers.program, NULL};
-    int failure = posix_spawn_file_actions_adddup2(&files, socket, HELPER_SOCKET);
+    int failure = posix_spawn_file_actions_adddup2(&files, orders, ORDER_SOCKET);
     if (!failure)
-        failure = posix_spawn_file_actions_addclosefrom_np(&files, HELPER_SOCKET + 1);
+        failure = posix_spawn_file_actions_adddup2(&files, reports, REPORT_SOCKET);
+    if (!failure)
+        failure = posix_spawn_file_actions_addclosefrom_np(&files, REPORT_SOCKET + 1);
     if (!failure)
         failure =
             posix_spawn(pid, helpers.program, &files, &attributes, arguments, helpers.environment);
@@ -86,19 +91,21 @@ static bool cannot_start(struct error *error, const char *cause)
 
 static bool launch(struct helper *helper, struct error *error)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return cannot_start(error, g_strerror(errno));
+    int orders[2] = {-1, -1}, reports[2] = {-1, -1};
     pid_t pid = 0;
-    const int failure = spawn(ends[1], &pid);
-    close(ends[1]);
+    const int failure = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, orders) == 0 &&
+                                socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, reports) == 0
+                            ? spawn(orders[1], reports[1], &pid)
+                            : errno;
+    close(orders[1]);
+    close(reports[1]);
     if (failure) {
-        close(ends[0]);
+        close(orders[0]);
+        close(reports[0]);
         return cannot_start(error, g_strerror(failure));
     }
-    helper->pid = pid;
-    helper->socket = ends[0];
-    helper->memory_limit = 0;
+    *helper = (struct helper){
+        .pid = pid, .orders = orders[0], .reports = reports[0], .spare_cores = helper->spare_cores};
 
     struct error greeting; /* Trusted: the helper has seen no upload yet. */
     const bool greeted = helper_receive(helper, &greeting, sizeof greeting, clock_ms() + START_MS);
@@ -114,19 +121,19 @@ void helper_kill(struct helper *helper)
         return;
     kill(helper->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(helper->pid, NULL, 0));
-    close(helper->socket);
+    close(helper->orders);
+    close(helper->reports);
     area_unmap(&helper->area);
     helper->pid = 0;
 }
 
-static bool is_ready(const struct helper *helper, short events, int wait_ms)
+static bool is_ready(int socket, short events, int wait_ms)
 {
-    return poll(&(struct pollfd){.fd = helper->socket, .events = events}, 1, wait_ms) > 0;
+    return poll(&(struct pollfd){.fd = socket, .events = events}, 1, wait_ms) > 0;
 }
 
 /* `direction` is POLLIN or POLLOUT. */
-static bool transfer(const struct helper *helper, short direction, char *data, size_t size,
-                     double deadline)
+static bool transfer(int socket, short direction, char *data, size_t size, double deadline)
 {
     for (size_t done = 0; done < size;) {
         const double left = deadline - clock_ms();
@@ -134,12 +141,12 @@ static bool transfer(const struct helper *helper, short direction, char *data, s
             return false;
         const ssize_t moved =
             direction == POLLIN
-                ? recv(helper->socket, data + done, size - done, MSG_DONTWAIT)
-                : send(helper->socket, data + done, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
+                ? recv(socket, data + done, size - done, MSG_DONTWAIT)
+                : send(socket, data + done, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
         if (moved > 0)
             done += (size_t)moved;
         else if (moved < 0 && errno == EAGAIN)
-            is_ready(helper, direction, (int)MIN(left + 1, INT_MAX));
+            is_ready(socket, direction, (int)MIN(left + 1, INT_MAX));
         else
             return false;
     }
@@ -148,12 +155,12 @@ static bool transfer(const struct helper *helper, short direction, char *data, s
 
 bool helper_send(const struct helper *helper, struct bytes data, double deadline)
 {
-    return transfer(helper, POLLOUT, (char *)data.data, data.size, deadline);
+    return transfer(helper->orders, POLLOUT, (char *)data.data, data.size, deadline);
 }
 
 bool helper_receive(const struct helper *helper, void *data, size_t size, double deadline)
 {
-    return transfer(helper, POLLIN, data, size, deadline);
+    return transfer(helper->reports, POLLIN, data, size, deadline);
 }
 
 struct helper *helper_borrow(uint64_t ticket, struct error *error)
@@ -162,17 +169,16 @@ struct helper *helper_borrow(uint64_t ticket, struct error *error)
     while (!helpers.idle)
         pthread_cond_wait(&helpers.returned, &helpers.lock);
     struct helper **link = &helpers.idle;
-    for (struct helper **it = link; *it; it = &(*it)->next_idle)
+    for (struct helper **it = link; ticket != 0 && *it; it = &(*it)->next_idle)
         if ((*it)->ticket == ticket)
             link = it;
     struct helper *helper = *link;
     *link = helper->next_idle;
-    helpers.idle_count--;
-    helper->spare_cores = helpers.idle_count / (helpers.count - helpers.idle_count);
+    helper->spare_cores = max_int(helpers.cores / ++helpers.busy - 1, 0);
     pthread_mutex_unlock(&helpers.lock);
 
     /* It may have died while idle, or speak out of turn. */
-    if (helper->pid != 0 && is_ready(helper, POLLIN, 0))
+    if (helper->pid != 0 && is_ready(helper->reports, POLLIN, 0))
         helper_kill(helper);
     if (helper->pid != 0 || launch(helper, error))
         return helper;
@@ -185,17 +191,19 @@ void helper_give_back(struct helper *helper)
     pthread_mutex_lock(&helpers.lock);
     helper->next_idle = helpers.idle;
     helpers.idle = helper;
-    helpers.idle_count++;
+    helpers.busy--;
     pthread_cond_signal(&helpers.returned);
     pthread_mutex_unlock(&helpers.lock);
 }
 
-bool helpers_start(int count, struct error *error)
+bool helpers_start(int cores, struct error *error)
 {
+    const int count = HELPERS_PER_CORE * cores;
     helpers.program = find_program();
     helpers.environment = make_environment();
     helpers.all = g_new0(struct helper, count);
-    helpers.count = count;
+    helpers.count = helpers.busy = count;
+    helpers.cores = cores;
     for (int i = 0; i < count; i++)
         helper_give_back(&helpers.all[i]);
     if (launch(helpers.idle, error))
@@ -208,7 +216,7 @@ void helpers_stop(void)
 {
     for (int i = 0; i < helpers.count; i++)
         helper_kill(&helpers.all[i]);
-    helpers.count = helpers.idle_count = 0;
+    helpers.count = 0;
     helpers.idle = NULL;
     g_clear_pointer(&helpers.all, g_free);
     g_clear_pointer(&helpers.program, g_free);

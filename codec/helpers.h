@@ -6,8 +6,8 @@
 #include "codec/protocol.h"
 
 struct helper {
-    pid_t pid; /* 0 while there is no process. */
-    int socket;
+    pid_t pid;           /* 0 while there is no process. */
+    int orders, reports; /* Sockets. */
     struct area area;
     size_t dirty_bytes; /* The start of the area that may not be zero. */
     uint64_t ticket;    /* Of the file that lies in the area. */
@@ -17,10 +17,10 @@ struct helper {
 };
 
 /* Starts one, to prove that it can be confined. The others start when they are first needed. */
-bool helpers_start(int count, struct error *error);
+bool helpers_start(int cores, struct error *error);
 void helpers_stop(void);
 
-/* Waits for a helper that is idle and alive, and prefers the one with this ticket. */
+/* Waits for a helper that is idle and alive, and prefers the one with this ticket, if not 0. */
 struct helper *helper_borrow(uint64_t ticket, struct error *error);
 void helper_give_back(struct helper *helper);
 

@@ -1,12 +1,13 @@
 /*
- * What the daemon and a helper say to each other, over a stream socket.
+ * What the daemon and a helper say to each other. Each direction has a stream socket of its own:
+ * with one for both, reading a report would wake the helper that waits for the next order.
  *
  * A new helper sends a `struct error`, which is ERROR_NONE once it is confined. Then it answers
  * each `struct order` with a `struct report`; after a probe that succeeded, the header's pages,
  * profile, EXIF and XMP follow.
  *
  * The file, and then the pages' samples, lie in an area of shared memory that both sides keep. What
- * is too large for it goes over the socket, after the order and after the report: that takes a
+ * is too large for it goes over the sockets, after the order and after the report: that takes a
  * fraction of the time that touching new shared pages does.
  */
 #pragma once
@@ -23,7 +24,8 @@
 #endif
 
 enum {
-    HELPER_SOCKET = 3,
+    ORDER_SOCKET = 3,
+    REPORT_SOCKET = 4,
     LARGEST_AREA = 32 << 20,
     /* Up to this size, of a file and of its samples, decoding costs less than a second order. */
     ICON_BYTES = 64 << 10

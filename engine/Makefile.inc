@@ -3,7 +3,6 @@ librasterd_a_SOURCES += \
 	engine/cost.c \
 	engine/engine.c engine/engine.h \
 	engine/job.c engine/job.h \
-	engine/lock.h \
 	engine/machine.c engine/machine.h \
 	engine/memory.c engine/memory.h \
 	engine/pass.c engine/pass.h \

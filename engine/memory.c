@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "engine/lock.h"
+#include "image/lock.h"
 #include "image/pages.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
-#include "engine/lock.h"
+#include "image/lock.h"
 
 struct sleeper {
     sem_t woken;

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "engine/lock.h"
+#include "image/lock.h"
 
 enum {
     RATE_SLOTS = 20

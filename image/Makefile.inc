@@ -5,6 +5,7 @@ librasterd_a_SOURCES += \
 	image/error.c image/error.h \
 	image/image.h \
 	image/layout.h \
+	image/lock.h \
 	image/pages.h \
 	image/pool.c image/pool.h \
 	image/portable.h

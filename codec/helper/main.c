@@ -29,7 +29,7 @@ static bool say(const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         const ssize_t sent =
-            send(HELPER_SOCKET, (const char *)data + done, size - done, MSG_NOSIGNAL);
+            send(REPORT_SOCKET, (const char *)data + done, size - done, MSG_NOSIGNAL);
         if (sent < 0)
             return false;
         done += (size_t)sent;
@@ -44,7 +44,7 @@ static bool receive_file(const struct order *order, struct area *area)
     for (size_t done = 0; done < order->file_size;) {
         struct iovec rest = {area->data + done, order->file_size - done};
         const ssize_t got =
-            recvmsg(HELPER_SOCKET, &(struct msghdr){.msg_iov = &rest, .msg_iovlen = 1}, 0);
+            recvmsg(ORDER_SOCKET, &(struct msghdr){.msg_iov = &rest, .msg_iovlen = 1}, 0);
         if (got <= 0)
             return false;
         done += (size_t)got;
@@ -63,7 +63,7 @@ static bool receive_order(struct order *order, struct area *area)
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    if (recvmsg(HELPER_SOCKET, &message, MSG_WAITALL) != sizeof *order)
+    if (recvmsg(ORDER_SOCKET, &message, MSG_WAITALL) != sizeof *order)
         return false;
     if (order->new_area_size == 0)
         return true;

@@ -45,8 +45,8 @@ struct rule {
 static int add_rules(scmp_filter_ctx filter)
 {
     const struct rule rules[] = {
-        {SCMP_SYS(recvmsg), SCMP_A0(SCMP_CMP_EQ, HELPER_SOCKET)},
-        {SCMP_SYS(sendto), SCMP_A0(SCMP_CMP_EQ, HELPER_SOCKET)},
+        {SCMP_SYS(recvmsg), SCMP_A0(SCMP_CMP_EQ, ORDER_SOCKET)},
+        {SCMP_SYS(sendto), SCMP_A0(SCMP_CMP_EQ, REPORT_SOCKET)},
         {SCMP_SYS(mmap), SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0)},
         {SCMP_SYS(mprotect), SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0)},
         /* Some decoders use threads. */

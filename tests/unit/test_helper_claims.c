@@ -65,7 +65,7 @@ static bool is_believed(const struct answer *answer, struct warnings *warnings)
 {
     int ends[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    stand_in = (struct helper){.pid = getpid(), .socket = ends[0]};
+    stand_in = (struct helper){.pid = getpid(), .orders = ends[0]};
     unsaid = (struct bytes){(const uint8_t *)answer, sizeof *answer};
     killed = false;
 
