@@ -23,6 +23,8 @@ def assert_same_pixels(daemon, image, ops):
         ((400, 300, 3), "blur:sigma=100"),
         ((400, 300, 3), "sharpen:sigma=100"),
         ((900, 900, 3), "resize:width=30"),
+        ((900, 300, 4), "resize:width=37"),
+        ((700, 90, 2), "resize:width=3"),
         ((9000, 40, 3), "resize:width=20:height=20:fit=fill"),
         # Too large for the kernels that small images get.
         ((701, 503, 3), "rotate:angle=90,adjust:saturation=2,pad:left=5:right=3"),
