@@ -104,8 +104,10 @@ static bool launch(struct helper *helper, struct error *error)
         close(reports[0]);
         return cannot_start(error, g_strerror(failure));
     }
-    *helper = (struct helper){
-        .pid = pid, .orders = orders[0], .reports = reports[0], .spare_cores = helper->spare_cores};
+    helper->pid = pid;
+    helper->orders = orders[0];
+    helper->reports = reports[0];
+    helper->memory_limit = 0;
 
     struct error greeting; /* Trusted: the helper has seen no upload yet. */
     const bool greeted = helper_receive(helper, &greeting, sizeof greeting, clock_ms() + START_MS);
