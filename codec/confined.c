@@ -27,6 +27,7 @@ struct call {
     struct helper *helper;
     struct order order;
     uint64_t ticket;
+    bool rough;
     double allowed_ms, deadline;
 };
 
@@ -155,6 +156,7 @@ static bool place_order(struct call *call, const struct header *header, struct r
         .options = *reading->options,
         .file_size = file_size,
         .page_count = header ? header->page_count : 0,
+        .rough = call->rough,
         .spare_cores = min_int(call->helper->spare_cores,
                                (int)min_size(pixels / PIXELS_PER_THREAD, MAX_SPARE_CORES)),
         .size = header
@@ -233,6 +235,7 @@ static bool receive_header(const struct call *call, const struct header *claim,
     header->stored_pages = claim->stored_pages;
     header->plays = claim->plays;
     header->cicp = claim->cicp;
+    header->most.rough = call->reading->format == FORMAT_HEIC;
     /* The area, and about as much again inside the decoder. */
     header->decoder_bytes = 2 * area_needed(call->order.file_size, header);
     return receive_tag(call, claim->icc.size, &header->icc) &&
@@ -276,7 +279,6 @@ static void copy_samples(const uint8_t *samples, const struct image *pages, int 
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
-    (void)reduction;
     if (header->samples) {
         copy_samples(header->samples, pages, header->page_count);
         return true;
@@ -284,6 +286,7 @@ static bool decode(const struct reading *reading, const struct header *header,
     struct call call;
     if (!begin_call(reading, header->ticket, true, &call))
         return false;
+    call.rough = reduction.rough;
     struct report report;
     bool ok = place_order(&call, header, &report);
     if (ok && order_is_shared(&call.order))

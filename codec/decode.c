@@ -122,7 +122,7 @@ static bool probe(struct reading *reading, struct picture *picture)
         .stored_frames = header->stored_pages,
         .frame_count = header->page_count,
         .plays = header->plays,
-        .most = {max_int(header->most.shrink, 1), header->most.gray},
+        .most = {max_int(header->most.shrink, 1), header->most.gray, header->most.rough},
         .decoder_bytes = header->decoder_bytes,
         .scan = header->scan,
         .header = header,

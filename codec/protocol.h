@@ -36,6 +36,7 @@ struct order {
     struct decode_options options;
     size_t file_size;
     int page_count; /* To decode; 0 asks for a probe. */
+    bool rough;     /* The one part of a reduction that a helper is asked for. */
     int spare_cores;
     size_t size;          /* Of the file and the room for samples. */
     size_t new_area_size; /* If not 0, the new area's descriptor comes with the order. */

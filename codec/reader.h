@@ -42,7 +42,7 @@ enum {
     TRANSFER_HLG = 18
 };
 
-#define NO_REDUCTION ((struct reduction){1, false})
+#define NO_REDUCTION ((struct reduction){.shrink = 1})
 
 /* Stands for a profile that is present but cannot be unpacked. */
 #define BROKEN_ICC LITERAL("?")

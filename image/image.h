@@ -23,6 +23,7 @@ struct image {
 struct reduction {
     int shrink; /* 1, 2, 4 or 8: each side is divided by this and rounded up. */
     bool gray;  /* Luma alone. */
+    bool rough; /* Without the filters that hide the edges of blocks. */
 };
 
 enum {

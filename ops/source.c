@@ -5,6 +5,9 @@
 
 extern const struct operation gray_operation;
 
+/* From here on, resampling smooths as well as a decoder's own filters would have. */
+#define ROUGH_SHRINKAGE 3.0
+
 /* By EXIF orientation. */
 static const struct turn upright[9] = {
     [2] = {.mirror_x = true},
@@ -50,7 +53,11 @@ struct reduction source_reduction(const struct recipe *recipe)
         least.color = (i == 0 || least.color) && surplus.color;
     }
 
-    struct reduction reduction = {1, least.color && source->most.gray && !source->space};
+    struct reduction reduction = {
+        .shrink = 1,
+        .gray = least.color && source->most.gray && !source->space,
+        .rough = source->most.rough && least.shrinkage >= ROUGH_SHRINKAGE,
+    };
     while (reduction.shrink < source->most.shrink &&
            scale_suffices(0.5 / reduction.shrink, least.shrinkage))
         reduction.shrink *= 2;

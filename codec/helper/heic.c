@@ -163,8 +163,7 @@ static bool decode_any(const struct reading *reading, const struct heic *heic, s
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
-    (void)reduction;
-    if (pages[0].channels == 3 && hevc_decode(reading, pages[0]))
+    if (pages[0].channels == 3 && hevc_decode(reading, reduction, pages[0]))
         return true;
     struct heic heic;
     const bool ok =

@@ -21,7 +21,7 @@ struct sheet {
 struct grid {
     struct bytes file;
     uint32_t id;
-    bool is_one_picture;
+    bool is_one_picture, rough;
     struct sheet sheet;
     int columns, count, tile_width, tile_height;
     int threads_per_tile; /* Or 0, to decode on the thread that takes it. */
@@ -216,6 +216,9 @@ static bool decode_tile(const struct grid *grid, int index)
     de265_decoder_context *decoder = read_tile(grid, index, &item) ? de265_new_decoder() : NULL;
     if (!decoder)
         return false;
+    /* A still is predicted from unfiltered samples, so leaving these out starts no drift. */
+    de265_set_parameter_bool(decoder, DE265_DECODER_PARAM_DISABLE_DEBLOCKING, grid->rough);
+    de265_set_parameter_bool(decoder, DE265_DECODER_PARAM_DISABLE_SAO, grid->rough);
     bool ok = (grid->threads_per_tile == 0 ||
                de265_start_worker_threads(decoder, grid->threads_per_tile) == DE265_OK) &&
               push_item(decoder, &item);
@@ -260,7 +263,7 @@ static bool measure_tiles(struct grid *grid, struct bytes layout)
            divide_up(grid->sheet.height, grid->tile_height) == rows;
 }
 
-bool hevc_decode(const struct reading *reading, struct image image)
+bool hevc_decode(const struct reading *reading, struct reduction reduction, struct image image)
 {
     const struct bytes file = reading->file;
     const uint32_t id = item_primary(file);
@@ -271,6 +274,7 @@ bool hevc_decode(const struct reading *reading, struct image image)
         .file = file,
         .id = id,
         .is_one_picture = has(&item, "hvcC"),
+        .rough = reduction.rough,
         .sheet = {image.pixels, 3, (ptrdiff_t)image.stride, image.width, image.height}};
     if (reading->options->autorotate)
         undo_turns(&item, &grid.sheet);

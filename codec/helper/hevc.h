@@ -8,4 +8,4 @@
  * Fills an RGB image from the primary item, which is one picture or a grid. False for any other
  * kind and for any fault in the file: libheif has the last word on those.
  */
-bool hevc_decode(const struct reading *reading, struct image image);
+bool hevc_decode(const struct reading *reading, struct reduction reduction, struct image image);

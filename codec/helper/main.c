@@ -77,7 +77,7 @@ static bool receive_order(struct order *order, struct area *area)
 }
 
 /* NULL on failure. */
-static struct image *decode(const struct reading *reading, const struct header *header,
+static struct image *decode(const struct reading *reading, const struct header *header, bool rough,
                             struct area area)
 {
     struct image *pages =
@@ -88,8 +88,9 @@ static struct image *decode(const struct reading *reading, const struct header *
         pages[i] = image_at(next, shape);
         next += shape_bytes(shape);
     }
-    return pages && readers[reading->format]->decode(reading, header, NO_REDUCTION, pages) ? pages
-                                                                                           : NULL;
+    const struct reduction reduction = {.shrink = 1, .rough = rough};
+    return pages && readers[reading->format]->decode(reading, header, reduction, pages) ? pages
+                                                                                        : NULL;
 }
 
 /* A complaint is no part of the header, so it is left for the order that asks for the pixels. */
@@ -97,7 +98,7 @@ static bool decode_unasked(struct reading reading, const struct header *header, 
 {
     reading.warnings = &(struct warnings){0};
     reading.error = &(struct error){0};
-    return decode(&reading, header, area) && reading.warnings->count == 0;
+    return decode(&reading, header, false, area) && reading.warnings->count == 0;
 }
 
 /* In one piece, so that the daemon wakes once. */
@@ -143,7 +144,7 @@ static bool answer(const struct order *order, struct area area, struct pool *poo
     }
 
     header->page_count = order->page_count;
-    const struct image *pages = decode(&reading, header, area);
+    const struct image *pages = decode(&reading, header, order->rough, area);
     bool ok = say(&report, sizeof report);
     for (int i = 0; ok && pages && !order_is_shared(order) && i < header->page_count; i++)
         ok = say(pages[i].pixels, image_bytes(pages[i]));

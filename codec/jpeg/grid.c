@@ -23,7 +23,8 @@ struct scaling scaling_of(const struct jpeg_scan *scan, int shrink)
     const int across = chroma_fits ? 1 : scan->luma_across;
     const int down = chroma_fits ? 1 : scan->luma_down;
     const int chroma_size = (chroma_fits ? 16 : 8) / shrink;
-    const struct shape luma = shape_reduced(scan->shape, (struct reduction){shrink, true});
+    const struct shape luma =
+        shape_reduced(scan->shape, (struct reduction){.shrink = shrink, .gray = true});
     const struct shape chroma = {divide_up(luma.width, across), divide_up(luma.height, down), 1};
     return (struct scaling){
         .planes = {luma, chroma, chroma},

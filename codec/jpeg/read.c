@@ -210,7 +210,7 @@ static bool describe(struct decoder *decoder, struct header *header)
         return false;
     header->exif = decoder->exif;
     header->xmp = decoder->xmp;
-    header->most = (struct reduction){8, jpeg->jpeg_color_space == JCS_YCbCr};
+    header->most = (struct reduction){.shrink = 8, .gray = jpeg->jpeg_color_space == JCS_YCbCr};
     if (jpeg_has_multiple_scans(jpeg))
         for (int i = 0; i < jpeg->num_components; i++)
             header->decoder_bytes += sizeof(JBLOCK) * jpeg->comp_info[i].width_in_blocks *

@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from harness import psnr
+from harness import largest_difference, psnr, scene
 from image_files import decoded, exif, heic
 from PIL import Image
 
@@ -46,3 +46,16 @@ def test_ten_bits(server):
 
 def test_an_odd_size_is_cropped(server):
     assert_as_in_libheif(server, heic(smooth(321, 191)))
+
+
+@pytest.mark.parametrize("tile_size", [0, 256])
+def test_only_a_strong_shrink_goes_without_the_block_filters(rasterd, tile_size):
+    file = heic(Image.fromarray(scene(768, 512)), quality=50, tile_size=tile_size)
+    whole = decoded(rasterd, file).pixels
+
+    def from_both(width):
+        return [rasterd.post("resize", x, width=width, format="png").pixels for x in (file, whole)]
+
+    assert largest_difference(*from_both(260)) == 0
+    direct, exact = from_both(250)
+    assert largest_difference(direct, exact) > 0 and psnr(direct, exact) > 45
