@@ -41,6 +41,11 @@ def thumbnail(kind: str, side: int = 512, format: str = "jpeg") -> Cell:
     return Cell(kind, fit_route(side, format), peers.fitters(side, format))
 
 
+def from_heic(kind: str, side: int) -> Cell:
+    peer = partial(peers.pillow_fit_heic, side=side)
+    return Cell(kind, fit_route(side, "jpeg"), {"Pillow": peer})
+
+
 def beside_vips(kind: str, route: str, side: int, suffix: str, **options: str) -> Cell:
     def vips(files: Sequence[bytes]) -> list[bytes]:
         image = pyvips.Image.thumbnail_buffer(files[0], side, **options)
@@ -157,9 +162,7 @@ INPUTS = {
     **{kind: thumbnail(kind) for kind in ["noise", "scan", "line-art", "screenshot", "palette"]},
     **{kind: thumbnail(kind) for kind in ["gif", "webp", "webp-lossless", "avif", "tiff"]},
     **{kind: thumbnail(kind) for kind in ["bmp", "tga", "pnm"]},
-    "heic": Cell(
-        "heic", fit_route(512, "jpeg"), {"Pillow": partial(peers.pillow_fit_heic, side=512)}
-    ),
+    "heic": from_heic("heic", 512),
     "png": thumbnail("png"),
     "alpha": thumbnail("alpha", format="png"),
     "animation": beside_vips(
@@ -241,12 +244,16 @@ OPERATIONS = {
 
 SIZES = {
     "png-64": thumbnail("icon", 32, "png"),
-    "jpeg-64": thumbnail("jpeg-64", 32),
-    "webp-64": thumbnail("webp-64", 32),
-    "tiff-64": thumbnail("tiff-64", 32),
+    **{
+        f"{name}-64": thumbnail(f"{name}-64", 32)
+        for name in ["jpeg", "webp", "avif", "gif", "tiff", "bmp", "tga", "pnm"]
+    },
+    "heic-64": from_heic("heic-64", 32),
+    **{f"64-to-{name}": thumbnail("jpeg-64", 32, name) for name in ["webp", "avif", "gif", "bmp"]},
     "jpeg-128": thumbnail("jpeg-128", 64),
     "jpeg-256": thumbnail("jpeg-256", 128),
     "png-256": thumbnail("png-256", 128, "png"),
+    "heic-to-1024": from_heic("heic", 1024),
     "jpeg-12mp": thumbnail("large", 1024),
     "png-12mp": thumbnail("png-12mp", 1024),
     "jpeg-100mp": thumbnail("panorama", 2048),
