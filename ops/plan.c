@@ -211,8 +211,7 @@ struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct wa
     plan->reduction = source_reduction(recipe);
     if (!plan_all(plan, pool, NULL, error))
         return NULL;
-    /* An operation that looks at the picture must see its colours, even if a later one drops them.
-     */
+    /* An operation that looks at the picture needs its colours, even if a later one drops them. */
     if (state->planner.needs_picture && plan->reduction.gray) {
         plan->reduction.gray = false;
         if (!plan_all(plan, pool, NULL, error))

@@ -129,8 +129,7 @@ static bool probe(const struct reading *reading, struct header *header)
     return ok;
 }
 
-/* Converts the rows from `top` on, with those around them, into `rgb`, and copies what is visible.
- */
+/* Converts the rows from `top` on, with their neighbours, into `rgb`; copies what is visible. */
 static avifResult convert_band(const avifImage *image, int top, avifImage *view, avifRGBImage rgb,
                                struct image to)
 {

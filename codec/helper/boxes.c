@@ -126,8 +126,7 @@ uint32_t item_part(struct bytes file, uint32_t id, uint32_t index)
     return 0;
 }
 
-/* An edit list may ask to be repeated for as long as the track lasts. Without one, browsers loop.
- */
+/* An edit list may repeat for as long as the track lasts. Without one, browsers loop. */
 uint64_t track_plays(struct bytes file)
 {
     const struct bytes track = box_find(box_find(file, "moov"), "trak");

@@ -1,5 +1,4 @@
-/* The pictures of a HEIC file, straight from libde265. libheif takes as long again to place them.
- */
+/* A HEIC file's pictures, straight from libde265. libheif is slow to place them. */
 #pragma once
 
 #include "codec/reader.h"

@@ -1,5 +1,4 @@
-/* The compression of GIF and TIFF. Their libraries undo it a byte at a time; this copies strings.
- */
+/* The compression of GIF and TIFF. Their libraries undo it by bytes; this copies strings. */
 #pragma once
 
 #include "image/buffer.h"
