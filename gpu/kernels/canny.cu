@@ -68,7 +68,7 @@ DEVICE void list_share(const list<CAPACITY> *list, Visit visit)
 
 /*
  * A pixel's number in the image's sets is its slot, shuffled. In reading order, an edge across many
- * tiles would make one long chain of links.
+ * tiles would make one long chain of links, for each of its pixels to walk.
  */
 static constexpr uint32_t SHUFFLE = 0x9e3779b1, UNSHUFFLE = 0x0e8b2f51;
 static_assert(SHUFFLE * UNSHUFFLE == 1);
@@ -224,16 +224,11 @@ DEVICE void unite_junction(struct tile_sets *sets, int junction)
                           sets_read(&sets->parents[neighbor]));
 }
 
-DEVICE uint32_t tile_root(struct tile_sets *sets, int place)
-{
-    return sets_root<tile_slot>(sets->parents, place, sets->parents[place]);
-}
-
 /* A weak pixel whose set is neither strong nor on the rim keeps MARK_NONE. */
-DEVICE void settle_in_tile(struct tile_sets *sets, int place, struct image target, int left,
+DEVICE void settle_in_tile(const struct tile_sets *sets, int place, struct image target, int left,
                            int top, uint32_t *parents)
 {
-    const uint32_t root = tile_root(sets, place);
+    const uint32_t root = sets_root<tile_slot>(sets->parents, sets->parents[place]);
     if (root >= INNER)
         return;
     const int x = left + place % PITCH, y = top - 1 + place / PITCH;
@@ -264,7 +259,7 @@ classify_kernel(CONSTANT struct step step)
         classify_stack<APERTURE, STACK>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
 
     list_share(&sets.weak, [&](int place) { link_pixel(&sets, place); });
-    list_share(&sets.weak, [&](int place) { tile_root(&sets, place); });
+    list_share(&sets.weak, [&](int place) { sets_shorten<tile_slot>(sets.parents, place); });
     list_share(&sets.junctions, [&](int junction) { unite_junction(&sets, junction); });
     list_share(&sets.weak, [&](int place) {
         settle_in_tile(&sets, place, step.target, left, top, (uint32_t *)step.scratch);
@@ -314,12 +309,12 @@ KERNEL(SEAM_THREADS) seam_kernel(struct image marks, uint32_t *parents)
         sets_unite<image_slot>(parents, own.set, beyond[2].set);
 }
 
-DEVICE void settle_pixel(struct image marks, uint32_t *parents, int x, int y)
+DEVICE void settle_pixel(struct image marks, const uint32_t *parents, int x, int y)
 {
     const struct marked own = marked_at(marks, parents, x, y);
     if (own.mark != MARK_OPEN)
         return;
-    const uint32_t root = sets_root<image_slot>(parents, image_member(marks, x, y), own.set);
+    const uint32_t root = sets_root<image_slot>(parents, own.set);
     image_row(marks, y)[x] = root == STRONG_SET ? MARK_EDGE : MARK_NONE;
 }
 

@@ -28,18 +28,26 @@ DEVICE uint32_t sets_read(const volatile uint32_t *link)
 }
 
 /*
- * For when nothing is being united. The member's link follows the walk, so if every member walks
- * at once, the steps double in length.
+ * Links a member straight to its root, when nothing is being united. The link follows the walk, so
+ * if every member walks at once, the steps double in length.
  */
-template <uint32_t SLOT(uint32_t)>
-DEVICE uint32_t sets_root(uint32_t *parents, uint32_t member, uint32_t parent)
+template <uint32_t SLOT(uint32_t)> DEVICE void sets_shorten(uint32_t *parents, uint32_t member)
 {
-    while (parent != 0) {
+    uint32_t *link = &parents[SLOT(member)];
+    for (uint32_t parent = *link; parent != 0;) {
         const uint32_t next = sets_read(&parents[SLOT(parent)]);
         if (next == parent)
-            break;
+            return;
         parent = next;
-        atomicMin(&parents[SLOT(member)], parent);
+        atomicMin(link, parent);
     }
-    return parent;
+}
+
+/* For when no link changes any more. */
+template <uint32_t SLOT(uint32_t)>
+DEVICE uint32_t sets_root(const uint32_t *parents, uint32_t member)
+{
+    while (member != 0 && parents[SLOT(member)] != member)
+        member = parents[SLOT(member)];
+    return member;
 }
