@@ -125,13 +125,11 @@ def soak(rig: Rig) -> None:
         report.row("GPU", *peaks[:, 1])
         level = bool(np.all(peaks[5:].max(axis=0) <= 1.1 * peaks[:5].max(axis=0)))
         right = outcome.verdicts()["right"]
-        judge(
-            rig,
-            "soak",
-            level and right == requests,
-            f"{right:,} of {requests:,} requests had their right reply, in"
-            f" {outcome.seconds:.0f} s.",
-        )
+        sent = len(outcome.requests)
+        text = f"{right:,} of {sent:,} requests had their right reply, in {outcome.seconds:.0f} s."
+        if sent < requests:
+            text += f" --soak-seconds ran out before all {requests:,} were sent."
+        judge(rig, "soak", level and right == requests, text)
 
 
 def oversized_requests(photo: bytes) -> dict[str, tuple[str, bytes, dict[str, str]]]:
