@@ -13,6 +13,7 @@
 
 #include "cpu/pairs.h"
 #include "cpu/planes.h"
+#include "image/layout.h"
 
 enum {
     STRIP_SAMPLES = 1536,
@@ -249,15 +250,7 @@ static void place_strip(struct strip *strip, int left)
     strip->first_line = strip->line_count = 0;
 }
 
-/* Takes `count` int16 from the room, or with none only adds up its size. */
-static void *carve(uint8_t *room, size_t *used, size_t count)
-{
-    const size_t offset = *used;
-    *used += align_up(count * sizeof(int16_t), CACHE_LINE);
-    return room ? room + offset : NULL;
-}
-
-static size_t lay_out(struct strip *strip, uint8_t *room)
+static size_t lay_out(struct strip *strip, struct layout *layout)
 {
     const size_t width = (size_t)strip->width, channels = (size_t)strip->channels;
     const size_t samples = align_up(align_up(width, COLUMN_SLICE) * channels, LANES);
@@ -267,24 +260,24 @@ static size_t lay_out(struct strip *strip, uint8_t *room)
     strip->result_stride = samples | LANES;
     strip->line_capacity = strip->down.taps.count + 2 * LANES;
 
-    size_t used = 0;
-    strip->across_taps = carve(room, &used, width * sizeof(struct pair_taps) / sizeof(int16_t));
-    strip->across_weights = carve(room, &used, width * axis_room(&strip->across));
-    strip->down_weights = carve(room, &used, BATCH * axis_room(&strip->down));
-    strip->last_row = carve(room, &used, inputs / 2 + 1);
-    strip->column_lines = carve(room, &used, inputs * LANES);
-    strip->band = carve(room, &used, COLUMN_SLICE * channels * LANES);
-    strip->row_lines = carve(room, &used, (size_t)strip->line_capacity * strip->line_stride);
-    strip->results = carve(room, &used, BATCH * strip->result_stride);
-    return used;
+    const size_t word = sizeof(int16_t);
+    strip->across_taps = layout_add(layout, width * sizeof(struct pair_taps));
+    strip->across_weights = layout_add(layout, word * width * axis_room(&strip->across));
+    strip->down_weights = layout_add(layout, word * BATCH * axis_room(&strip->down));
+    strip->last_row = layout_add(layout, word * (inputs / 2 + 1));
+    strip->column_lines = layout_add(layout, word * inputs * LANES);
+    strip->band = layout_add(layout, word * COLUMN_SLICE * channels * LANES);
+    strip->row_lines = layout_add(layout, word * (size_t)strip->line_capacity * strip->line_stride);
+    strip->results = layout_add(layout, word * BATCH * strip->result_stride);
+    return layout->size;
 }
 
 static bool make_strip(struct cpu_lane *lane, struct strip *strip)
 {
-    uint8_t *room = cpu_room(lane, lay_out(strip, NULL));
+    uint8_t *room = cpu_room(lane, lay_out(strip, &(struct layout){0}));
     if (!room)
         return false;
-    lay_out(strip, room);
+    lay_out(strip, &(struct layout){.base = room});
     const struct image source = strip->step->source;
     memcpy(strip->last_row, image_pixel(source, strip->first_column, source.height - 1),
            (size_t)strip->columns * (size_t)strip->channels);
