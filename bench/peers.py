@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from multiprocessing.pool import Pool
 
 import cv2
@@ -92,10 +92,15 @@ def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[
     return [encode(small, format, quality=QUALITY)]
 
 
-def pillow_fit_heic(files: Sequence[bytes], side: int) -> list[bytes]:
+@cache
+def let_pillow_read_heic() -> None:
     import pillow_heif
 
     pillow_heif.register_heif_opener(decode_threads=1)
+
+
+def pillow_fit_heic(files: Sequence[bytes], side: int) -> list[bytes]:
+    let_pillow_read_heic()
     return pillow_fit(files, side)
 
 
