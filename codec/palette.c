@@ -103,8 +103,7 @@ VECTORIZED static struct box measure_box(struct color *colors, int count)
     return box;
 }
 
-/* Keeps the colours below the mean, and returns a box of the others. A branch would be guessed
- * wrong. */
+/* Keeps the colours below the mean, and returns the others. A branch would be guessed wrong. */
 static struct box split_box(struct box *box)
 {
     struct color *colors = box->colors;

@@ -47,8 +47,8 @@ static bool decompress(TIFF *tiff, struct bytes data, uint8_t *to, size_t size)
         short_field(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
         return false;
     switch (short_field(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)) {
-    case COMPRESSION_LZW: /* It starts by clearing the table, unless its bits are in the old order.
-                           */
+    case COMPRESSION_LZW:
+        /* It starts by clearing the table, unless its bits are in the old order. */
         return data.data[0] == 0x80 && lzw_decode_tiff(data, to, size) == size;
     case COMPRESSION_ADOBE_DEFLATE:
     case COMPRESSION_DEFLATE:
