@@ -35,7 +35,6 @@ EXTRA_DIST = CHANGELOG.md Containerfile LICENSE README.md \
 include image/Makefile.inc
 include ops/Makefile.inc
 include codec/Makefile.inc
-include codec/jpeg/Makefile.inc
 include cpu/Makefile.inc
 include gpu/Makefile.inc
 include engine/Makefile.inc

@@ -1,31 +1,31 @@
 librasterd_a_SOURCES += \
 	api/assets.h \
-	api/bundle.c api/bundle.h \
-	api/catalog.c api/catalog.h \
-	api/chain.c api/chain.h \
-	api/connection.c api/connection.h \
-	api/cors.c api/cors.h \
-	api/exchange.c api/exchange.h \
-	api/fields.c api/fields.h \
-	api/form.c api/form.h \
-	api/imaginary.c api/imaginary.h \
-	api/inbox.c api/inbox.h \
+	api/describe/catalog.c api/describe/catalog.h \
+	api/describe/metrics.c api/describe/metrics.h \
+	api/describe/openapi.c api/describe/openapi.h \
+	api/describe/status.c api/describe/status.h \
+	api/http/connection.c api/http/connection.h \
+	api/http/cors.c api/http/cors.h \
+	api/http/exchange.c api/http/exchange.h \
+	api/http/inbox.c api/http/inbox.h \
+	api/http/loop.c api/http/loop.h \
+	api/http/server.c api/http/server.h \
+	api/http/text_file.c api/http/text_file.h \
+	api/http/tokens.c api/http/tokens.h \
 	api/json.c api/json.h \
-	api/loop.c api/loop.h \
-	api/metrics.c api/metrics.h \
 	api/names.c api/names.h \
-	api/openapi.c api/openapi.h \
-	api/options.c api/options.h \
-	api/outcome.c api/outcome.h \
-	api/reply.c api/reply.h \
-	api/report.c api/report.h \
-	api/request.c api/request.h \
+	api/reply/bundle.c api/reply/bundle.h \
+	api/reply/outcome.c api/reply/outcome.h \
+	api/reply/reply.c api/reply/reply.h \
+	api/reply/report.c api/reply/report.h \
+	api/request/chain.c api/request/chain.h \
+	api/request/fields.c api/request/fields.h \
+	api/request/form.c api/request/form.h \
+	api/request/imaginary.c api/request/imaginary.h \
+	api/request/options.c api/request/options.h \
+	api/request/request.c api/request/request.h \
 	api/routes.c api/routes.h \
-	api/server.c api/server.h \
-	api/service.h \
-	api/status.c api/status.h \
-	api/text_file.c api/text_file.h \
-	api/tokens.c api/tokens.h
+	api/service.h
 
 api_assets = api/assets/openapi.json api/assets/page.css api/assets/page.html api/assets/page.js
 EXTRA_DIST += $(api_assets)

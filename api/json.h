@@ -4,7 +4,7 @@
 #include <cJSON.h>
 #include <glib.h>
 
-#include "api/fields.h"
+#include "api/request/fields.h"
 
 /* `what` names the text in an error. The caller deletes the result. */
 cJSON *json_parse(const char *text, const char *what, struct error *error);

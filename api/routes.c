@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "api/assets.h"
-#include "api/catalog.h"
-#include "api/chain.h"
-#include "api/imaginary.h"
+#include "api/describe/catalog.h"
+#include "api/describe/openapi.h"
+#include "api/describe/status.h"
 #include "api/names.h"
-#include "api/openapi.h"
-#include "api/status.h"
+#include "api/request/chain.h"
+#include "api/request/imaginary.h"
 
 static const char JSON[] = "application/json";
 static const char HEALTHY[] = "{\"status\":\"ok\"}\n";

@@ -1,7 +1,7 @@
 /* The table of routes. It drives dispatch and the OpenAPI description. */
 #pragma once
 
-#include "api/request.h"
+#include "api/request/request.h"
 #include "api/service.h"
 
 #define OPERATION_PREFIX "/v1/"

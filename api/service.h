@@ -1,8 +1,8 @@
 /* What all of a server's threads share. */
 #pragma once
 
-#include "api/metrics.h"
-#include "api/server.h"
+#include "api/describe/metrics.h"
+#include "api/http/server.h"
 
 struct service {
     struct server_settings settings;

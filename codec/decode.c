@@ -1,7 +1,7 @@
 /* Reading, as far as it is the same for every format. */
-#include "codec/helpers.h"
-#include "codec/metadata.h"
-#include "codec/samples.h"
+#include "codec/color/samples.h"
+#include "codec/metadata/metadata.h"
+#include "codec/sandbox/pool.h"
 #include "codec/sniff.h"
 
 static const struct reader *reader_for(enum format format)

@@ -1,7 +1,7 @@
 /* Writing, as far as it is the same for every format. */
 #include <limits.h>
 
-#include "codec/pixels.h"
+#include "codec/common/pixels.h"
 #include "codec/writer.h"
 #include "config.h"
 

@@ -24,10 +24,10 @@ static bool check_size(const struct reading *reading, struct shape shape, uint64
                          " pixels in all, and the limit is %" PRIu64
                          " (max_pixels); frames=first reads only one",
                          shape.width, shape.height, shape_pixels(shape) + earlier_pixels, limit);
-    if (max_int(shape.width, shape.height) > MAX_SIDE)
+    if (max_int(shape.width, shape.height) > MAX_STORED_SIDE)
         return error_set(reading->error, ERROR_TOO_LARGE,
                          "the image is %dx%d, and the limit for a side is %d", shape.width,
-                         shape.height, MAX_SIDE);
+                         shape.height, MAX_STORED_SIDE);
     return true;
 }
 

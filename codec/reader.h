@@ -6,15 +6,15 @@
 
 #include "codec/binary.h"
 #include "codec/codec.h"
-#include "codec/pixels.h"
+#include "codec/common/pixels.h"
 
 enum {
     MAX_PAGES = 10000,
     MAX_PLAYS = 65535,
     MAX_SPARE_CORES = 7,
-    MAX_DELAY_MS = 655350,   /* The longest that GIF holds. */
-    MAX_SIDE = 1 << 24,      /* Keeps a row's bytes well inside an int. */
-    MAX_TAG_BYTES = 16 << 20 /* Of a profile, EXIF or XMP. */
+    MAX_DELAY_MS = 655350,     /* The longest that GIF holds. */
+    MAX_STORED_SIDE = 1 << 24, /* Keeps a row's bytes well inside an int. */
+    MAX_TAG_BYTES = 16 << 20   /* Of a profile, EXIF or XMP. */
 };
 
 /* The flags are integers because a helper's claims arrive in these structs, bit for bit. */

@@ -4,9 +4,9 @@
 #include <gnutls/gnutls.h>
 #include <string.h>
 
-#include "api/cors.h"
-#include "api/text_file.h"
-#include "api/tokens.h"
+#include "api/http/cors.h"
+#include "api/http/text_file.h"
+#include "api/http/tokens.h"
 
 /* libmicrohttpd would only say that it cannot start. */
 static bool check_certificate(const char *certificate, const char *key, struct error *error)

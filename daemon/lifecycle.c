@@ -8,7 +8,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "api/tokens.h"
+#include "api/http/tokens.h"
 #include "config.h"
 #include "daemon/log.h"
 #include "image/clock.h"

@@ -1,7 +1,7 @@
 /* Lines of key=value pairs on standard error. No caller ever waits for the write. */
 #pragma once
 
-#include "api/server.h"
+#include "api/http/server.h"
 
 enum log_level {
     LOG_DEBUG,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/options.h"
+#include "api/request/options.h"
 #include "daemon/help.h"
 #include "daemon/settings.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/names.h"
-#include "api/options.h"
+#include "api/request/options.h"
 #include "daemon/log.h"
 #include "ops/font.h"
 

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "api/server.h"
+#include "api/http/server.h"
 
 enum auth {
     AUTH_AUTO,

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/http/text_file.h"
 #include "api/names.h"
-#include "api/text_file.h"
 
 static const char VARIABLE_PREFIX[] = "RASTERD_";
 

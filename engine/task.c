@@ -86,7 +86,7 @@ static bool plan_frames(struct task *task, uint64_t max_pixels, struct font *fon
     }
 
     struct source overlay;
-    struct recipe recipe = {
+    struct plan_input input = {
         .trunk = request->trunk,
         .background = request->background,
         .branches = branches,
@@ -97,7 +97,7 @@ static bool plan_frames(struct task *task, uint64_t max_pixels, struct font *fon
     };
     if (task->overlay.frame_count > 0) {
         overlay = source_of(&task->overlay, 0);
-        recipe.overlay = &overlay;
+        input.overlay = &overlay;
     }
 
     task->plans = pool_alloc(&job->pool, picture->frame_count * sizeof(struct plan *), &job->error);
@@ -111,11 +111,11 @@ static bool plan_frames(struct task *task, uint64_t max_pixels, struct font *fon
         }
         if (i > 0 && !may_plan_more(job, job->pool.size - unplanned_bytes))
             return false;
-        recipe.image = source_of(picture, i);
+        input.image = source_of(picture, i);
         /* One call decodes all frames, so they cannot each have a reduction of their own. */
         if (picture->frame_count > 1)
-            recipe.image.most = (struct reduction){.shrink = 1};
-        task->plans[i] = plan_make(&recipe, &job->pool, &job->warnings, &job->error);
+            input.image.most = (struct reduction){.shrink = 1};
+        task->plans[i] = plan_make(&input, &job->pool, &job->warnings, &job->error);
         if (!task->plans[i])
             return false;
     }

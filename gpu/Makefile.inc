@@ -2,22 +2,22 @@
 librasterd_a_SOURCES += \
 	gpu/gpu.h \
 	gpu/intrinsics.h \
-	gpu/jpeg/decoding.c gpu/jpeg/decoding.h \
-	gpu/jpeg/encoding.c gpu/jpeg/encoding.h \
-	gpu/jpeg/patch.h \
-	gpu/jpeg/piece.h \
-	gpu/jpeg/reconstruct.h \
-	gpu/jpeg/strip.h \
-	gpu/jpeg/tile.h
+	gpu/codec/jpeg/decoding.c gpu/codec/jpeg/decoding.h \
+	gpu/codec/jpeg/encoding.c gpu/codec/jpeg/encoding.h \
+	gpu/codec/jpeg/patch.h \
+	gpu/codec/jpeg/piece.h \
+	gpu/codec/jpeg/reconstruct.h \
+	gpu/codec/jpeg/strip.h \
+	gpu/codec/jpeg/tile.h
 
 if HAVE_CUDA
 librasterd_a_SOURCES += \
 	gpu/device.c \
-	gpu/jpeg.c \
-	gpu/jpeg/chain.cuh \
-	gpu/jpeg/decode.cu \
-	gpu/jpeg/encode.cu \
-	gpu/jpeg/launch.h \
+	gpu/codec/jpeg/coders.c \
+	gpu/codec/jpeg/chain.cuh \
+	gpu/codec/jpeg/decode.cu \
+	gpu/codec/jpeg/encode.cu \
+	gpu/codec/jpeg/launch.h \
 	gpu/stream.c gpu/stream.h
 include gpu/kernels/Makefile.inc
 else
@@ -28,6 +28,6 @@ endif
 SUFFIXES = .cu
 .cu.o:
 	$(AM_V_GEN)$(NVCC) -I$(srcdir) $(AM_NVCCFLAGS) $(NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
-cuda_dependencies = $(wildcard gpu/*.d gpu/*/*.d bench/*.d)
+cuda_dependencies = $(wildcard gpu/*.d gpu/*/*.d gpu/*/*/*.d bench/*.d)
 -include $(cuda_dependencies)
 CLEANFILES += $(cuda_dependencies)

@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <stdlib.h>
 
-#include "gpu/jpeg/launch.h"
+#include "gpu/codec/jpeg/launch.h"
 #include "gpu/stream.h"
 
 /* Thirty 12 MP photos at once, and half of an 8 GB card. */

@@ -3,8 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "gpu/codec/jpeg/encoding.h"
 #include "gpu/gpu.h"
-#include "gpu/jpeg/encoding.h"
 
 enum {
     MAX_LAPS = 48, /* Between two waits. More cause a wait of their own. */
@@ -13,7 +13,7 @@ enum {
 /* Pinned, and written by kernels, so that no copy has to follow them. */
 struct mailbox {
     alignas(16) uint8_t jpeg[2 << 20];
-    struct encoded encoded;
+    struct jpeg_encoded encoded;
     int jpeg_rejected;
 };
 

@@ -12,7 +12,7 @@ librasterd_a_SOURCES += \
 	ops/param.c ops/param.h \
 	ops/plan.c ops/plan.h \
 	ops/planner.c ops/planner.h \
-	ops/program.c ops/program.h \
+	ops/step_list.c ops/step_list.h \
 	ops/scale.c ops/scale.h \
 	ops/smart.c ops/smart.h \
 	ops/source.c ops/source.h \

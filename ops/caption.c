@@ -43,12 +43,12 @@ static struct rect inked_part(struct planner *planner, const struct text_layout 
 
 bool caption_draw(struct planner *planner, const char *text, const struct value *values)
 {
-    struct font *font = planner->recipe->font;
+    struct font *font = planner->input->font;
     if (!font)
         return planner_refuse(planner, "this daemon has no font; see its setting 'font'");
     struct text_layout layout;
     if (!font_lay_out(font, text, values[SIZE].number, gravity_across(values[GRAVITY].integer),
-                      planner->program.pool, &layout, planner->error))
+                      planner->steps.pool, &layout, planner->error))
         return false;
     if (layout.missing)
         warnings_add(planner->warnings, "text: the font has no glyph for U+%04X", layout.missing);
@@ -66,7 +66,7 @@ bool caption_draw(struct planner *planner, const char *text, const struct value 
                          "the glyphs cover more than %d pixels; use less text or a smaller size",
                          MAX_DRAWN_PIXELS);
     struct place place;
-    void *pixels = program_table(&planner->program, shape_bytes(shape), &place);
+    void *pixels = steps_table(&planner->steps, shape_bytes(shape), &place);
     if (!pixels || !font_draw(font, &layout, image_at(pixels, shape), left, top, planner->error))
         return false;
     tint(image_at(pixels, shape), color);

@@ -11,14 +11,14 @@ bool compose_blend(struct planner *planner, struct layer overlay, int left, int 
     struct shape shape = layer_shape(&planner->image);
     if (color_channels(overlay.channels) > color_channels(shape.channels))
         shape.channels += 2;
-    if (!layer_settle(planner, &planner->image) || !layer_settle(planner, &overlay))
+    if (!layer_flush(planner, &planner->image) || !layer_flush(planner, &overlay))
         return false;
     struct step *step = layer_step(planner, &planner->image, STEP_BLEND, shape);
     if (!step)
         return false;
     step->blend = (struct blend){
         .left = left, .top = top, .mode = mode, .strength = (int)lround(strength * WEIGHT_ONE)};
-    return program_link_image(&planner->program, &step->blend.overlay, overlay.view);
+    return steps_link_image(&planner->steps, &step->blend.overlay, overlay.view);
 }
 
 bool compose_clear_hidden(struct planner *planner)
@@ -33,7 +33,7 @@ struct step *compose_gray_filter(struct planner *planner, enum step_kind kind)
 {
     if (!channels_have_alpha(planner->image.channels))
         return planner_filter(planner, kind);
-    if (!layer_settle(planner, &planner->image))
+    if (!layer_flush(planner, &planner->image))
         return NULL;
 
     struct layer gray = planner->image;

@@ -15,7 +15,7 @@ struct step *compose_gray_filter(struct planner *planner, enum step_kind kind);
 
 #define REGION_PARAM                                                                               \
     {                                                                                              \
-        .name = "region", .type = PARAM_NUMBERS, .min = -MAX_SIDE, .max = MAX_SIDE,                \
+        .name = "region", .type = PARAM_NUMBERS, .min = -MAX_STATED_SIDE, .max = MAX_STATED_SIDE,  \
         .max_count = 4,                                                                            \
         .help = "x,y,width,height of the only part to change, clipped to the image."               \
     }

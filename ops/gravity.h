@@ -23,7 +23,7 @@ bool rect_clip(struct rect *rect, struct shape shape);
 
 #define OFFSET_PARAM(axis, default_value, edge)                                                    \
     {                                                                                              \
-        .name = (axis), .type = PARAM_INTEGER, .min = -MAX_SIDE, .max = MAX_SIDE,                  \
+        .name = (axis), .type = PARAM_INTEGER, .min = -MAX_STATED_SIDE, .max = MAX_STATED_SIDE,    \
         .fallback = (default_value),                                                               \
         .help = "Pixels inward from the edge that gravity names, or from the " edge                \
                 " if gravity is not given."                                                        \

@@ -63,13 +63,13 @@ static bool add_map(struct planner *planner, const struct layer *layer, struct m
 {
     if (!planner_start_time(planner, !planner->timesheet.waiting))
         return false;
-    struct step *step = program_step(&planner->program, STEP_MAP, &layer->view, &target);
+    struct step *step = steps_add(&planner->steps, STEP_MAP, &layer->view, &target);
     if (!step)
         return false;
     step->map = map;
     for (int i = 0; i < map.stage_count; i++) {
         if (layer->tables[i].area == AREA_TABLES &&
-            !program_link(&planner->program, (void *)&step->map.stages[i].table, layer->tables[i]))
+            !steps_link(&planner->steps, (void *)&step->map.stages[i].table, layer->tables[i]))
             return false;
     }
     return true;
@@ -114,7 +114,7 @@ static bool settle_reduced(struct planner *planner, struct layer *layer)
     return true;
 }
 
-bool layer_settle(struct planner *planner, struct layer *layer)
+bool layer_flush(struct planner *planner, struct layer *layer)
 {
     if (layer->full.width)
         return settle_reduced(planner, layer);
@@ -135,7 +135,7 @@ struct step *layer_step(struct planner *planner, struct layer *layer, enum step_
 {
     assert(!layer->full.width);
     struct view view;
-    if (!layer_settle(planner, layer) || !planner_canvas(planner, target, &view))
+    if (!layer_flush(planner, layer) || !planner_canvas(planner, target, &view))
         return NULL;
     struct step *step = planner_step(planner, kind, &layer->view, &view);
     *layer = layer_of(view);
@@ -144,7 +144,7 @@ struct step *layer_step(struct planner *planner, struct layer *layer, enum step_
 
 struct map_stage *layer_stage(struct planner *planner, struct layer *layer, enum stage_kind kind)
 {
-    if (layer->pending.stage_count == MAX_STAGES && !layer_settle(planner, layer))
+    if (layer->pending.stage_count == MAX_STAGES && !layer_flush(planner, layer))
         return NULL;
     const int index = layer->pending.stage_count++;
     layer->tables[index] = (struct place){0};
@@ -157,7 +157,7 @@ void *layer_table_stage(struct planner *planner, struct layer *layer, enum stage
 {
     if (!layer_stage(planner, layer, kind))
         return NULL;
-    return program_table(&planner->program, size, &layer->tables[layer->pending.stage_count - 1]);
+    return steps_table(&planner->steps, size, &layer->tables[layer->pending.stage_count - 1]);
 }
 
 bool layer_gray(struct planner *planner, struct layer *layer)
@@ -184,12 +184,12 @@ bool layer_flatten(struct planner *planner, struct layer *layer, struct rgba col
 
 bool layer_levels(struct planner *planner, struct layer *layer, bool equalize)
 {
-    if (!layer_settle(planner, layer))
+    if (!layer_flush(planner, layer))
         return false;
     struct step *step = planner_step(planner, STEP_LEVELS, &layer->view, NULL);
     const enum stage_kind kind = layer->channels >= 3 ? STAGE_LUMA_TABLE : STAGE_TABLE;
     if (!step || !layer_table_stage(planner, layer, kind, 256))
         return false;
     step->levels.equalize = equalize;
-    return program_link(&planner->program, (void *)&step->levels.table, layer->tables[0]);
+    return steps_link(&planner->steps, (void *)&step->levels.table, layer->tables[0]);
 }

@@ -7,7 +7,7 @@
 
 /* What a plan keeps between its making and its runs. */
 struct plan_state {
-    struct recipe recipe;
+    struct plan_input input;
     struct source overlay;
     struct branch branches[MAX_OUTPUTS];
     struct warnings *warnings;
@@ -29,7 +29,7 @@ static bool plan_call(struct planner *planner, const struct call *call)
     const struct operation *operation = call->operation;
     planner->timesheet.current = operation->name;
     planner->copy.full.width = 0;
-    if (operation->needs_overlay && !planner->recipe->overlay)
+    if (operation->needs_overlay && !planner->input->overlay)
         return planner_refuse(planner, "send the second image as the multipart part 'overlay'");
     if (operation->ignores_color && !layer_gray(planner, &planner->image))
         return false;
@@ -46,9 +46,9 @@ static bool plan_chain(struct planner *planner, struct chain chain, struct fork 
                                 chain.calls[i].operation->name);
         if (i == 0 && fork && planner->copy.full.width) {
             fork->copies[fork->copy_count++] = planner->copy;
-            program_keep(&planner->program, planner->copy.view.place);
+            steps_keep(&planner->steps, planner->copy.view.place);
         }
-        program_release(&planner->program, planner->image.view.place);
+        steps_release(&planner->steps, planner->image.view.place);
     }
     return true;
 }
@@ -57,14 +57,14 @@ static bool plan_chain(struct planner *planner, struct chain chain, struct fork 
 static bool plan_result(struct planner *planner, struct view *result)
 {
     struct layer *image = &planner->image;
-    if (!layer_settle(planner, image))
+    if (!layer_flush(planner, image))
         return false;
     *result = image->view;
     if (image->cropped && !(planner_canvas(planner, layer_shape(image), result) &&
                             layer_paste(planner, image, *result, 0, 0)))
         return false;
-    program_keep(&planner->program, result->place);
-    program_release(&planner->program, result->place);
+    steps_keep(&planner->steps, result->place);
+    steps_release(&planner->steps, result->place);
     return !planner->timesheet.waiting || planner_start_time(planner, false);
 }
 
@@ -94,28 +94,28 @@ static int next_branch(const double *shrinkages, bool *planned, int count)
 
 static bool plan_branches(struct planner *planner, struct view *results)
 {
-    const struct recipe *recipe = planner->recipe;
-    const int count = recipe->branch_count;
+    const struct plan_input *input = planner->input;
+    const int count = input->branch_count;
     const bool size_is_bound = planner->size_is_bound;
     /* Shrinking in stages is as exact as shrinking in the decoder, so it is for the same files. */
-    const bool in_stages = count > 1 && recipe->image.most.shrink > 1 && !planner->needs_picture;
+    const bool in_stages = count > 1 && input->image.most.shrink > 1 && !planner->needs_picture;
 
     struct fork fork;
     fork.trunk = planner->image;
     fork.copy_count = 0;
     if (count > 1)
-        program_keep(&planner->program, fork.trunk.view.place);
+        steps_keep(&planner->steps, fork.trunk.view.place);
 
     double shrinkages[MAX_OUTPUTS];
     bool planned[MAX_OUTPUTS] = {0};
     for (int i = 0; i < count; i++)
         shrinkages[i] =
-            in_stages ? chain_surplus(recipe->branches[i].chain, layer_shape(&fork.trunk)).shrinkage
+            in_stages ? chain_surplus(input->branches[i].chain, layer_shape(&fork.trunk)).shrinkage
                       : 1;
 
     for (int done = 0; done < count; done++) {
         const int i = next_branch(shrinkages, planned, count);
-        const struct branch *branch = &recipe->branches[i];
+        const struct branch *branch = &input->branches[i];
         planner->image = fork_start(&fork, shrinkages[i]);
         planner->background = branch->background;
         planner->size_is_bound = size_is_bound;
@@ -128,87 +128,87 @@ static bool plan_branches(struct planner *planner, struct view *results)
 
 static bool plan_trunk(struct planner *planner, struct reduction reduction)
 {
-    const struct recipe *recipe = planner->recipe;
+    const struct plan_input *input = planner->input;
     const struct reduction whole = {.shrink = 1};
-    planner->background = recipe->background;
-    if (!source_layer(planner, &recipe->image, reduction, AREA_IMAGE, &planner->image) ||
-        (recipe->overlay &&
-         !source_layer(planner, recipe->overlay, whole, AREA_OVERLAY, &planner->overlay)) ||
-        !plan_chain(planner, recipe->trunk, NULL))
+    planner->background = input->background;
+    if (!source_layer(planner, &input->image, reduction, AREA_IMAGE, &planner->image) ||
+        (input->overlay &&
+         !source_layer(planner, input->overlay, whole, AREA_OVERLAY, &planner->overlay)) ||
+        !plan_chain(planner, input->trunk, NULL))
         return false;
     /* Otherwise each branch would repeat the pending stages. */
-    const bool shared = recipe->branch_count > 1 && recipe->trunk.count > 0;
+    const bool shared = input->branch_count > 1 && input->trunk.count > 0;
     return !shared || planner->image.pending.stage_count == 0 ||
-           layer_settle(planner, &planner->image);
+           layer_flush(planner, &planner->image);
 }
 
-/* With a `machine`, runs the steps as far as an operation asks to see their result. */
-static bool plan_all(struct plan *plan, struct pool *pool, struct machine *machine,
+/* With a `context`, runs the steps as far as an operation asks to see their result. */
+static bool plan_all(struct plan *plan, struct pool *pool, struct run_context *context,
                      struct error *error)
 {
     struct plan_state *state = plan->state;
     struct planner *planner = &state->planner;
-    *planner = (struct planner){.recipe = &state->recipe,
+    *planner = (struct planner){.input = &state->input,
                                 .warnings = state->warnings,
                                 .error = error,
-                                .program = {.pool = pool, .error = error},
+                                .steps = {.pool = pool, .error = error},
                                 .timesheet = {.times = plan->times},
-                                .machine = machine};
+                                .context = context};
     if (!plan_trunk(planner, plan->reduction) || !plan_branches(planner, state->results))
         return false;
     plan->time_count = planner->timesheet.count;
     return true;
 }
 
-static void keep_recipe(struct plan_state *state, const struct recipe *recipe)
+static void keep_input(struct plan_state *state, const struct plan_input *input)
 {
-    state->recipe = *recipe;
-    state->recipe.branches = state->branches;
-    for (int i = 0; i < recipe->branch_count; i++)
-        state->branches[i] = recipe->branches[i];
-    if (recipe->overlay) {
-        state->overlay = *recipe->overlay;
-        state->recipe.overlay = &state->overlay;
+    state->input = *input;
+    state->input.branches = state->branches;
+    for (int i = 0; i < input->branch_count; i++)
+        state->branches[i] = input->branches[i];
+    if (input->overlay) {
+        state->overlay = *input->overlay;
+        state->input.overlay = &state->overlay;
     }
 }
 
-static size_t most_times(const struct recipe *recipe)
+static size_t most_times(const struct plan_input *input)
 {
-    size_t count = 1 + (size_t)recipe->trunk.count;
-    for (int i = 0; i < recipe->branch_count; i++)
-        count += (size_t)recipe->branches[i].chain.count;
+    size_t count = 1 + (size_t)input->trunk.count;
+    for (int i = 0; i < input->branch_count; i++)
+        count += (size_t)input->branches[i].chain.count;
     return count;
 }
 
 static void size_workspace(struct plan *plan)
 {
     struct plan_state *state = plan->state;
-    const struct program *program = &state->planner.program;
-    state->block_bytes = program->block_bytes;
-    state->table_bytes = program->table_bytes;
+    const struct step_list *steps = &state->planner.steps;
+    state->block_bytes = steps->block_bytes;
+    state->table_bytes = steps->table_bytes;
     if (state->provisional) {
         /* Smaller images can still pack worse, and need longer tables. */
-        state->block_bytes += 2 * program->largest_block + (64 << 10);
-        state->table_bytes += program->table_bytes + (64 << 10);
+        state->block_bytes += 2 * steps->largest_block + (64 << 10);
+        state->table_bytes += steps->table_bytes + (64 << 10);
     }
     plan->workspace_bytes = state->block_bytes + align_up(state->table_bytes, BLOCK_ALIGNMENT);
 }
 
-struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct warnings *warnings,
+struct plan *plan_make(const struct plan_input *input, struct pool *pool, struct warnings *warnings,
                        struct error *error)
 {
     struct plan *plan = pool_alloc(pool, sizeof *plan, error);
     if (!plan)
         return NULL;
     plan->state = pool_alloc_raw(pool, sizeof *plan->state, error);
-    plan->times = pool_alloc(pool, most_times(recipe) * sizeof *plan->times, error);
+    plan->times = pool_alloc(pool, most_times(input) * sizeof *plan->times, error);
     if (!plan->state || !plan->times)
         return NULL;
 
     struct plan_state *state = plan->state;
-    keep_recipe(state, recipe);
+    keep_input(state, input);
     state->warnings = warnings;
-    plan->reduction = source_reduction(recipe);
+    plan->reduction = source_reduction(input);
     if (!plan_all(plan, pool, NULL, error))
         return NULL;
     /* An operation that looks at the picture needs its colours, even if a later one drops them. */
@@ -220,18 +220,18 @@ struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct wa
 
     state->provisional = state->planner.needs_picture;
     size_workspace(plan);
-    plan->work = program_work(&state->planner.program);
-    for (int i = 0; i < recipe->branch_count; i++)
+    plan->work = steps_work(&state->planner.steps);
+    for (int i = 0; i < input->branch_count; i++)
         plan->results[i] = state->results[i].shape;
     return plan;
 }
 
-static bool plan_with_picture(struct plan *plan, struct machine *machine, struct error *error)
+static bool plan_with_picture(struct plan *plan, struct run_context *context, struct error *error)
 {
     struct plan_state *state = plan->state;
-    if (!plan_all(plan, state->planner.program.pool, machine, error))
+    if (!plan_all(plan, state->planner.steps.pool, context, error))
         return false;
-    for (int i = 0; i < state->recipe.branch_count; i++) {
+    for (int i = 0; i < state->input.branch_count; i++) {
         const struct shape result = state->results[i].shape;
         if (result.width > plan->results[i].width || result.height > plan->results[i].height)
             return planner_outgrown(&state->planner);
@@ -240,11 +240,12 @@ static bool plan_with_picture(struct plan *plan, struct machine *machine, struct
     return !state->provisional;
 }
 
-static bool run_again(struct program *program, const struct machine *machine, struct error *error)
+static bool run_again(struct step_list *steps, const struct run_context *context,
+                      struct error *error)
 {
-    program->error = error;
-    program_rewind(program);
-    return program_run(program, machine);
+    steps->error = error;
+    steps_rewind(steps);
+    return steps_run(steps, context);
 }
 
 bool plan_run(struct plan *plan, struct lane *lane, void *workspace, struct image image,
@@ -252,7 +253,7 @@ bool plan_run(struct plan *plan, struct lane *lane, void *workspace, struct imag
               struct error *error)
 {
     struct plan_state *state = plan->state;
-    struct machine machine = {
+    struct run_context context = {
         .lane = lane,
         .feed = feed,
         .areas = {[AREA_IMAGE] = image.pixels,
@@ -262,10 +263,10 @@ bool plan_run(struct plan *plan, struct lane *lane, void *workspace, struct imag
         .block_bytes = state->block_bytes,
         .table_bytes = state->table_bytes};
 
-    if (!(state->provisional ? plan_with_picture(plan, &machine, error)
-                             : run_again(&state->planner.program, &machine, error)))
+    if (!(state->provisional ? plan_with_picture(plan, &context, error)
+                             : run_again(&state->planner.steps, &context, error)))
         return false;
-    for (int i = 0; i < state->recipe.branch_count; i++)
-        results[i] = machine_image(&machine, state->results[i]);
+    for (int i = 0; i < state->input.branch_count; i++)
+        results[i] = context_image(&context, state->results[i]);
     return true;
 }

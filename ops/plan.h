@@ -25,7 +25,7 @@ struct branch {
     struct value background; /* A colour, if given. */
 };
 
-struct recipe {
+struct plan_input {
     struct source image;
     const struct source *overlay; /* Or NULL. */
     struct chain trunk;           /* Runs once, before every branch. */
@@ -60,8 +60,8 @@ struct frame_feed {
     struct image (*deliver)(const struct frame_feed *feed, int frame);
 };
 
-/* The plan lives in `pool`, and borrows `warnings` and `recipe`'s chains and colour spaces. */
-struct plan *plan_make(const struct recipe *recipe, struct pool *pool, struct warnings *warnings,
+/* The plan lives in `pool`, and borrows `warnings` and `input`'s chains and colour spaces. */
+struct plan *plan_make(const struct plan_input *input, struct pool *pool, struct warnings *warnings,
                        struct error *error);
 
 /*

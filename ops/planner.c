@@ -13,7 +13,7 @@ enum {
 
 bool planner_check_size(struct planner *planner, double width, double height)
 {
-    const uint64_t limit = planner->recipe->max_pixels;
+    const uint64_t limit = planner->input->max_pixels;
     if (width * height > (double)limit)
         return error_set(planner->error, ERROR_TOO_LARGE,
                          "an image of %.0fx%.0f would have %.0f pixels; max_pixels is %" PRIu64,
@@ -30,7 +30,7 @@ bool planner_canvas(struct planner *planner, struct shape shape, struct view *vi
 {
     if (!planner_check_size(planner, shape.width, shape.height))
         return false;
-    *view = program_image(&planner->program, shape);
+    *view = steps_image(&planner->steps, shape);
     return true;
 }
 
@@ -39,7 +39,7 @@ struct step *planner_step(struct planner *planner, enum step_kind kind, const st
 {
     if (!planner_start_time(planner, true))
         return NULL;
-    return program_step(&planner->program, kind, source, target);
+    return steps_add(&planner->steps, kind, source, target);
 }
 
 struct step *planner_filter(struct planner *planner, enum step_kind kind)
@@ -57,7 +57,7 @@ bool planner_square(struct planner *planner, enum step_kind kind, int radius)
 
 void *planner_table(struct planner *planner, void *pointer, size_t size)
 {
-    return program_link_table(&planner->program, pointer, size);
+    return steps_link_table(&planner->steps, pointer, size);
 }
 
 bool planner_outgrown(struct planner *planner)
@@ -69,41 +69,41 @@ bool planner_outgrown(struct planner *planner)
 
 bool planner_catch_up(struct planner *planner)
 {
-    const struct machine *machine = planner->machine;
-    if (planner->program.block_bytes > machine->block_bytes ||
-        planner->program.table_bytes > machine->table_bytes)
+    const struct run_context *context = planner->context;
+    if (planner->steps.block_bytes > context->block_bytes ||
+        planner->steps.table_bytes > context->table_bytes)
         return planner_outgrown(planner);
-    return program_run(&planner->program, machine);
+    return steps_run(&planner->steps, context);
 }
 
 bool planner_read(struct planner *planner, struct place place, size_t size, const void **data)
 {
     planner->needs_picture = true;
     *data = NULL;
-    if (!planner->machine)
+    if (!planner->context)
         return true;
 
-    void *copy = pool_alloc_raw(planner->program.pool, size, planner->error);
+    void *copy = pool_alloc_raw(planner->steps.pool, size, planner->error);
     if (!copy || !planner_catch_up(planner))
         return false;
-    struct lane *lane = planner->machine->lane;
-    lane->backend->read(lane, copy, planner->machine->areas[place.area] + place.offset, size);
+    struct lane *lane = planner->context->lane;
+    lane->backend->read(lane, copy, planner->context->areas[place.area] + place.offset, size);
     *data = copy;
     return lane->backend->wait(lane, planner->error);
 }
 
 int planner_frame_count(const struct planner *planner)
 {
-    return planner->machine && planner->machine->feed ? planner->machine->feed->count : 1;
+    return planner->context && planner->context->feed ? planner->context->feed->count : 1;
 }
 
 void planner_take_frame(struct planner *planner, int frame)
 {
     if (planner_frame_count(planner) == 1)
         return;
-    struct machine *machine = planner->machine;
-    machine->areas[AREA_IMAGE] = machine->feed->deliver(machine->feed, frame).pixels;
-    program_rewind(&planner->program);
+    struct run_context *context = planner->context;
+    context->areas[AREA_IMAGE] = context->feed->deliver(context->feed, frame).pixels;
+    steps_rewind(&planner->steps);
 }
 
 bool planner_end_operation(struct planner *planner)
@@ -111,7 +111,7 @@ bool planner_end_operation(struct planner *planner)
     struct timesheet *sheet = &planner->timesheet;
     if (sheet->waiting && sheet->current) {
         const size_t size = strlen(sheet->waiting) + strlen(sheet->current) + sizeof "+";
-        char *both = pool_alloc_raw(planner->program.pool, size, planner->error);
+        char *both = pool_alloc_raw(planner->steps.pool, size, planner->error);
         if (!both)
             return false;
         snprintf(both, size, "%s+%s", sheet->waiting, sheet->current);
@@ -134,7 +134,7 @@ bool planner_start_time(struct planner *planner, bool with_current)
 
     struct op_time *time = &sheet->times[sheet->count++];
     *time = (struct op_time){.name = sheet->waiting ? sheet->waiting : "convert"};
-    planner->program.clock = &time->ms;
+    planner->steps.clock = &time->ms;
     sheet->waiting = NULL;
     return true;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "ops/plan.h"
-#include "ops/program.h"
+#include "ops/step_list.h"
 
 enum {
-    MAX_SIDE = 1000000 /* Of any size or offset that a request can state. */
+    MAX_STATED_SIDE = 1000000 /* Of any size or offset that a request can state. */
 };
 
 struct rect {
@@ -46,12 +46,12 @@ struct planner {
     struct layer copy;  /* A good reduced copy of the operation's input, if it made one. */
     uint64_t drawn_pixels;
 
-    const struct recipe *recipe;
+    const struct plan_input *input;
     struct warnings *warnings;
     struct error *error;
-    struct program program;
+    struct step_list steps;
     struct timesheet timesheet;
-    struct machine *machine; /* Set while planning with the picture at hand. */
+    struct run_context *context; /* Set while planning with the picture at hand. */
     bool needs_picture;
 };
 
@@ -84,7 +84,7 @@ bool layer_levels(struct planner *planner, struct layer *layer, bool equalize);
 bool layer_blank(struct planner *planner, struct shape shape, struct rgba color,
                  struct layer *layer);
 /* Carries out what is pending, after which the view holds the layer's pixels. */
-bool layer_settle(struct planner *planner, struct layer *layer);
+bool layer_flush(struct planner *planner, struct layer *layer);
 /* Writes the layer into a part of `canvas`. */
 bool layer_paste(struct planner *planner, const struct layer *layer, struct view canvas, int left,
                  int top);
@@ -114,7 +114,7 @@ bool planner_read(struct planner *planner, struct place place, size_t size, cons
 int planner_frame_count(const struct planner *planner);
 /* Makes the steps so far start again, on that frame. End with frame 0. */
 void planner_take_frame(struct planner *planner, int frame);
-/* Runs a program that was planned with the picture at hand, as far as it goes. */
+/* Runs a step list that was planned with the picture at hand, as far as it goes. */
 bool planner_catch_up(struct planner *planner);
 /* Fails a request whose picture needs more than was planned without it. */
 bool planner_outgrown(struct planner *planner);

@@ -118,7 +118,7 @@ bool layer_scale(struct planner *planner, struct layer *layer, struct window win
                  int height, enum filter filter)
 {
     const bool shrinks = width <= window.width && height <= window.height;
-    if (!can_stay_pending(layer, shrinks, filter) && !layer_settle(planner, layer))
+    if (!can_stay_pending(layer, shrinks, filter) && !layer_flush(planner, layer))
         return false;
 
     const struct turn turn = layer->pending.turn;

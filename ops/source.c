@@ -41,14 +41,14 @@ bool scale_suffices(double scale, double shrinkage)
     return scale * shrinkage >= 2;
 }
 
-struct reduction source_reduction(const struct recipe *recipe)
+struct reduction source_reduction(const struct plan_input *input)
 {
-    const struct source *source = &recipe->image;
+    const struct source *source = &input->image;
     const struct shape shape = shape_upright(source->shape, source->orientation);
 
-    struct surplus least = chain_surplus(recipe->trunk, shape);
-    for (int i = 0; recipe->trunk.count == 0 && i < recipe->branch_count; i++) {
-        const struct surplus surplus = chain_surplus(recipe->branches[i].chain, shape);
+    struct surplus least = chain_surplus(input->trunk, shape);
+    for (int i = 0; input->trunk.count == 0 && i < input->branch_count; i++) {
+        const struct surplus surplus = chain_surplus(input->branches[i].chain, shape);
         least.shrinkage = i == 0 ? surplus.shrinkage : fmin(least.shrinkage, surplus.shrinkage);
         least.color = (i == 0 || least.color) && surplus.color;
     }
@@ -82,5 +82,5 @@ bool source_layer(struct planner *planner, const struct source *source, struct r
         return false;
     tables->space = *source->space;
     memcpy(tables->from_linear, srgb_from_linear(), sizeof tables->from_linear);
-    return !source->lossless || layer_settle(planner, layer);
+    return !source->lossless || layer_flush(planner, layer);
 }

@@ -12,6 +12,6 @@ struct surplus {
 struct surplus chain_surplus(struct chain chain, struct shape shape);
 /* Whether a copy at `scale` leaves a factor of two to a resampler that shrinks this much. */
 bool scale_suffices(double scale, double shrinkage);
-struct reduction source_reduction(const struct recipe *recipe);
+struct reduction source_reduction(const struct plan_input *input);
 bool source_layer(struct planner *planner, const struct source *source, struct reduction reduction,
                   enum area area, struct layer *layer);

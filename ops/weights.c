@@ -129,7 +129,7 @@ bool weights_resample(struct planner *planner, enum filter filter, struct span s
     if (!weights_allocate(planner, span.outputs, most, step, taps, &starts, &weights))
         return false;
     double *exact =
-        pool_alloc_raw(planner->program.pool, (size_t)most * sizeof *exact, planner->error);
+        pool_alloc_raw(planner->steps.pool, (size_t)most * sizeof *exact, planner->error);
     if (!exact)
         return false;
     pthread_once(&lanczos_once, tabulate_lanczos);

@@ -24,7 +24,7 @@ tests_unit_test_parsers_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/unit/test_helper_claims tests/unit/test_sandbox
 tests_unit_test_helper_claims_LDADD = $(LDADD) $(CMOCKA_LIBS)
-tests_unit_test_sandbox_SOURCES = tests/unit/test_sandbox.c codec/helper/sandbox.c
+tests_unit_test_sandbox_SOURCES = tests/unit/test_sandbox.c codec/sandbox/confine.c
 tests_unit_test_sandbox_LDADD = $(rasterd_decoder_LDADD) $(CMOCKA_LIBS)
 endif
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
-#include "api/chain.h"
+#include "api/request/chain.h"
 #include "bench/gpu/stream.h"
 #include "bench/must.h"
 #include "codec/codec.h"

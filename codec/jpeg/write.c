@@ -1,7 +1,7 @@
 #include "codec/binary.h"
 #include "codec/jpeg/avx2/avx2.h"
 #include "codec/jpeg/library.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 #include "codec/writer.h"
 
 enum {

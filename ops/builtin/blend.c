@@ -38,7 +38,7 @@ static int tile_phase(int start, int size)
 static bool plan(struct planner *planner, const struct value *values)
 {
     struct layer overlay = planner->overlay;
-    if (!layer_settle(planner, &planner->image) ||
+    if (!layer_flush(planner, &planner->image) ||
         (values[SCALE].given && !scale_overlay(planner, &overlay, values[SCALE].number)))
         return false;
 

@@ -15,8 +15,7 @@ static bool plan(struct planner *planner, const struct value *values)
         return layer_gaussian(planner, &planner->image, gaussian);
 
     struct rect region;
-    if (!compose_region(planner, values[REGION], &region) ||
-        !layer_settle(planner, &planner->image))
+    if (!compose_region(planner, values[REGION], &region) || !layer_flush(planner, &planner->image))
         return false;
 
     /* With this margin, and on the same grid, it comes out as from a blur of the whole image. */

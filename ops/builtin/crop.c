@@ -45,9 +45,9 @@ const struct operation crop_operation = {
     .help = "Cuts out a rectangle, which must lie inside the image.",
     .params =
         {
-            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_SIDE, .required = true,
+            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_STATED_SIDE, .required = true,
                        .help = "The width to keep, in pixels."},
-            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_SIDE, .required = true,
+            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_STATED_SIDE, .required = true,
                         .help = "The height to keep, in pixels."},
             [GRAVITY] = {"gravity", PARAM_WORD, .words = crop_gravity_words, .fallback = "center",
                          .help = "The part to keep. smart looks for the subject."},

@@ -20,13 +20,13 @@ const struct operation pad_operation = {
     .help = "Adds a border, filled with the background.",
     .params =
         {
-            [TOP] = {"top", PARAM_INTEGER, 0, MAX_SIDE, .fallback = "0",
+            [TOP] = {"top", PARAM_INTEGER, 0, MAX_STATED_SIDE, .fallback = "0",
                      .help = "Pixels to add above."},
-            [RIGHT] = {"right", PARAM_INTEGER, 0, MAX_SIDE, .fallback = "0",
+            [RIGHT] = {"right", PARAM_INTEGER, 0, MAX_STATED_SIDE, .fallback = "0",
                        .help = "Pixels to add on the right."},
-            [BOTTOM] = {"bottom", PARAM_INTEGER, 0, MAX_SIDE, .fallback = "0",
+            [BOTTOM] = {"bottom", PARAM_INTEGER, 0, MAX_STATED_SIDE, .fallback = "0",
                         .help = "Pixels to add below."},
-            [LEFT] = {"left", PARAM_INTEGER, 0, MAX_SIDE, .fallback = "0",
+            [LEFT] = {"left", PARAM_INTEGER, 0, MAX_STATED_SIDE, .fallback = "0",
                       .help = "Pixels to add on the left."},
         },
     .plan = plan,

@@ -145,9 +145,9 @@ const struct operation resize_operation = {
     .help = "Scales the image to a box, with Pillow's filters.",
     .params =
         {
-            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_SIDE,
+            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_STATED_SIDE,
                        .help = "The width of the box, in pixels."},
-            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_SIDE,
+            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_STATED_SIDE,
                         .help = "The height of the box, in pixels."},
             [FIT] = {"fit", PARAM_WORD, .words = fits, .fallback = "inside",
                      .help =

@@ -8,7 +8,7 @@ enum {
 
 static bool plan(struct planner *planner, const struct value *values)
 {
-    if (!layer_settle(planner, &planner->image))
+    if (!layer_flush(planner, &planner->image))
         return false;
     struct layer blurred = planner->image;
     return layer_blur(planner, &blurred, values[SIGMA].number) &&

@@ -24,12 +24,12 @@ static bool read_reach(struct planner *planner, struct place place, struct reach
 static bool plan(struct planner *planner, const struct value *values)
 {
     struct layer *image = &planner->image;
-    if (!layer_settle(planner, image))
+    if (!layer_flush(planner, image))
         return false;
     struct step *step = planner_step(planner, STEP_BOUNDS, &image->view, NULL);
     struct place place;
-    if (!step || !program_table(&planner->program, sizeof(struct reach), &place) ||
-        !program_link(&planner->program, (void *)&step->bounds.reach, place))
+    if (!step || !steps_table(&planner->steps, sizeof(struct reach), &place) ||
+        !steps_link(&planner->steps, (void *)&step->bounds.reach, place))
         return false;
     step->bounds.threshold = values[THRESHOLD].integer;
 
@@ -45,7 +45,7 @@ static bool plan(struct planner *planner, const struct value *values)
         content.height = reach.bottom - content.top;
     }
     layer_crop(image, content);
-    planner->size_is_bound = !planner->machine;
+    planner->size_is_bound = !planner->context;
     return true;
 }
 

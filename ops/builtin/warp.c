@@ -58,9 +58,9 @@ const struct operation warp_operation = {
             [MATRIX] = {"matrix", PARAM_NUMBERS, -1e9, 1e9, .max_count = 9, .required = true,
                         .help = "6 or 9 numbers, by rows, that take a position in the image to its "
                                 "position in the result."},
-            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_SIDE,
+            [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_STATED_SIDE,
                        .help = "The result's width. Without it, the image's."},
-            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_SIDE,
+            [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_STATED_SIDE,
                         .help = "The result's height. Without it, the image's."},
         },
     .plan = plan,

@@ -6,9 +6,9 @@
 #include <libdeflate.h>
 #include <math.h>
 
-#include "codec/helper/boxes.h"
-#include "codec/helper/helper.h"
-#include "codec/png_chunks.h"
+#include "codec/heif/boxes.h"
+#include "codec/png/chunks.h"
+#include "codec/sandbox/confine.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Takes the place of confined.c, so that the readers run in this process. */

@@ -1,7 +1,7 @@
 /* A Content-Type, a newline, and a body. */
 #include <string.h>
 
-#include "api/form.h"
+#include "api/request/form.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* The text of `ops`. */
-#include "api/chain.h"
+#include "api/request/chain.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* A configuration file. */
-#include "api/cors.h"
+#include "api/http/cors.h"
 #include "daemon/sources.h"
 #include "tests/fuzz/fuzz.h"
 

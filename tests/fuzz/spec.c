@@ -1,6 +1,6 @@
 /* A JSON spec, and the error reply that quotes it. */
-#include "api/reply.h"
-#include "api/request.h"
+#include "api/reply/reply.h"
+#include "api/request/request.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -6,10 +6,10 @@
 #include "codec/jpeg/avx2/avx2.h"
 #include "codec/jpeg/progressive.h"
 #include "codec/reader.h"
-#include "gpu/jpeg/patch.h"
-#include "gpu/jpeg/piece.h"
-#include "gpu/jpeg/reconstruct.h"
-#include "gpu/jpeg/strip.h"
+#include "gpu/codec/jpeg/patch.h"
+#include "gpu/codec/jpeg/piece.h"
+#include "gpu/codec/jpeg/reconstruct.h"
+#include "gpu/codec/jpeg/strip.h"
 
 struct carried {
     uint32_t state;
@@ -24,7 +24,7 @@ static void *dirty_memory(struct pool *pool, size_t size)
     return memset(pool_alloc_raw(pool, size, &error), 0xA5, size);
 }
 
-static void load_tile(struct tile *tile, const struct decoding *decoding, int index)
+static void load_tile(struct tile *tile, const struct jpeg_decoding *decoding, int index)
 {
     for (int thread = 0; thread < TILE_THREADS; thread++)
         tile_clear(tile, decoding, thread);
@@ -37,7 +37,7 @@ static void load_tile(struct tile *tile, const struct decoding *decoding, int in
         tile_fill_leaps(tile, decoding->table_pairs, thread);
 }
 
-static void read_tile(struct tile *tile, const struct decoding *decoding, int index,
+static void read_tile(struct tile *tile, const struct jpeg_decoding *decoding, int index,
                       struct carried *carried)
 {
     load_tile(tile, decoding, index);
@@ -64,7 +64,7 @@ static void read_tile(struct tile *tile, const struct decoding *decoding, int in
     carried->state = tile->entries[TILE_PIECES] - make_state(tile->starts[TILE_PIECES], 0, 0);
 }
 
-static void read_tiles(const struct decoding *decoding, struct pool *pool)
+static void read_tiles(const struct jpeg_decoding *decoding, struct pool *pool)
 {
     struct carried carried = {0};
     for (int index = 0; index < decoding->tiles; index++)
@@ -72,7 +72,7 @@ static void read_tiles(const struct decoding *decoding, struct pool *pool)
     check_totals(decoding, carried.block, carried.predictors);
 }
 
-static void read_progressive(const struct decoding *decoding, const struct jpeg_scan *scan,
+static void read_progressive(const struct jpeg_decoding *decoding, const struct jpeg_scan *scan,
                              struct pool *pool)
 {
     void *scratch = dirty_memory(pool, progressive_scratch_bytes(scan));
@@ -86,11 +86,11 @@ static void read_progressive(const struct decoding *decoding, const struct jpeg_
 static bool decode(const struct jpeg_scan *scan, struct reduction reduction, void *pixels,
                    struct pool *pool)
 {
-    struct decoding decoding;
-    const size_t size = decoding_init(&decoding, scan, reduction, NULL, NULL);
+    struct jpeg_decoding decoding;
+    const size_t size = jpeg_decoding_init(&decoding, scan, reduction, NULL, NULL);
     if (size == 0)
         return false;
-    decoding_init(&decoding, scan, reduction, dirty_memory(pool, size), pixels);
+    jpeg_decoding_init(&decoding, scan, reduction, dirty_memory(pool, size), pixels);
 
     /* In allocations of their own, so that the sanitizer sees one byte too far. */
     const size_t blocks = (size_t)decoding.grid.blocks;
@@ -177,7 +177,8 @@ enum verdict host_judge(enum coder coder, struct bytes file, struct reduction re
 }
 
 /* Returns the bit at which the strip's stream ends, or -1 if it does not fit. */
-static int code_strip(struct strip *strip, const struct encoding *encoding, int index, int position)
+static int code_strip(struct strip *strip, const struct jpeg_encoding *encoding, int index,
+                      int position)
 {
     struct coded_block blocks[STRIP_BLOCKS];
     for (int thread = 0; thread < STRIP_BLOCKS; thread++)
@@ -197,8 +198,8 @@ static int code_strip(struct strip *strip, const struct encoding *encoding, int 
 
 static bool encode(const struct jpeg_scan *scan, struct image image, struct buffer *out)
 {
-    struct encoding encoding;
-    encoding_init(&encoding, scan, image, NULL);
+    struct jpeg_encoding encoding;
+    jpeg_encoding_init(&encoding, scan, image, NULL);
     static struct strip dirty;
     struct strip *strip = memset(&dirty, 0xA5, sizeof dirty);
     struct error error;

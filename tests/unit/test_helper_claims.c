@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "codec/helpers.h"
+#include "codec/sandbox/pool.h"
 #include "image/clock.h"
 
 #include <cmocka.h>

@@ -6,10 +6,10 @@
 #include <cmocka.h>
 #include <string.h>
 
-#include "api/chain.h"
-#include "api/form.h"
 #include "api/json.h"
-#include "api/options.h"
+#include "api/request/chain.h"
+#include "api/request/form.h"
+#include "api/request/options.h"
 #include "daemon/sources.h"
 
 static struct pool pool;

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "codec/helper/helper.h"
+#include "codec/sandbox/confine.h"
 
 #include <cmocka.h>
 

@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "api/status.h"
+#include "api/describe/status.h"
 #include "daemon/lifecycle.h"
 #include "daemon/log.h"
 

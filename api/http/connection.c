@@ -1,0 +1,361 @@
+#include "api/http/connection.h"
+
+#include <gnutls/gnutls.h>
+#include <limits.h>
+#include <math.h>
+#include <netdb.h>
+#include <poll.h>
+#include <string.h>
+
+#include "api/http/exchange.h"
+#include "image/clock.h"
+
+enum {
+    /* Half of it takes each read. libmicrohttpd zeroes all of it after every request. */
+    CONNECTION_MEMORY = 128 * 1024,
+    /* A refused body of up to this size is read to its end, which keeps the connection usable. */
+    MAX_DISCARDED_BYTES = 8 * 1024 * 1024,
+    /* How long a larger one is read and dropped, so that its sender gets to see the refusal. */
+    LINGER_MS = 10 * 1000,
+    /* The life of an idle connection when the server is full or draining. */
+    SHORT_IDLE_MS = 1000,
+    /* Time for the engine to report its own timeout. */
+    ENGINE_GRACE_MS = 1000,
+};
+
+enum state {
+    IDLE,
+    RECEIVING,
+    WORKING, /* Suspended, with its job at the engine. */
+    SENDING,
+};
+
+struct connection {
+    struct letter returned;
+    GList link;
+    struct connections *owner;
+    struct MHD_Connection *http;
+    int socket;
+    char client[64];
+    enum state state;
+    double since;
+    double last_data_at;       /* 0 once the silence after it has been looked into. */
+    struct exchange *exchange; /* NULL when idle. */
+    bool settled;              /* Logged already, and only waiting to be closed. */
+    double settled_at;
+};
+
+static void enter(struct connection *connection, enum state state)
+{
+    connection->state = state;
+    connection->since = clock_ms();
+}
+
+static void settle(struct connection *connection, const struct reply *sent)
+{
+    if (connection->exchange && !connection->settled) {
+        atomic_store(&connection->exchange->job.abandoned, true);
+        exchange_record(connection->exchange, sent, connection->client);
+    }
+    connection->settled = true;
+    connection->settled_at = clock_ms();
+}
+
+/* libmicrohttpd closes the connection when it next looks at it. */
+static void hang_up(struct connection *connection)
+{
+    if (!connection->settled)
+        settle(connection, NULL);
+    shutdown(connection->socket, SHUT_RDWR);
+}
+
+/* libmicrohttpd sends a reply only before or after a body, so this goes around it. */
+static void interrupt(struct connection *connection, const struct reply *reply)
+{
+    g_autoptr(GString) text = reply_serialize(reply);
+    const union MHD_ConnectionInfo *tls =
+        MHD_get_connection_info(connection->http, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+    if (tls)
+        gnutls_record_send(tls->tls_session, text->str, text->len);
+    else
+        send(connection->socket, text->str, text->len, MSG_NOSIGNAL | MSG_DONTWAIT);
+    shutdown(connection->socket, SHUT_WR);
+    settle(connection, reply);
+}
+
+static void interrupt_with_error(struct connection *connection, const struct error *error)
+{
+    struct reply reply = exchange_refusal(connection->exchange, error);
+    interrupt(connection, &reply);
+    reply_free(&reply);
+    if (connection->state == RECEIVING)
+        upload_free(&connection->exchange->upload);
+}
+
+static enum MHD_Result send_reply(struct connection *connection)
+{
+    struct reply *reply = &connection->exchange->reply;
+    if (connection->owner->service->phase != PHASE_SERVING)
+        reply_add_header(reply, "Connection", "close");
+    enter(connection, SENDING);
+    return MHD_queue_response(connection->http, reply->status, reply->response);
+}
+
+static void resume(struct letter *letter)
+{
+    MHD_resume_connection(((struct connection *)letter)->http);
+}
+
+/* The one function here that runs on a worker. */
+static void on_job_done(struct job *job)
+{
+    struct exchange *exchange = (struct exchange *)job;
+    struct connection *connection = exchange->owner;
+    exchange_conclude(exchange);
+    inbox_post(&connection->owner->inbox, &connection->returned);
+}
+
+static const char *header(const struct connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection->http, MHD_HEADER_KIND, name);
+}
+
+static void refuse_unless_discardable(struct connection *connection)
+{
+    const struct exchange *exchange = connection->exchange;
+    const uint64_t size = MAX(exchange->head.content_length, exchange->received);
+    if (exchange->reply.status &&
+        (exchange->reply.code == ERROR_TOO_LARGE || size > MAX_DISCARDED_BYTES))
+        interrupt(connection, &exchange->reply);
+}
+
+static enum MHD_Result on_head(struct connection *connection, const char *method)
+{
+    const char *length = header(connection, "Content-Length");
+    const struct request_head head = {
+        .method = method,
+        .accept = header(connection, "Accept"),
+        .authorization = header(connection, "Authorization"),
+        .content_type = header(connection, "Content-Type"),
+        .origin = header(connection, "Origin"),
+        .request_id = header(connection, "X-Request-Id"),
+        .content_length = length ? g_ascii_strtoull(length, NULL, 10) : 0,
+        .metrics_only = connection->owner->metrics_only,
+    };
+    exchange_open(connection->exchange, &head);
+
+    /* This client waits for our word before it sends its body. */
+    if (connection->exchange->reply.status && header(connection, "Expect"))
+        return send_reply(connection);
+    refuse_unless_discardable(connection);
+    return MHD_YES;
+}
+
+static enum MHD_Result on_body_end(struct connection *connection)
+{
+    if (!exchange_submit(connection->exchange, on_job_done))
+        return send_reply(connection);
+    /* The job may be done by now, but it is this thread that resumes. */
+    enter(connection, WORKING);
+    MHD_suspend_connection(connection->http);
+    return MHD_YES;
+}
+
+static enum MHD_Result on_request(void *unused, struct MHD_Connection *http, const char *url,
+                                  const char *method, const char *version, const char *data,
+                                  size_t *size, void **context)
+{
+    (void)unused, (void)http, (void)url, (void)version;
+    struct connection *connection = *context;
+    const size_t received = *size;
+    *size = 0;
+
+    if (!connection || (connection->settled && received == 0))
+        return MHD_NO;
+    if (connection->settled)
+        return MHD_YES;
+    if (!connection->exchange->head.method)
+        return on_head(connection, method);
+    if (connection->state == WORKING)
+        return send_reply(connection);
+    if (received == 0)
+        return on_body_end(connection);
+
+    connection->last_data_at = clock_ms();
+    exchange_receive(connection->exchange, data, received);
+    refuse_unless_discardable(connection);
+    return MHD_YES;
+}
+
+/* This hook alone gives the target as it was sent. */
+static void *on_request_line(void *unused, const char *target, struct MHD_Connection *http)
+{
+    (void)unused;
+    struct connection *connection =
+        MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    connection->exchange = exchange_new(connection->owner->service, target, connection);
+    if (!connection->exchange)
+        return NULL;
+    enter(connection, RECEIVING);
+    connection->last_data_at = connection->since;
+    return connection;
+}
+
+static void end_exchange(struct connection *connection, bool delivered)
+{
+    struct exchange *exchange = g_steal_pointer(&connection->exchange);
+    if (!exchange)
+        return;
+    if (!connection->settled)
+        exchange_record(exchange, delivered ? &exchange->reply : NULL, connection->client);
+    exchange_free(exchange);
+    enter(connection, IDLE);
+}
+
+static void on_request_end(void *unused, struct MHD_Connection *http, void **context,
+                           enum MHD_RequestTerminationCode code)
+{
+    (void)unused, (void)http;
+    struct connection *connection = g_steal_pointer(context);
+    if (connection)
+        end_exchange(connection,
+                     connection->state == SENDING && code == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+}
+
+static struct connection *connection_new(struct connections *owner, struct MHD_Connection *http)
+{
+    struct connection *connection = g_new(struct connection, 1);
+    *connection = (struct connection){
+        .returned = {.open = resume},
+        .link = {.data = connection},
+        .owner = owner,
+        .http = http,
+        .socket = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .client = "local",
+        .since = clock_ms(),
+    };
+    const struct sockaddr *address =
+        MHD_get_connection_info(http, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    if (address->sa_family != AF_UNIX)
+        getnameinfo(address, sizeof(struct sockaddr_storage), connection->client,
+                    sizeof connection->client, NULL, 0, NI_NUMERICHOST);
+    return connection;
+}
+
+static void on_connection(void *argument, struct MHD_Connection *http, void **context,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    struct connections *connections = argument;
+    struct connection *connection = *context;
+    const int change = code == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
+    if (change > 0) {
+        *context = connection = connection_new(connections, http);
+        g_queue_push_tail_link(&connections->all, &connection->link);
+    } else {
+        end_exchange(connection, false);
+        g_queue_unlink(&connections->all, &connection->link);
+        g_free(connection);
+    }
+    connections->count += change;
+    connections->service->connections += change;
+}
+
+struct MHD_Daemon *connections_start_daemon(struct connections *connections)
+{
+    const struct server_settings *settings = &connections->service->settings;
+    const bool tls = settings->tls_cert && !connections->metrics_only;
+    const struct MHD_OptionItem tls_options[] = {
+        {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)settings->tls_cert},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)settings->tls_key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+                           (tls ? MHD_USE_TLS : 0);
+    /* clang-format off */
+    return MHD_start_daemon(flags, 0, NULL, NULL, on_request, NULL,
+                            MHD_OPTION_NOTIFY_CONNECTION, on_connection, connections,
+                            MHD_OPTION_URI_LOG_CALLBACK, on_request_line, NULL,
+                            MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL,
+                            MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX,
+                            MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+                            MHD_OPTION_ARRAY, tls_options,
+                            MHD_OPTION_END);
+    /* clang-format on */
+}
+
+static bool client_has_left(const struct connection *connection)
+{
+    struct pollfd watched = {connection->socket, POLLRDHUP, 0};
+    return poll(&watched, 1, 0) > 0;
+}
+
+static void sweep_receiving(struct connection *connection, double now)
+{
+    const double timeout = connection->owner->service->settings.upload_timeout;
+    if (now - connection->since > timeout * 1e3) {
+        struct error error;
+        error_set(&error, ERROR_UPLOAD_TIMEOUT, "the upload took more than %g s (upload_timeout)",
+                  timeout);
+        interrupt_with_error(connection, &error);
+    } else if (connection->last_data_at > 0 && now - connection->last_data_at > SWEEP_INTERVAL_MS) {
+        /* libmicrohttpd misses a hang-up that comes together with data. */
+        connection->last_data_at = 0;
+        char next;
+        if (recv(connection->socket, &next, 1, MSG_PEEK | MSG_DONTWAIT) == 0)
+            hang_up(connection);
+    }
+}
+
+static void sweep_working(struct connection *connection, double now)
+{
+    const double timeout = connection->owner->service->settings.request_timeout;
+    const double waited = now - connection->since;
+    if (waited > timeout * 1e3 + ENGINE_GRACE_MS) {
+        struct error error;
+        error_set(&error, ERROR_TIMEOUT, "the work took more than %g s (request_timeout)", timeout);
+        interrupt_with_error(connection, &error);
+    } else if (waited > SWEEP_INTERVAL_MS / 2.0 && client_has_left(connection)) {
+        hang_up(connection);
+    }
+}
+
+static void abort_connection(struct connection *connection)
+{
+    struct error error;
+    error_set(&error, ERROR_DRAINING,
+              "the server stopped before this request was done; send it again");
+    if (!connection->settled && (connection->state == RECEIVING || connection->state == WORKING))
+        interrupt_with_error(connection, &error);
+    hang_up(connection);
+}
+
+static void sweep(struct connection *connection, double now)
+{
+    const struct service *service = connection->owner->service;
+    const double patience = service->settings.upload_timeout * 1e3;
+    const bool hurried = service->phase == PHASE_DRAINING ||
+                         service->connections >= service->settings.max_connections;
+
+    if (service->phase == PHASE_ABORTING) {
+        abort_connection(connection);
+    } else if (connection->settled) {
+        if (now - connection->settled_at > fmin(patience, hurried ? SHORT_IDLE_MS : LINGER_MS))
+            hang_up(connection);
+    } else if (connection->state == RECEIVING) {
+        sweep_receiving(connection, now);
+    } else if (connection->state == WORKING) {
+        sweep_working(connection, now);
+    } else if (now - connection->since >
+               (hurried && connection->state == IDLE ? SHORT_IDLE_MS : patience)) {
+        hang_up(connection);
+    }
+}
+
+void connections_sweep(struct connections *connections)
+{
+    const double now = clock_ms();
+    for (const GList *link = connections->all.head; link; link = link->next)
+        sweep(link->data, now);
+}

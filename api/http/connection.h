@@ -1,0 +1,26 @@
+/* A client's connection: carries its exchanges through libmicrohttpd, and keeps their deadlines. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "api/http/inbox.h"
+#include "api/service.h"
+
+/* The connections of one I/O thread. Only that thread calls the functions below. */
+struct connections {
+    struct service *service;
+    bool metrics_only;
+    struct inbox inbox; /* Brings back those whose job is done. */
+    GQueue all;
+    atomic_int count; /* For any thread to read. */
+};
+
+enum {
+    SWEEP_INTERVAL_MS = 100
+};
+
+/* Starts a daemon that has no socket and no thread of its own. */
+struct MHD_Daemon *connections_start_daemon(struct connections *connections);
+
+/* Ends what is past its deadline or has lost its client. libmicrohttpd notices neither. */
+void connections_sweep(struct connections *connections);

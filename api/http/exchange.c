@@ -1,0 +1,292 @@
+#include "api/http/exchange.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/http/cors.h"
+#include "api/http/tokens.h"
+#include "api/names.h"
+#include "api/reply/outcome.h"
+#include "api/request/form.h"
+#include "api/request/imaginary.h"
+#include "image/clock.h"
+
+/* Each thread counts up from a random start of its own. */
+static void make_id(char *id, size_t size)
+{
+    static _Thread_local uint64_t next;
+    if (next == 0)
+        next = (uint64_t)g_random_int() << 32 | g_random_int();
+    snprintf(id, size, "%016" PRIx64, next++);
+}
+
+static bool is_usable_id(const char *id)
+{
+    size_t length = 0;
+    while (g_ascii_isprint(id[length]))
+        length++;
+    return length > 0 && length <= MAX_REQUEST_ID && id[length] == '\0';
+}
+
+struct exchange *exchange_new(struct service *service, const char *target, void *owner)
+{
+    const size_t size = strlen(target) + 1;
+    struct exchange *exchange = calloc(1, sizeof *exchange + size);
+    if (!exchange)
+        return NULL;
+    memcpy(exchange->target, target, size);
+    make_id(exchange->id, sizeof exchange->id);
+    exchange->owner = owner;
+    exchange->service = service;
+    exchange->started_at = clock_ms();
+    exchange->reader = (struct request_reader){.fields = &exchange->fields,
+                                               .pool = &exchange->job.pool,
+                                               .request = &exchange->job.request};
+    return exchange;
+}
+
+static void add_common_headers(const struct exchange *exchange, struct reply *reply)
+{
+    reply_add_header(reply, "X-Request-Id", exchange->id);
+    reply_add_header(reply, "X-Content-Type-Options", "nosniff");
+    cors_add_headers(reply, exchange->service->settings.cors_origins, exchange->head.origin);
+}
+
+struct reply exchange_refusal(const struct exchange *exchange, const struct error *error)
+{
+    const struct route *route = exchange->route;
+    struct reply reply =
+        route && route->imaginary ? imaginary_refusal(error) : reply_problem(error, exchange->id);
+    if (route && error->code == ERROR_METHOD_NOT_ALLOWED)
+        reply_add_header(&reply, "Allow", route->read ? "POST" : "GET, HEAD");
+    add_common_headers(exchange, &reply);
+    return reply;
+}
+
+/* Ends a step: if it failed, the job's error becomes the reply. */
+static bool settle(struct exchange *exchange, bool ok)
+{
+    if (!ok) {
+        upload_free(&exchange->upload);
+        exchange->reply = exchange_refusal(exchange, &exchange->job.error);
+    } else if (exchange->reply.status) {
+        add_common_headers(exchange, &exchange->reply);
+    }
+    return ok;
+}
+
+static bool authorize(struct exchange *exchange, struct error *error)
+{
+    static const char SCHEME[] = "Bearer ";
+    const struct route *route = exchange->route;
+    const char *header = exchange->head.authorization;
+    const char *token = route && route->imaginary ? fields_take(&exchange->fields, "key") : NULL;
+    if (header && g_ascii_strncasecmp(header, SCHEME, strlen(SCHEME)) == 0)
+        token = header + strlen(SCHEME) + strspn(header + strlen(SCHEME), " ");
+
+    struct tokens *tokens = exchange->service->settings.tokens;
+    if (!tokens || exchange->head.metrics_only || (route && route->open))
+        return true;
+    if (!token || *token == '\0')
+        return error_set(error, ERROR_UNAUTHORIZED,
+                         "this server needs a token; send 'Authorization: Bearer TOKEN'");
+    return tokens_accept(tokens, token) ||
+           error_set(error, ERROR_UNAUTHORIZED, "the token is not one that this server accepts");
+}
+
+/* A proxy may send a whole URL. */
+static char *skip_origin(char *path)
+{
+    char *host = path[0] == '/' ? NULL : strstr(path, "://");
+    char *rest = host ? strchr(host + strlen("://"), '/') : NULL;
+    return rest ? rest : path;
+}
+
+/* Finds the route and the query's fields. */
+static bool read_target(struct exchange *exchange, struct error *error)
+{
+    char *query = exchange->target;
+    char *path = skip_origin(strsep(&query, "?"));
+    if (!percent_decode(path))
+        return error_set(error, ERROR_BAD_REQUEST, "the path holds a NUL byte (%%00)");
+    if (exchange->head.metrics_only && !names_equal(path, "/metrics"))
+        return error_set(error, ERROR_NOT_FOUND, "this address serves /metrics alone");
+
+    exchange->route = route_find(path, &exchange->reader.operation, error);
+    if (!exchange->route)
+        return false;
+    return !query || !exchange->route->read || fields_add_query(&exchange->fields, query, error);
+}
+
+static bool answer_get(struct exchange *exchange, struct error *error)
+{
+    const struct route *route = exchange->route;
+    if (route->check && !route->check(exchange->service, error))
+        return false;
+
+    if (route->print)
+        exchange->reply = reply_text(route->media_type, route->print(exchange->service));
+    else
+        exchange->reply = reply_bytes(
+            route->media_type, (struct bytes){(const uint8_t *)route->file, strlen(route->file)});
+    reply_add_header(&exchange->reply, "Cache-Control", "no-cache");
+    reply_add_header(&exchange->reply, "Content-Security-Policy",
+                     "default-src 'self'; img-src blob: data:; frame-ancestors 'none'");
+    return true;
+}
+
+static bool check_body_size(const struct exchange *exchange, uint64_t size, const char *qualifier,
+                            struct error *error)
+{
+    const uint64_t limit = exchange->service->settings.max_body_bytes;
+    return size <= limit || error_set(error, ERROR_TOO_LARGE,
+                                      "the body has %s%" PRIu64 " bytes, and the limit is %" PRIu64
+                                      " (max_body_bytes)",
+                                      qualifier, size, limit);
+}
+
+static bool route_request(struct exchange *exchange, struct error *error)
+{
+    const struct request_head *head = &exchange->head;
+    const bool found = read_target(exchange, error);
+    if (strcmp(head->method, "OPTIONS") == 0 &&
+        cors_allows(exchange->service->settings.cors_origins, head->origin)) {
+        exchange->reply = cors_preflight();
+        return true;
+    }
+    /* A stranger learns nothing else of what was wrong. */
+    if (!authorize(exchange, error) || !found)
+        return false;
+
+    if (!exchange->route->read) {
+        if (strcmp(head->method, "GET") != 0 && strcmp(head->method, "HEAD") != 0)
+            return error_set(error, ERROR_METHOD_NOT_ALLOWED, "this route takes GET");
+        return answer_get(exchange, error);
+    }
+    if (strcmp(head->method, "POST") != 0)
+        return error_set(
+            error, ERROR_METHOD_NOT_ALLOWED,
+            "this route takes POST, with an image as the body (curl: --data-binary @FILE)");
+    if (!check_body_size(exchange, head->content_length, "", error))
+        return false;
+    exchange->upload = upload_begin(exchange->service->engine, head->content_length);
+    return true;
+}
+
+void exchange_open(struct exchange *exchange, const struct request_head *head)
+{
+    exchange->head = *head;
+    if (head->request_id && is_usable_id(head->request_id))
+        g_strlcpy(exchange->id, head->request_id, sizeof exchange->id);
+    settle(exchange, route_request(exchange, &exchange->job.error));
+}
+
+void exchange_receive(struct exchange *exchange, const void *data, size_t size)
+{
+    struct error *error = &exchange->job.error;
+    exchange->received += size;
+    if (!exchange->reply.status)
+        settle(exchange, check_body_size(exchange, exchange->received, "at least ", error) &&
+                             upload_append(&exchange->upload, data, size, error));
+}
+
+static bool accepts_webp(const char *accept)
+{
+    const char *entry = accept ? strcasestr(accept, "image/webp") : NULL;
+    if (!entry)
+        return false;
+    const char *weight = g_strstr_len(entry, (gssize)strcspn(entry, ","), "q=");
+    return !weight || g_ascii_strtod(weight + 2, NULL) > 0;
+}
+
+static bool read_job(struct exchange *exchange, struct error *error)
+{
+    struct job *job = &exchange->job;
+    const struct bytes body = {exchange->upload.body.data, exchange->upload.body.size};
+    struct form form;
+    exchange->reader.accepts_webp = accepts_webp(exchange->head.accept);
+    if (!form_read(body, exchange->head.content_type, &job->pool, &form, &exchange->fields,
+                   error) ||
+        !exchange->route->read(&exchange->reader, error))
+        return false;
+
+    job->kind = exchange->route->kind;
+    job->request.image = form.image;
+    if (request_needs_overlay(&job->request))
+        job->request.overlay = form.overlay;
+    else if (form.overlay.size > 0)
+        warnings_add(&job->warnings, "no operation uses the overlay");
+    job->receive_ms = clock_ms() - exchange->started_at;
+    return true;
+}
+
+bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job))
+{
+    struct job *job = &exchange->job;
+    if (exchange->reply.status)
+        return false;
+    job->done = done;
+    return (read_job(exchange, &job->error) &&
+            engine_submit(exchange->service->engine, job, &job->error)) ||
+           settle(exchange, false);
+}
+
+void exchange_conclude(struct exchange *exchange)
+{
+    struct job *job = &exchange->job;
+    struct reply *reply = &exchange->reply;
+    upload_free(&exchange->upload);
+    if (!settle(exchange,
+                job->error.code == ERROR_NONE && outcome_reply(job, exchange->reader.reply_form,
+                                                               exchange->id, reply, &job->error)))
+        return;
+
+    if (exchange->reader.negotiated)
+        reply_add_header(reply, "Vary", "Accept");
+    if (exchange->route->imaginary)
+        imaginary_add_size(reply, job->result.outputs[0].shape);
+    if (job->kind == JOB_IMAGE)
+        metrics_count_stages(&exchange->service->metrics, job->result.ms);
+}
+
+void exchange_record(const struct exchange *exchange, const struct reply *sent, const char *client)
+{
+    const struct route *route = exchange->route;
+    const struct operation *operation = exchange->reader.operation;
+    char operation_path[64];
+    if (operation)
+        snprintf(operation_path, sizeof operation_path, OPERATION_PREFIX "%s", operation->name);
+
+    const struct request_record record = {
+        .id = exchange->id,
+        .client = client,
+        .route = operation ? operation_path
+                 : route   ? route->path
+                           : NULL,
+        .routine = route && route->routine,
+        .status = sent ? sent->status : 499,
+        .code = sent ? problems[sent->code].code : "abandoned",
+        .device = sent && sent->code == ERROR_NONE ? exchange->job.result.device : NULL,
+        .failure = sent && sent->code == ERROR_INTERNAL ? exchange->job.error.detail : NULL,
+        .bytes_in = exchange->received,
+        .bytes_out = sent ? sent->body.size : 0,
+        .ms = clock_ms() - exchange->started_at,
+    };
+    struct metrics *metrics = &exchange->service->metrics;
+    if (!record.routine) {
+        ++*(sent ? &metrics->requests[sent->code] : &metrics->abandoned);
+        metrics->bytes_in += record.bytes_in;
+        metrics->bytes_out += record.bytes_out;
+    }
+    exchange->service->settings.on_request(&record);
+}
+
+void exchange_free(struct exchange *exchange)
+{
+    reply_free(&exchange->reply);
+    upload_free(&exchange->upload);
+    job_clear(&exchange->job);
+    free(exchange);
+}

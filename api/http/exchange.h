@@ -1,0 +1,57 @@
+/* One request and its reply, apart from how their bytes travel. */
+#pragma once
+
+#include "api/reply/reply.h"
+#include "api/routes.h"
+#include "engine/upload.h"
+
+enum {
+    MAX_REQUEST_ID = 128
+};
+
+/* Borrowed until the exchange is freed. A header that is absent is NULL. */
+struct request_head {
+    const char *method;
+    const char *accept;
+    const char *authorization;
+    const char *content_type;
+    const char *origin;
+    const char *request_id;
+    uint64_t content_length; /* 0 if it is not declared. */
+    bool metrics_only;       /* It came to the listener that serves /metrics alone. */
+};
+
+/* While the job is with the engine, only exchange_refusal() may be called. */
+struct exchange {
+    struct job job;
+    void *owner; /* The caller's, to find its way back from the job. */
+    struct service *service;
+    char id[MAX_REQUEST_ID + 1];
+    double started_at;
+    struct request_head head;
+    const struct route *route;
+    struct fields fields;
+    struct request_reader reader;
+    struct upload upload;
+    uint64_t received;
+    struct reply reply; /* Once it has a status, the request is answered. */
+    char target[];      /* The path and the query. */
+};
+
+/* Starts from the request line. NULL if memory ran out. */
+struct exchange *exchange_new(struct service *service, const char *target, void *owner);
+
+/* Each of these three may settle the reply, and does nothing more once that is settled. */
+void exchange_open(struct exchange *exchange, const struct request_head *head);
+void exchange_receive(struct exchange *exchange, const void *data, size_t size);
+/* Returns whether the engine took the job. `done` must then call exchange_conclude(). */
+bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job));
+
+/* Turns the job's outcome into the reply. */
+void exchange_conclude(struct exchange *exchange);
+/* An error reply in the manner of this request's route. */
+struct reply exchange_refusal(const struct exchange *exchange, const struct error *error);
+
+/* Counts and logs the request. `sent` is the reply that reached the client, or NULL. */
+void exchange_record(const struct exchange *exchange, const struct reply *sent, const char *client);
+void exchange_free(struct exchange *exchange);

@@ -1,9 +1,0 @@
-/* Builds the reply to a job that succeeded. This is a worker's task, as it may be heavy. */
-#pragma once
-
-#include "api/options.h"
-#include "api/reply.h"
-
-/* The reply may borrow the job's output. It frees the outputs that it has copied. */
-bool outcome_reply(struct job *job, enum reply_form form, const char *id, struct reply *reply,
-                   struct error *error);

@@ -1,0 +1,205 @@
+#include "api/request/form.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "api/names.h"
+#include "image/portable.h"
+
+enum {
+    MAX_BOUNDARY = 200, /* RFC 2046 says 70. */
+    MAX_PART_HEAD = 8192,
+    MAX_NAME = 80
+};
+
+struct part {
+    char name[MAX_NAME];
+    bool is_file;
+    bool has_filename;
+    struct bytes content;
+};
+
+struct form_reader {
+    struct pool *pool;
+    struct form *form;
+    struct fields *fields;
+    struct bytes other_file; /* One that is named neither `image` nor `overlay`. */
+    char other_name[MAX_NAME];
+};
+
+static bool has_prefix(const char *text, const char *prefix)
+{
+    return g_ascii_strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool skip(struct bytes *rest, const char *text)
+{
+    const size_t length = strlen(text);
+    if (rest->size < length || memcmp(rest->data, text, length) != 0)
+        return false;
+    *rest = (struct bytes){rest->data + length, rest->size - length};
+    return true;
+}
+
+/* Moves `rest` past the first `mark`, which must lie within `reach`. */
+static bool split(struct bytes *rest, const char *mark, size_t reach, struct bytes *before)
+{
+    const uint8_t *found = memmem(rest->data, min_size(rest->size, reach), mark, strlen(mark));
+    if (!found)
+        return false;
+    *before = (struct bytes){rest->data, (size_t)(found - rest->data)};
+    *rest = (struct bytes){found, rest->size - before->size};
+    return skip(rest, mark);
+}
+
+/* Copies the value of `; name=value` or `; name="value"` out of a header, cut to fit. */
+static bool header_attribute(const char *header, const char *name, char *value, size_t size)
+{
+    for (const char *at = header; (at = strchr(at, ';'));) {
+        at += strspn(at, "; \t");
+        const bool wanted = has_prefix(at, name) && strcspn(at, "= \t") == strlen(name);
+        at += strcspn(at, "=;");
+        if (*at != '=')
+            continue;
+        at += 1 + strspn(at + 1, " \t");
+        const bool quoted = *at == '"';
+        at += quoted;
+        const size_t length = strcspn(at, quoted ? "\"" : "; \t");
+        if (wanted) {
+            snprintf(value, size, "%.*s", (int)length, at);
+            return true;
+        }
+        at += length;
+    }
+    return false;
+}
+
+static bool read_part_head(struct bytes head, struct part *part)
+{
+    char text[MAX_PART_HEAD + 1];
+    memcpy(text, head.data, head.size);
+    text[head.size] = '\0';
+
+    char *rest = text;
+    for (char *line; (line = strsep(&rest, "\r\n"));) {
+        if (!has_prefix(line, "content-disposition:"))
+            continue;
+        char filename[2] = "";
+        part->is_file = header_attribute(line, "filename", filename, sizeof filename) ||
+                        header_attribute(line, "filename*", filename, sizeof filename);
+        part->has_filename = filename[0] != '\0';
+        return header_attribute(line, "name", part->name, sizeof part->name);
+    }
+    return false;
+}
+
+static bool take_field(struct form_reader *reader, const struct part *part, struct error *error)
+{
+    const struct bytes content = part->content;
+    if (content.size > MAX_FIELD_BYTES || memchr(content.data, '\0', content.size))
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "the form field '%s' must be UTF-8 text of up to %d bytes; send an image "
+                         "as the part 'image'",
+                         part->name, MAX_FIELD_BYTES);
+
+    const char *name = pool_copy(reader->pool, part->name, strlen(part->name), error);
+    const char *text = pool_copy(reader->pool, content.data, content.size, error);
+    return name && text && fields_add(reader->fields, name, text, error);
+}
+
+static bool take_file(const struct part *part, struct bytes *file, struct error *error)
+{
+    if (part->content.size == 0)
+        return error_set(error, ERROR_BAD_REQUEST, "the part '%s' is empty", part->name);
+    if (file->size > 0)
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "the part '%s' is one file too many; send one named 'image', and at most "
+                         "one more named 'overlay'",
+                         part->name);
+    *file = part->content;
+    return true;
+}
+
+static bool take_part(struct form_reader *reader, const struct part *part, struct error *error)
+{
+    /* This is what a browser sends for a file input that was left blank. */
+    if (part->is_file && !part->has_filename && part->content.size == 0)
+        return true;
+    if (names_equal(part->name, "image"))
+        return take_file(part, &reader->form->image, error);
+    if (names_equal(part->name, "overlay"))
+        return take_file(part, &reader->form->overlay, error);
+    if (!part->is_file || names_equal(part->name, "spec") || names_equal(part->name, "ops"))
+        return take_field(reader, part, error);
+    g_strlcpy(reader->other_name, part->name, sizeof reader->other_name);
+    return take_file(part, &reader->other_file, error);
+}
+
+static bool malformed(const char *fault, struct error *error)
+{
+    return error_set(error, ERROR_BAD_REQUEST, "the multipart body is malformed: %s", fault);
+}
+
+/* `delimiter` is CRLF, two dashes and the boundary. */
+static bool read_parts(struct form_reader *reader, struct bytes rest, const char *delimiter,
+                       struct error *error)
+{
+    struct bytes preamble;
+    if (!skip(&rest, delimiter + 2) && !split(&rest, delimiter, rest.size, &preamble))
+        return malformed("it lacks the boundary that Content-Type names", error);
+
+    for (int count = 0; !skip(&rest, "--"); count++) {
+        struct bytes head;
+        struct part part;
+        if (count == MAX_FIELDS)
+            return malformed("it has too many parts", error);
+        if (!split(&rest, "\r\n\r\n", MAX_PART_HEAD, &head))
+            return malformed("a part's headers do not end in a blank line with CRLF", error);
+        if (!read_part_head(head, &part))
+            return malformed("a part has no Content-Disposition with a name", error);
+        if (!split(&rest, delimiter, rest.size, &part.content))
+            return malformed("it ends before its closing boundary", error);
+        if (!take_part(reader, &part, error))
+            return false;
+    }
+    return true;
+}
+
+static bool choose_image(const struct form_reader *reader, struct error *error)
+{
+    struct form *form = reader->form;
+    if (form->image.size > 0 && reader->other_file.size > 0)
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "unknown file part '%s'; a second image must be named 'overlay'",
+                         reader->other_name);
+    if (form->image.size == 0)
+        form->image = reader->other_file;
+    if (form->image.size == 0)
+        *form = (struct form){.image = form->overlay};
+    return form->image.size > 0 ||
+           error_set(error, ERROR_BAD_REQUEST,
+                     "the form holds no file; send one as the part 'image' (curl: -F image=@FILE)");
+}
+
+bool form_read(struct bytes body, const char *content_type, struct pool *pool, struct form *form,
+               struct fields *fields, struct error *error)
+{
+    *form = (struct form){0};
+    if (body.size == 0)
+        return error_set(
+            error, ERROR_BAD_REQUEST,
+            "the body is empty; send the image as the body (curl: --data-binary @FILE)");
+    if (!content_type || !has_prefix(content_type, "multipart/form-data")) {
+        form->image = body;
+        return true;
+    }
+
+    char delimiter[4 + MAX_BOUNDARY + 1] = "\r\n--";
+    if (!header_attribute(content_type, "boundary", delimiter + 4, MAX_BOUNDARY + 1) ||
+        delimiter[4] == '\0')
+        return malformed("Content-Type names no boundary; let your HTTP library set it", error);
+
+    struct form_reader reader = {.pool = pool, .form = form, .fields = fields};
+    return read_parts(&reader, body, delimiter, error) && choose_image(&reader, error);
+}

@@ -1,0 +1,114 @@
+#include "api/request/options.h"
+
+#include <string.h>
+
+#include "api/names.h"
+
+static const char *const format_words[] = {"jpeg", "jpg", "png", "webp", "avif", "tiff", "tif",
+                                           "bmp",  "tga", "pnm", "gif",  "auto", NULL};
+static const char *const subsampling_words[] = {
+    [SUBSAMPLING_420] = "420", [SUBSAMPLING_422] = "422", [SUBSAMPLING_444] = "444", NULL};
+static const char *const metadata_words[] = {"strip", "keep", NULL};
+static const char *const profile_words[] = {"srgb", "ignore", NULL};
+static const char *const frames_words[] = {"all", "first", NULL};
+static const char *const reply_words[] = {[REPLY_IMAGE] = "image",
+                                          [REPLY_JSON] = "json",
+                                          [REPLY_MULTIPART] = "multipart",
+                                          [REPLY_TAR] = "tar",
+                                          NULL};
+const char *const device_words[] = {
+    [DEVICE_AUTO] = "auto", [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", NULL};
+
+const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
+    [OPTION_FORMAT] = {"format", PARAM_WORD, .words = format_words,
+                       .help = "The output's format. Without it, the input's, unless that would "
+                               "lose something. auto takes WebP where the Accept header names it "
+                               "and the image fits, else JPEG, or PNG with alpha."},
+    [OPTION_QUALITY] = {"quality", PARAM_INTEGER, 1, 100, .fallback = "80",
+                        .help = "For lossy formats."},
+    [OPTION_LOSSLESS] = {"lossless", PARAM_BOOLEAN, .fallback = "false",
+                         .help = "For WebP and AVIF. Without this and format, a lossless input "
+                                 "stays lossless."},
+    [OPTION_PROGRESSIVE] = {"progressive", PARAM_BOOLEAN, .fallback = "false",
+                            .help = "Writes a progressive JPEG."},
+    [OPTION_SUBSAMPLING] = {"subsampling", PARAM_WORD, .words = subsampling_words,
+                            .fallback = "420", .help = "Of the chroma, in JPEG and AVIF."},
+    [OPTION_BACKGROUND] = {"background", PARAM_COLOR,
+                           .help =
+                               "What transparency is laid on when the format has none, and what "
+                               "fills new area. Without it, white; but new area in an image "
+                               "with alpha is transparent."},
+};
+
+const struct param request_options[REQUEST_OPTION_COUNT + 1] = {
+    [OPTION_METADATA] = {"metadata", PARAM_WORD, .words = metadata_words, .fallback = "strip",
+                         .help = "keep carries EXIF and XMP over, with the orientation reset and "
+                                 "no embedded thumbnail."},
+    [OPTION_AUTOROTATE] = {"autorotate", PARAM_BOOLEAN, .fallback = "true",
+                           .help = "Turns the image upright before any operation."},
+    [OPTION_PROFILE] = {"profile", PARAM_WORD, .words = profile_words, .fallback = "srgb",
+                        .help = "srgb converts colours by the embedded profile; ignore takes the "
+                                "samples as they are."},
+    [OPTION_FRAMES] = {"frames", PARAM_WORD, .words = frames_words, .fallback = "all",
+                       .help = "Of an animation or a multi-page TIFF. GIF, WebP and TIFF hold "
+                               "several; other formats take the first, with a warning."},
+    [OPTION_PARTIAL] = {"partial", PARAM_BOOLEAN, .fallback = "false",
+                        .help = "Returns what can be read of a cut-off image, with a warning."},
+    [OPTION_DEVICE] = {"device", PARAM_WORD, .words = device_words, .fallback = "auto",
+                       .help =
+                           "Where the work runs. auto chooses from the request alone; gpu is an "
+                           "error where there is none."},
+    [OPTION_REPLY] = {"reply", PARAM_WORD, .words = reply_words,
+                      .help = "The form of the reply. Without it, image; or multipart for a spec "
+                              "with outputs."},
+};
+
+enum format format_from_word(const char *word)
+{
+    for (enum format format = 0; format < FORMAT_COUNT; format++)
+        if (names_equal(formats[format].name, word) ||
+            (formats[format].alias && names_equal(formats[format].alias, word)))
+            return format;
+    return FORMAT_COUNT;
+}
+
+static bool is_chosen(const struct value *values, enum request_option option, const char *word)
+{
+    return strcmp(request_options[option].words[values[option].integer], word) == 0;
+}
+
+void options_apply_to_request(const struct value *values, struct request *request)
+{
+    request->device = (enum device)values[OPTION_DEVICE].integer;
+    request->decoding = (struct decode_options){
+        .autorotate = values[OPTION_AUTOROTATE].boolean,
+        .convert_profile = is_chosen(values, OPTION_PROFILE, "srgb"),
+        .all_frames = is_chosen(values, OPTION_FRAMES, "all"),
+        .partial = values[OPTION_PARTIAL].boolean,
+        .keep_metadata = is_chosen(values, OPTION_METADATA, "keep"),
+    };
+}
+
+bool options_apply_to_output(const struct value *values, bool accepts_webp,
+                             struct output_request *output)
+{
+    output->background = values[OPTION_BACKGROUND];
+    output->lossless_given = values[OPTION_LOSSLESS].given;
+    output->encoding = (struct encode_options){
+        .quality = values[OPTION_QUALITY].integer,
+        .lossless = values[OPTION_LOSSLESS].boolean,
+        .progressive = values[OPTION_PROGRESSIVE].boolean,
+        .subsampling = (enum subsampling)values[OPTION_SUBSAMPLING].integer,
+    };
+    output->choice = CHOOSE_LIKE_INPUT;
+    if (!values[OPTION_FORMAT].given)
+        return false;
+
+    const enum format stated = format_from_word(format_words[values[OPTION_FORMAT].integer]);
+    const bool automatic = stated == FORMAT_COUNT;
+    const bool takes_webp = accepts_webp && formats[FORMAT_WEBP].writable;
+    const enum format for_web = takes_webp ? FORMAT_WEBP : FORMAT_JPEG;
+    output->choice = automatic ? CHOOSE_FOR_WEB : CHOOSE_STATED;
+    output->encoding.format = automatic ? for_web : stated;
+    return automatic;
+}

@@ -1,0 +1,30 @@
+/* Turns a request's fields into the work that the engine is asked for. */
+#pragma once
+
+#include <cJSON.h>
+
+#include "api/request/fields.h"
+#include "api/request/options.h"
+
+struct request_reader {
+    /* Set by the caller. */
+    struct fields *fields;
+    struct pool *pool;
+    struct request *request;           /* Everything but its images is filled in. */
+    const struct operation *operation; /* The one that the path names, or NULL. */
+    bool accepts_webp;
+
+    /* Found on the way. */
+    enum reply_form reply_form;
+    bool negotiated; /* A format depends on `accepts_webp`. */
+};
+
+/* The fields are the parameters of `operation`, if there is one, and the options. */
+bool request_read_operation(struct request_reader *reader, struct error *error);
+/* The fields are `ops` or `spec`, and the options. */
+bool request_read_pipeline(struct request_reader *reader, struct error *error);
+/* The same, with `ops` and `spec` taken out of the fields already. Either may be NULL. */
+bool request_read_spec(struct request_reader *reader, const char *ops, const cJSON *spec,
+                       struct error *error);
+
+bool request_needs_overlay(const struct request *request);

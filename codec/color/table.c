@@ -1,0 +1,142 @@
+#include "codec/color/table.h"
+
+#include <stdlib.h>
+
+#include "codec/color/profile.h"
+
+/* A node holds red, green and blue in lanes of one integer, so one product weighs all three. */
+enum {
+    LANE_BITS = 21,
+    WEIGHT_BITS = 8,
+    VALUE_BITS = LANE_BITS - WEIGHT_BITS,
+    FULL_WEIGHT = 1 << WEIGHT_BITS,
+    MAX_POINTS = 256,
+    STEP_BITS = 16, /* Enough for the distance between neighbouring nodes. */
+    BATCH = 64
+};
+
+#define EACH_LANE (1 | 1ULL << LANE_BITS | 1ULL << 2 * LANE_BITS)
+
+struct color_table {
+    uint32_t colors, points;
+    uint64_t nodes[]; /* The last colour varies fastest. */
+};
+
+/* The nodes that differ only in their last colour. */
+static void sample_line(struct color_table *table, cmsHTRANSFORM transform, size_t first)
+{
+    const uint32_t colors = table->colors, points = table->points;
+    uint16_t from[MAX_POINTS * 4] = {0}, to[MAX_POINTS][3];
+    for (size_t i = 0; i < points; i++)
+        for (size_t c = colors, rest = first + i; c-- > 0; rest /= points)
+            from[i * colors + c] = (uint16_t)((rest % points * 65535 + points / 2) / (points - 1));
+    cmsDoTransform(transform, from, to, points);
+    for (size_t i = 0; i < points; i++)
+        for (int c = 0; c < 3; c++)
+            table->nodes[first + i] |= (((uint64_t)to[i][c] << (VALUE_BITS - 8)) + 128) / 257
+                                       << LANE_BITS * c;
+}
+
+struct color_table *color_table_make(struct bytes icc)
+{
+    cmsHTRANSFORM transform = transform_from_icc(icc);
+    if (!transform)
+        return NULL;
+    const uint32_t colors = T_CHANNELS(cmsGetTransformInputFormat(transform));
+    const uint32_t points = colors == 1 ? MAX_POINTS : colors == 3 ? 33 : 17; /* As in lcms2. */
+    size_t count = 1;
+    for (uint32_t c = 0; c < colors; c++)
+        count *= points;
+    struct color_table *table = calloc(1, sizeof *table + count * sizeof *table->nodes);
+    if (table) {
+        *table = (struct color_table){colors, points};
+        for (size_t first = 0; first < count; first += points)
+            sample_line(table, transform, first);
+    }
+    cmsDeleteTransform(transform);
+    return table;
+}
+
+/*
+ * Where each pixel lies: the lowest corner of its cell and, for each colour, how far along the edge
+ * it is, above the distance to that edge's other end.
+ */
+struct places {
+    uint32_t corners[BATCH];
+    uint32_t edges[4][BATCH];
+};
+
+static inline void put_larger_first(uint32_t *restrict a, uint32_t *restrict b, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t larger = a[i] > b[i] ? a[i] : b[i];
+        b[i] ^= a[i] ^ larger;
+        a[i] = larger;
+    }
+}
+
+/* The edges of the last colour come first. Sorted, the first three lead through a tetrahedron. */
+static inline void locate(const struct color_table *table, const uint16_t *from, size_t step,
+                          size_t count, struct places *places)
+{
+    const uint32_t cells = table->points - 1;
+    *places = (struct places){0};
+    for (uint32_t c = 0, distance = 1; c < table->colors; c++, distance *= table->points) {
+        uint32_t *edges = places->edges[c];
+        for (size_t i = 0; i < count; i++)
+            edges[i] = from[i * step + table->colors - 1 - c];
+        for (size_t i = 0; i < BATCH; i++) {
+            const uint32_t scaled = edges[i] * cells, place = (scaled + (scaled >> 16) + 128) >> 8;
+            const uint32_t cell = place >> WEIGHT_BITS < cells ? place >> WEIGHT_BITS : cells - 1;
+            places->corners[i] += cell * distance;
+            edges[i] = (place - cell * FULL_WEIGHT) << STEP_BITS | distance;
+        }
+    }
+    put_larger_first(places->edges[0], places->edges[1], BATCH);
+    put_larger_first(places->edges[1], places->edges[2], BATCH);
+    put_larger_first(places->edges[0], places->edges[1], BATCH);
+}
+
+/* Borrows between lanes cancel, because each lane's total is positive and fits. */
+static inline uint64_t interpolate(const uint64_t *node, const struct places *places, size_t i)
+{
+    uint64_t sum = *node * FULL_WEIGHT;
+    for (size_t c = 0; c < 3; c++) {
+        const uint64_t *next = node + (uint16_t)places->edges[c][i];
+        sum += (*next - *node) * (places->edges[c][i] >> STEP_BITS);
+        node = next;
+    }
+    return sum;
+}
+
+static inline uint64_t unweighed(uint64_t sum)
+{
+    return (sum + EACH_LANE * (FULL_WEIGHT / 2)) >> WEIGHT_BITS &
+           EACH_LANE * ((1 << VALUE_BITS) - 1);
+}
+
+VECTORIZED void color_table_convert(const struct color_table *table, const uint16_t *from,
+                                    size_t step, uint8_t (*to)[4], size_t count)
+{
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t batch = min_size(BATCH, count - done);
+        struct places places;
+        uint64_t sums[BATCH];
+        locate(table, from + done * step, step, batch, &places);
+        for (size_t i = 0; i < batch; i++) {
+            const uint64_t *corner = table->nodes + places.corners[i];
+            sums[i] = interpolate(corner, &places, i);
+            if (table->colors == 4) {
+                const uint32_t edge = places.edges[3][i];
+                const uint64_t near = unweighed(sums[i]);
+                const uint64_t far = unweighed(interpolate(corner + (uint16_t)edge, &places, i));
+                sums[i] = near * FULL_WEIGHT + (far - near) * (edge >> STEP_BITS);
+            }
+        }
+        for (size_t i = 0; i < batch; i++) {
+            const uint64_t rounded = (sums[i] + (EACH_LANE << (LANE_BITS - 9))) >> (LANE_BITS - 8);
+            for (size_t c = 0; c < 4; c++)
+                to[done + i][c] = (uint8_t)(rounded >> LANE_BITS * c);
+        }
+    }
+}

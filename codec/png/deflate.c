@@ -1,0 +1,96 @@
+#include "codec/png/deflate.h"
+
+#include <libdeflate.h>
+#include <stdlib.h>
+
+#include "codec/png/chunks.h"
+#include "codec/png/run_deflate.h"
+
+enum {
+    FILTERED_LEVEL = 1,
+    DRAWING_LEVEL = 4, /* No slower than level 1 where matches are long. */
+    SAMPLED_ROWS = 32,
+    SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
+    SPAN = 512
+};
+
+/* How often, from 0 to 1, four bytes of a sampled row equal those `distance` before them. */
+static double share_repeated(struct image image, size_t distance)
+{
+    const int last = image.width * image.channels - (int)sizeof(uint32_t);
+    size_t repeats = 0, count = 0;
+    for (int y = 1; y < image.height; y += divide_up(image.height, SAMPLED_ROWS)) {
+        const uint8_t *row = image_row(image, y);
+        for (int i = 0; i <= last; i += 2 * image.channels, count++)
+            repeats += memcmp(row + i, row + i - distance, sizeof(uint32_t)) == 0;
+    }
+    return (double)repeats / (double)max_size(count, 1);
+}
+
+/* Black and white, and not in blocks whose rows repeat, as a barcode's do. */
+static bool is_line_work(struct image image)
+{
+    if (image.channels != 1)
+        return false;
+    int repeats = 0;
+    for (int y = 1; y < image.height; y += divide_up(image.height, SAMPLED_ROWS)) {
+        const uint8_t *row = image_row(image, y);
+        uint8_t between = 0, varies = 0;
+        for (int x = 0; x < image.width; x++) {
+            between |= (uint8_t)(row[x] + 1) >> 1;
+            varies |= row[x] ^ row[0];
+        }
+        if (between)
+            return false;
+        repeats += varies && memcmp(row, image_row(image, y - 1), (size_t)image.width) == 0;
+    }
+    return repeats < SAMPLED_ROWS / 4;
+}
+
+/* In place, so from the right, through a copy that lets the loop vectorise. */
+static void subtract_left(uint8_t *row, int size, int step)
+{
+    for (int end = size; end > step; end -= SPAN) {
+        const int count = min_int(SPAN, end - step);
+        uint8_t left[SPAN], *span = row + end - count;
+        memcpy(left, span - step, (size_t)count);
+        for (int i = 0; i < count; i++)
+            span[i] -= left[i];
+    }
+}
+
+static uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
+{
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(level);
+    if (!deflater)
+        return NULL;
+    const size_t capacity = libdeflate_zlib_compress_bound(deflater, plain.size);
+    uint8_t *packed = malloc(capacity);
+    if (packed)
+        *size = libdeflate_zlib_compress(deflater, plain.data, plain.size, packed, capacity);
+    libdeflate_free_compressor(deflater);
+    return packed;
+}
+
+uint8_t *png_deflate(uint8_t *rows, struct shape shape, size_t *size)
+{
+    const int row_size = shape.width * shape.channels;
+    const struct image image = {rows + 1, 1 + (size_t)row_size, shape.width, shape.height,
+                                shape.channels};
+    const struct bytes plain = {rows, image.stride * (size_t)image.height};
+    const bool large = plain.size >= SMALLEST_FOR_RUNS;
+    if (large && is_line_work(image))
+        return run_deflate(plain, size);
+    /* Screenshots, text and masks repeat pixels exactly. Filtering only hides that from deflate. */
+    if (share_repeated(image, (size_t)image.channels) > 0.5)
+        return deflate_with_matches(plain, DRAWING_LEVEL, size);
+
+    for (int y = 0; y < image.height; y++) {
+        rows[image.stride * (size_t)y] = PNG_FILTER_SUB;
+        subtract_left(image_row(image, y), row_size, image.channels);
+    }
+    /* A photo's grain leaves no matches worth the search; a gradient's rows do. */
+    if (large && !channels_have_alpha(image.channels) && share_repeated(image, image.stride) < 0.25)
+        return run_deflate(plain, size);
+    return deflate_with_matches(plain, FILTERED_LEVEL, size);
+}
