@@ -1,6 +1,5 @@
 #include "cpu/cpu.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,13 +44,7 @@ void *cpu_room(struct cpu_lane *lane, size_t size)
 
 bool cpu_in_time(struct cpu_lane *lane)
 {
-    if (lane->failure.code != ERROR_NONE)
-        return false;
-    if (lane->base.abandoned && atomic_load(lane->base.abandoned))
-        return error_set(&lane->failure, ERROR_TIMEOUT, "the client left");
-    return clock_ms() < lane->base.deadline ||
-           error_set(&lane->failure, ERROR_TIMEOUT,
-                     "the operations did not end within request_timeout; ask for less work");
+    return lane->failure.code == ERROR_NONE && deadline_allows(lane->base.deadline, &lane->failure);
 }
 
 static void copy(struct lane *lane, void *to, const void *from, size_t size)
@@ -98,8 +91,7 @@ struct lane *cpu_lane_open(struct error *error)
         error_no_memory(error);
         return NULL;
     }
-    *lane = (struct cpu_lane){.base = {.backend = &backend, .deadline = INFINITY},
-                              .lap_started = clock_ms()};
+    *lane = (struct cpu_lane){.base = {.backend = &backend}, .lap_started = clock_ms()};
     return &lane->base;
 }
 

@@ -314,6 +314,17 @@ static bool execute(struct pass *pass)
     return settle(pass) && encoded;
 }
 
+struct job_deadline {
+    struct deadline base;
+    struct job *job;
+};
+
+static bool client_waits(const struct deadline *deadline, struct error *error)
+{
+    return !atomic_load(&((const struct job_deadline *)deadline)->job->abandoned) ||
+           error_set(error, ERROR_TIMEOUT, "the client left");
+}
+
 enum pass_outcome pass_run(const struct task *task, struct pass_options options,
                            struct memory *memory, struct result *result)
 {
@@ -332,9 +343,10 @@ enum pass_outcome pass_run(const struct task *task, struct pass_options options,
         return PASS_FAILED;
     lay_out(&pass, &reservation);
 
-    options.lane->deadline = job->deadline;
-    options.lane->abandoned = &job->abandoned;
+    const struct job_deadline deadline = {{job->deadline, client_waits}, job};
+    options.lane->deadline = &deadline.base;
     const bool done = execute(&pass);
+    options.lane->deadline = NULL;
     memory_release(memory, &reservation);
     if (!done) {
         result_clear(result);

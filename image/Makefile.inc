@@ -2,6 +2,7 @@ librasterd_a_SOURCES += \
 	image/buffer.c image/buffer.h \
 	image/clock.h \
 	image/color.c image/color.h \
+	image/deadline.c image/deadline.h \
 	image/error.c image/error.h \
 	image/image.h \
 	image/layout.h \

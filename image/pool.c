@@ -14,7 +14,10 @@ struct pool_block {
 
 void *pool_alloc_raw(struct pool *pool, size_t size, struct error *error)
 {
-    struct pool_block *block = size <= PTRDIFF_MAX ? malloc(sizeof *block + size) : NULL;
+    const bool allowed = pool->limit == 0 || size <= pool->limit - pool->size;
+    if (!allowed)
+        pool->wanted = pool->size + size;
+    struct pool_block *block = allowed && size <= PTRDIFF_MAX ? malloc(sizeof *block + size) : NULL;
     if (!block) {
         error_no_memory(error);
         return NULL;
@@ -50,5 +53,5 @@ void pool_free(struct pool *pool)
         pool->newest = block->older;
         free(block);
     }
-    pool->size = 0;
+    *pool = (struct pool){0};
 }

@@ -8,7 +8,9 @@
 /* All zero is an empty pool. One thread uses it at a time. */
 struct pool {
     struct pool_block *newest;
-    size_t size; /* Of all its allocations. */
+    size_t size;   /* Of all its allocations. */
+    size_t limit;  /* Unless it is 0, an allocation that would take `size` beyond it fails. */
+    size_t wanted; /* The size that such an allocation would have led to, or 0. */
 };
 
 /* Zeroed memory, aligned to 16 bytes. */

@@ -6,9 +6,7 @@
  */
 #pragma once
 
-#include <stdatomic.h>
-
-#include "image/error.h"
+#include "image/deadline.h"
 #include "image/image.h"
 
 struct lane;
@@ -33,7 +31,5 @@ struct backend {
 /* The first member of each back end's own lane. */
 struct lane {
     const struct backend *backend;
-    /* Long steps on the CPU give up at this time on clock_ms(), or once this flag is set. */
-    double deadline;
-    const atomic_bool *abandoned; /* Or NULL. */
+    const struct deadline *deadline; /* Of the job in hand, or NULL. */
 };

@@ -47,6 +47,7 @@ struct plan {
     struct reduction reduction;        /* How to decode the image. The overlay is decoded whole. */
     struct shape results[MAX_OUTPUTS]; /* Upper bounds where the size depends on the picture. */
     size_t workspace_bytes;            /* Lane memory for tables, intermediates and results. */
+    size_t pool_growth;                /* What running adds to the plan's pool. */
     double work;                       /* Roughly, the milliseconds that one CPU core needs. */
     struct op_time *times;             /* Summed over runs; valid after the lane's next wait(). */
     int time_count;

@@ -6,9 +6,9 @@
 
 #include "ops/work.h"
 
-/* The host holds tables twice, outside any budget. Only huge text comes near this. */
 enum {
-    MAX_TABLE_MIB = 128
+    MAX_TABLE_MIB = 128,         /* Only huge text comes near this. */
+    MAX_UNCHECKED_WORK_MS = 3000 /* Of one CPU core, or a tenth of a second on a modest card. */
 };
 
 struct instruction {
@@ -195,6 +195,15 @@ static bool write_tables(struct step_list *steps, const struct run_context *cont
     return true;
 }
 
+/* What is queued on a GPU cannot be called back, so only a little is queued between checks. */
+static bool pace(struct step_list *steps, struct lane *lane, const struct step *step)
+{
+    const bool check = steps->unchecked_work > MAX_UNCHECKED_WORK_MS;
+    steps->unchecked_work = (check ? 0 : steps->unchecked_work) + step_work(step);
+    return !check || (lane->backend->wait(lane, steps->error) &&
+                      deadline_allows(lane->deadline, steps->error));
+}
+
 bool steps_run(struct step_list *steps, const struct run_context *context)
 {
     assert(steps->block_bytes <= context->block_bytes);
@@ -210,6 +219,8 @@ bool steps_run(struct step_list *steps, const struct run_context *context)
     struct lane *lane = context->lane;
     for (struct instruction *at = steps->last_run ? steps->last_run->next : steps->first; at;
          at = at->next) {
+        if (!pace(steps, lane, &at->step))
+            return false;
         lane->backend->run(lane, &at->step);
         if (!at->next || at->next->clock != at->clock)
             lane->backend->lap(lane, at->clock);

@@ -57,6 +57,7 @@ struct step_list {
 
     struct instruction *first, *last;
     struct instruction *last_run;
+    double unchecked_work; /* Queued since the deadline was last checked, as steps_work(). */
     struct link *links;
 
     struct block blocks[MAX_BLOCKS]; /* Those in use, by offset. */

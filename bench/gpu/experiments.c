@@ -143,7 +143,6 @@ int main(int argc, char **argv)
     struct error error;
     cpu = cpu_lane_open(&error);
     must(cpu != NULL, &error);
-    cpu->deadline = INFINITY;
     for (int i = 0; i < MAX_BANDS; i++)
         streams[i] = stream_lane_open();
 

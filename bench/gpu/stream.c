@@ -50,7 +50,7 @@ const struct backend stream_backend = {.name = "gpu",
 
 struct stream_lane stream_lane_open(void)
 {
-    struct stream_lane opened = {.lane = {.backend = &stream_backend, .deadline = INFINITY}};
+    struct stream_lane opened = {.lane = {.backend = &stream_backend}};
     CUDA_MUST(cudaStreamCreateWithFlags(&opened.stream, cudaStreamNonBlocking));
     return opened;
 }

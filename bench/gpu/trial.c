@@ -27,12 +27,12 @@ struct trial trial_open(struct lane *lane, const char *ops, struct shape shape)
     must(chain_from_text(ops, &trial.pool, &branch.chain, &error), &error);
 
     const struct source source = {.shape = shape, .orientation = 1, .most = {.shrink = 1}};
-    const struct recipe recipe = {.image = source,
-                                  .overlay = &source,
-                                  .branches = &branch,
-                                  .branch_count = 1,
-                                  .max_pixels = UINT32_MAX};
-    trial.plan = plan_make(&recipe, &trial.pool, &warnings, &error);
+    const struct plan_input input = {.image = source,
+                                     .overlay = &source,
+                                     .branches = &branch,
+                                     .branch_count = 1,
+                                     .max_pixels = UINT32_MAX};
+    trial.plan = plan_make(&input, &trial.pool, &warnings, &error);
     must(trial.plan != NULL, &error);
 
     trial.workspace = lane_allocate(&trial, trial.plan->workspace_bytes);

@@ -255,7 +255,6 @@ int main(int argc, char **argv)
     struct error error;
     cpu = cpu_lane_open(&error);
     must(cpu != NULL, &error);
-    cpu->deadline = INFINITY;
     gpu = stream_lane_open();
     job.context = npp_context(gpu.stream);
     job.memory = npp_memory_make(sizes[SIZES - 1]);

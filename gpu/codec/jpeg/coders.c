@@ -19,7 +19,7 @@ static void upload_coefficients(struct lane *lane, const struct jpeg_scan *scan,
 {
     struct spectrum spectrum;
     const double start = clock_ms();
-    if (!progressive_read(scan, host_scratch, lane->deadline, &spectrum))
+    if (!progressive_read(scan, host_scratch, lane->deadline->at, &spectrum))
         *decoding->rejected = 1;
     *decode_ms += clock_ms() - start;
     lane->backend->lap(lane, NULL);
