@@ -7,7 +7,7 @@
 
 #include "image/portable.h"
 
-/* cJSON would silently end a string there. */
+/* Finds the escape for a NUL, at which cJSON would silently end the string. */
 static bool has_escaped_nul(const char *text)
 {
     for (const char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2)

@@ -13,7 +13,7 @@ cJSON *json_parse(const char *text, const char *what, struct error *error);
 bool json_to_field(const cJSON *member, struct pool *pool, struct fields *fields,
                    struct error *error);
 
-/* Keys are not copied. cJSON's own numbers take several times as long to print. */
+/* The json_add_ functions borrow `key`. They print numbers several times faster than cJSON. */
 void json_add_integer(cJSON *object, const char *key, uint64_t value);
 /* A number of at least zero, to three decimals. */
 void json_add_decimal(cJSON *object, const char *key, double value);

@@ -22,7 +22,7 @@ bool names_equal(const char *a, const char *b)
     return false;
 }
 
-/* Changing or adding a letter costs 2; adding one at the end 1, so that "w" finds "width". */
+/* An edit or a swap of letters costs 2. Appending a letter costs 1, so that "w" finds "width". */
 static int edit_distance(const char *typed, const char *name)
 {
     const int typed_length = (int)strnlen(typed, COMPARED_LENGTH);
@@ -45,14 +45,35 @@ static int edit_distance(const char *typed, const char *name)
     return cost[typed_length][name_length];
 }
 
+/* A name is close if it has about one slip in three letters, or is shortened or lengthened. */
+static bool is_close(const char *typed, const char *name, int edits)
+{
+    const int typed_length = (int)strlen(typed), name_length = (int)strlen(name);
+    const bool shortened = typed_length > 0 && g_ascii_strncasecmp(typed, name, typed_length) == 0;
+    const bool lengthened = name_length >= 3 && g_ascii_strncasecmp(typed, name, name_length) == 0;
+    return shortened || lengthened || edits <= 2 * min_int(typed_length / 3, 3);
+}
+
 bool suggestion_offer(struct suggestion *suggestion, const char *name)
 {
+    const int edits = edit_distance(suggestion->typed, name);
+    if (!is_close(suggestion->typed, name, edits))
+        return false;
     /* People mistype the end of a name, or shorten it, far more often than its first letter. */
-    const int distance =
-        edit_distance(suggestion->typed, name) + (fold(suggestion->typed[0]) == name[0] ? 0 : 4);
+    const int distance = edits + (fold(suggestion->typed[0]) == name[0] ? 0 : 4);
     if (suggestion->nearest && distance >= suggestion->distance)
         return false;
     suggestion->nearest = name;
     suggestion->distance = distance;
     return true;
+}
+
+bool suggestion_refuse(const struct suggestion *suggestion, const char *kind, const char *list,
+                       struct error *error)
+{
+    if (suggestion->nearest)
+        return error_set(error, ERROR_BAD_REQUEST, "unknown %s '%.40s'; did you mean '%s'?", kind,
+                         suggestion->typed, suggestion->nearest);
+    return error_set(error, ERROR_BAD_REQUEST, "unknown %s '%.40s'; %s lists the %ss", kind,
+                     suggestion->typed, list, kind);
 }

@@ -42,8 +42,8 @@ const struct route routes[] = {
     {0},
 };
 
-/* Compares last words, so that a missing /v1 is forgiven too. */
-static void suggest_route(const char *path, struct error *error)
+/* Compares only the paths' last segments, so that /resize finds /v1/resize. */
+static bool refuse_path(const char *path, struct error *error)
 {
     g_autofree char *last_word = g_path_get_basename(path);
     struct suggestion suggestion = {.typed = last_word};
@@ -54,9 +54,12 @@ static void suggest_route(const char *path, struct error *error)
     for (const struct route *route = routes; route->path && route->summary; route++)
         if (suggestion_offer(&suggestion, strrchr(route->path, '/') + 1))
             nearest_path = route->path;
-    error_set(error, ERROR_NOT_FOUND, "there is nothing at '%.60s'; did you mean '%s%s'?", path,
-              nearest_path ? "" : OPERATION_PREFIX,
-              nearest_path ? nearest_path : suggestion.nearest);
+    if (!suggestion.nearest)
+        return error_set(error, ERROR_NOT_FOUND,
+                         "there is nothing at '%.60s'; GET /openapi.json lists the routes", path);
+    return error_set(error, ERROR_NOT_FOUND, "there is nothing at '%.60s'; did you mean '%s%s'?",
+                     path, nearest_path ? "" : OPERATION_PREFIX,
+                     nearest_path ? nearest_path : suggestion.nearest);
 }
 
 const struct route *route_find(const char *path, const struct operation **operation,
@@ -71,6 +74,6 @@ const struct route *route_find(const char *path, const struct operation **operat
         *operation = operation_named(path + prefix, error);
     if (*operation)
         return &operation_route;
-    suggest_route(path, error);
+    refuse_path(path, error);
     return NULL;
 }

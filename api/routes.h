@@ -8,11 +8,11 @@
 
 struct route {
     const char *path;
-    const char *summary;    /* NULL for the files of the page, which come last. */
+    const char *summary;    /* NULL for the web page's files, which are last in the table. */
     const char *media_type; /* Of the reply; NULL if the request decides it. */
     const char *schema;     /* Its name in the OpenAPI description, or NULL. */
     bool open;              /* Needs no token. */
-    bool routine;           /* A probe or a scrape: not counted, and logged only for debugging. */
+    bool routine; /* A probe or a scrape: not in the metrics, and logged at debug level. */
 
     /* A GET route has a fixed file, or prints its answer at once. */
     const char *file;
@@ -21,12 +21,12 @@ struct route {
 
     /* A POST route reads its fields into a job. */
     bool (*read)(struct request_reader *reader, struct error *error);
-    const char *own_fields[3]; /* Beside the options. Ends with NULL. */
+    const char *own_fields[3]; /* Its parameters other than the common options, up to NULL. */
     enum job_kind kind;
     bool imaginary; /* Takes its token and gives its replies as imaginary does. */
 };
 
-/* Ends with one that has no path. Each operation's route is not among them. */
+/* Ends with a row that has no path. The routes /v1/OPERATION have no rows. */
 extern const struct route routes[];
 
 /* Also finds the operation that the path names, if it names one. */

@@ -1,5 +1,6 @@
 librasterd_a_SOURCES += \
 	daemon/access.c daemon/access.h \
+	daemon/descriptors.c daemon/descriptors.h \
 	daemon/help.c daemon/help.h \
 	daemon/lifecycle.c daemon/lifecycle.h \
 	daemon/listen.c daemon/listen.h \

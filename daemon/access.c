@@ -8,7 +8,7 @@
 #include "api/http/text_file.h"
 #include "api/http/tokens.h"
 
-/* libmicrohttpd would only say that it cannot start. */
+/* Finds what is wrong with the pair, where libmicrohttpd would only say that it cannot start. */
 static bool check_certificate(const char *certificate, const char *key, struct error *error)
 {
     const gnutls_datum_t certificate_text = {(uint8_t *)certificate, (unsigned)strlen(certificate)};

@@ -10,6 +10,7 @@
 
 #include "api/http/tokens.h"
 #include "config.h"
+#include "daemon/descriptors.h"
 #include "daemon/log.h"
 #include "image/clock.h"
 
@@ -83,7 +84,7 @@ static void reload_tokens(struct tokens *tokens)
         log_message(LOG_ERROR, "keeping the old tokens: %s", error.detail);
 }
 
-/* Waits for a signal or for `ms`, and then looks after the daemon. */
+/* Waits up to `ms` for a signal and handles it, then checks the workers and pings the watchdog. */
 static struct engine_stats tick(struct daemon *daemon, long ms)
 {
     const sigset_t signals = handled_signals();
@@ -177,6 +178,7 @@ bool lifecycle_run(const struct settings *settings, const struct listeners *list
     struct server_settings server_settings = settings->server;
     server_settings.request_timeout = settings->engine.request_timeout;
     server_settings.on_request = log_request;
+    descriptors_fit_connections(&server_settings, listeners, stats.workers);
     daemon.server =
         server_start(&server_settings, daemon.engine, listeners->sockets, listeners->count, error);
     if (!daemon.server) {

@@ -3,7 +3,7 @@
 
 #include "daemon/listen.h"
 
-/* Comes before any thread is started, so that signals reach lifecycle_run() alone. */
+/* Call it before any thread starts, so that signals reach lifecycle_run() alone. */
 void lifecycle_block_signals(void);
 
 /* Returns after SIGTERM or SIGINT, or false if the daemon could not start or could not go on. */

@@ -17,7 +17,7 @@ struct listeners {
     struct address addresses[MAX_LISTENERS];
 };
 
-/* Finds the addresses, and refuses any that would let strangers in. It binds nothing. */
+/* Finds the addresses, and refuses a public one that no token guards. It binds nothing. */
 bool listeners_resolve(const struct settings *settings, struct listeners *listeners,
                        struct error *error);
 bool listeners_bind(struct listeners *listeners, struct error *error);

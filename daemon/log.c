@@ -40,7 +40,7 @@ static GString *begin_line(enum log_level level)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
 
-    /* gmtime_r() takes a lock that the whole process shares. */
+    /* The date is formatted once a second, because gmtime_r() takes a process-wide lock. */
     static _Thread_local time_t second;
     static _Thread_local char date[24];
     if (now.tv_sec != second) {

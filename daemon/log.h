@@ -13,9 +13,9 @@ enum log_level {
 /* In the order of `enum log_level`. */
 extern const char *const log_level_words[];
 
-/* Comes before any other call. */
+/* Starts the thread that writes the log. Call it before the functions below. */
 bool log_start(enum log_level level, struct error *error);
-/* Writes what is left. */
+/* Writes the lines that are still buffered, and stops the thread. */
 void log_stop(void);
 
 void log_message(enum log_level level, const char *format, ...)

@@ -1,32 +1,22 @@
 #include <cJSON.h>
 #include <glib.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "daemon/access.h"
+#include "daemon/descriptors.h"
 #include "daemon/help.h"
 #include "daemon/lifecycle.h"
 #include "daemon/log.h"
 #include "daemon/sources.h"
 #include "ops/font.h"
 
-/* The usual limit of 1024 descriptors is far below max_connections. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool serve(const struct settings *settings, struct listeners *listeners,
                   const struct warnings *warnings, struct error *error)
 {
-    /* JSON is small, so its allocations may fail as GLib's do, and nothing needs to check them. */
+    /* JSON is small, so cJSON may abort when memory runs out, and no caller checks for NULL. */
     cJSON_InitHooks(&(cJSON_Hooks){g_malloc, g_free});
-    raise_descriptor_limit();
+    descriptors_raise_limit();
     lifecycle_block_signals();
     if (!log_start((enum log_level)settings->log_level, error))
         return false;

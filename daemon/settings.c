@@ -35,7 +35,7 @@ const struct setting setting_table[] = {
     {"cors_origins", SETTING_TEXT, AT(server.cors_origins), "none", .argument = "LIST",
      .help =
          "The origins whose pages may call the daemon, such as https://example.com, separated by "
-         "commas; * for all."},
+         "commas; * for all. Without token_file, a POST from any other origin's page gets 403."},
     {"metrics_listen", SETTING_TEXT, AT(metrics_listen), "none", .argument = "ADDRESS",
      .help = "A further address that serves /metrics alone, with no token and no TLS."},
     {"device", SETTING_WORD, AT(engine.device), "auto", .words = device_words,
@@ -59,7 +59,8 @@ const struct setting setting_table[] = {
      .help = "Jobs that may wait for a worker. Beyond it, requests get 503 at once."},
     {"max_connections", SETTING_INTEGER, AT(server.max_connections), "4096", 1, 1e6,
      .help = "Connections open at once, each of which takes up to 128 KiB beside host_memory. At "
-             "the limit, new ones wait to be accepted, and idle ones are closed."},
+             "the limit, new ones wait to be accepted, and idle ones are closed. It is lowered to "
+             "fit the limit on open files."},
     {"upload_timeout", SETTING_SECONDS, AT(server.upload_timeout), "120 s", 0.01, DAY,
      .help = "The time for a whole upload. Reading a reply, and an idle connection, get as long."},
     {"request_timeout", SETTING_SECONDS, AT(engine.request_timeout), "60 s", 0.001, DAY,
@@ -83,8 +84,8 @@ struct unit {
 };
 
 /*
- * Only whole numbers may group their thousands, so that neither "1,500" seconds nor "1.000" workers
- * is taken for what it may not mean.
+ * Only whole numbers may group their thousands, and they have no decimal point. So "1,500" seconds
+ * and "1.000" workers are refused, since countries differ on what those mean.
  */
 #define WHOLE    "\\d+(?:e\\d+)?|\\d{1,3}(?:[,_]\\d{3})+(?! *[a-z])"
 #define FRACTION "\\d*\\.?\\d+"
@@ -180,7 +181,7 @@ static bool parse_word(const struct setting *setting, const char *text, int *ind
     return true;
 }
 
-/* An empty value is no "none": it is more often a variable that was left unset by mistake. */
+/* An empty value is an error, not "none": most often it is a variable left unset by mistake. */
 static bool parse_text(const struct setting *setting, const char *text, const char **copy,
                        struct pool *pool, struct error *error)
 {
@@ -220,8 +221,7 @@ const struct setting *setting_named(const char *name, struct error *error)
             return setting;
         suggestion_offer(&suggestion, setting->name);
     }
-    error_set(error, ERROR_BAD_REQUEST, "unknown setting '%.60s'; did you mean '%s'?", name,
-              suggestion.nearest);
+    suggestion_refuse(&suggestion, "setting", "rasterd --help", error);
     return NULL;
 }
 

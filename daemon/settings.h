@@ -16,7 +16,7 @@ struct settings {
     int auth;      /* An `enum auth`. */
     int log_level; /* An `enum log_level`. */
     double drain_delay, drain_timeout;
-    struct server_settings server; /* But for what is read from the files above. */
+    struct server_settings server; /* access_open() fills in what comes from the files above. */
     struct engine_settings engine;
     struct pool pool; /* Holds the strings. */
 };
@@ -48,7 +48,7 @@ extern const struct setting setting_table[];
 bool settings_init(struct settings *settings, struct error *error);
 void settings_free(struct settings *settings);
 
-/* Takes any of the three spellings, less the prefix. The error suggests the nearest name. */
+/* Takes a name from the file, the environment or an option, without `RASTERD_` or `--`. */
 const struct setting *setting_named(const char *name, struct error *error);
 bool setting_parse(const struct setting *setting, const char *text, struct settings *settings,
                    struct error *error);

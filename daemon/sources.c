@@ -122,7 +122,7 @@ static bool read_flag(const char *argument, enum action *action)
     return false;
 }
 
-/* With no `settings`, this only finds the action and the file, which must be read first. */
+/* Runs twice: with NULL `settings` to find the action and --config, then to override the file. */
 static bool read_arguments(char **arguments, struct settings *settings, enum action *action,
                            const char **config, struct error *error)
 {

@@ -104,7 +104,9 @@ def descendant(pid, name):
 class Daemon:
     """A running rasterd. Leaving the `with` block checks that it stops cleanly."""
 
-    def __init__(self, device, *options, env=None, port=None, listener=None, tls=None):
+    def __init__(
+        self, device, *options, env=None, port=None, listener=None, tls=None, open_files=None
+    ):
         """A `listener` is a socket to hand over as systemd does; `tls` a certificate and key."""
         self.device = device
         self.port = listener.getsockname()[1] if listener else port or free_port()
@@ -123,6 +125,8 @@ class Daemon:
                 "-",
                 *command,
             ]
+        if open_files:
+            command = ["prlimit", f"--nofile={open_files}", *command]
         self.process = subprocess.Popen(
             command, stdin=listener, stderr=self._log, env=os.environ | (env or {})
         )

@@ -14,7 +14,7 @@ struct histogram {
     atomic_ullong sum_ns;
 };
 
-/* All zero is the start. */
+/* Initialise it to all zero. */
 struct metrics {
     atomic_ullong requests[ERROR_CODE_COUNT];
     atomic_ullong abandoned;

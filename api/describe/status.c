@@ -4,7 +4,7 @@
 #include "config.h"
 #include "image/clock.h"
 
-/* For a supervisor that probes, as systemd's watchdog listens. */
+/* Tells a supervisor that probes /healthz what the watchdog's missing pings tell systemd. */
 bool status_check_health(const struct service *service, struct error *error)
 {
     return !engine_stats(service->engine).worker_stuck ||

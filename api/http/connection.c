@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <math.h>
 #include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
 
@@ -11,15 +13,15 @@
 #include "image/clock.h"
 
 enum {
-    /* Half of it takes each read. libmicrohttpd zeroes all of it after every request. */
+    /* libmicrohttpd's buffer for a connection. It reads into half, and zeroes all per request. */
     CONNECTION_MEMORY = 128 * 1024,
     /* A refused body of up to this size is read to its end, which keeps the connection usable. */
     MAX_DISCARDED_BYTES = 8 * 1024 * 1024,
-    /* How long a larger one is read and dropped, so that its sender gets to see the refusal. */
+    /* How long a larger body is read and discarded, so that its sender sees the refusal. */
     LINGER_MS = 10 * 1000,
-    /* The life of an idle connection when the server is full or draining. */
+    /* How long a connection may stay idle while the server is full or draining. */
     SHORT_IDLE_MS = 1000,
-    /* Time for the engine to report its own timeout. */
+    /* How long past request_timeout we wait for the engine to report the timeout itself. */
     ENGINE_GRACE_MS = 1000,
 };
 
@@ -31,18 +33,18 @@ enum state {
 };
 
 struct connection {
-    struct letter returned;
+    struct letter returned; /* Posted to the I/O thread when the job is done. */
     GList link;
     struct connections *owner;
     struct MHD_Connection *http;
     int socket;
     char client[64];
     enum state state;
-    double since;
-    double last_data_at;       /* 0 once the silence after it has been looked into. */
+    double since;              /* When it entered this state. */
+    double last_data_at;       /* 0 once the sweep has checked that the client is still there. */
     struct exchange *exchange; /* NULL when idle. */
-    bool settled;              /* Logged already, and only waiting to be closed. */
-    double settled_at;
+    bool closing;              /* Its request is logged, and it only waits to be closed. */
+    double closing_since;
 };
 
 static void enter(struct connection *connection, enum state state)
@@ -51,25 +53,29 @@ static void enter(struct connection *connection, enum state state)
     connection->since = clock_ms();
 }
 
-static void settle(struct connection *connection, const struct reply *sent)
+/* Gives up the request's job and logs the request. `sent` is the reply that went out, or NULL. */
+static void begin_closing(struct connection *connection, const struct reply *sent)
 {
-    if (connection->exchange && !connection->settled) {
+    if (connection->exchange && !connection->closing) {
         atomic_store(&connection->exchange->job.abandoned, true);
         exchange_record(connection->exchange, sent, connection->client);
     }
-    connection->settled = true;
-    connection->settled_at = clock_ms();
+    connection->closing = true;
+    connection->closing_since = clock_ms();
 }
 
-/* libmicrohttpd closes the connection when it next looks at it. */
+/* Shuts the socket down, which makes libmicrohttpd close the connection on its next run. */
 static void hang_up(struct connection *connection)
 {
-    if (!connection->settled)
-        settle(connection, NULL);
+    if (!connection->closing)
+        begin_closing(connection, NULL);
     shutdown(connection->socket, SHUT_RDWR);
 }
 
-/* libmicrohttpd sends a reply only before or after a body, so this goes around it. */
+/*
+ * Writes a reply straight to the socket and closes the connection. libmicrohttpd cannot send one in
+ * the middle of an upload, or while the connection is suspended.
+ */
 static void interrupt(struct connection *connection, const struct reply *reply)
 {
     g_autoptr(GString) text = reply_serialize(reply);
@@ -80,7 +86,7 @@ static void interrupt(struct connection *connection, const struct reply *reply)
     else
         send(connection->socket, text->str, text->len, MSG_NOSIGNAL | MSG_DONTWAIT);
     shutdown(connection->socket, SHUT_WR);
-    settle(connection, reply);
+    begin_closing(connection, reply);
 }
 
 static void interrupt_with_error(struct connection *connection, const struct error *error)
@@ -120,6 +126,7 @@ static const char *header(const struct connection *connection, const char *name)
     return MHD_lookup_connection_value(connection->http, MHD_HEADER_KIND, name);
 }
 
+/* Sends a refusal at once if the body is too large to read and discard first. */
 static void refuse_unless_discardable(struct connection *connection)
 {
     const struct exchange *exchange = connection->exchange;
@@ -137,14 +144,16 @@ static enum MHD_Result on_head(struct connection *connection, const char *method
         .accept = header(connection, "Accept"),
         .authorization = header(connection, "Authorization"),
         .content_type = header(connection, "Content-Type"),
+        .host = header(connection, "Host"),
         .origin = header(connection, "Origin"),
+        .fetch_site = header(connection, "Sec-Fetch-Site"),
         .request_id = header(connection, "X-Request-Id"),
         .content_length = length ? g_ascii_strtoull(length, NULL, 10) : 0,
         .metrics_only = connection->owner->metrics_only,
     };
     exchange_open(connection->exchange, &head);
 
-    /* This client waits for our word before it sends its body. */
+    /* With `Expect: 100-continue`, the client has not sent its body, so we can refuse now. */
     if (connection->exchange->reply.status && header(connection, "Expect"))
         return send_reply(connection);
     refuse_unless_discardable(connection);
@@ -155,7 +164,7 @@ static enum MHD_Result on_body_end(struct connection *connection)
 {
     if (!exchange_submit(connection->exchange, on_job_done))
         return send_reply(connection);
-    /* The job may be done by now, but it is this thread that resumes. */
+    /* The job may be done already. That is safe, because only this thread resumes connections. */
     enter(connection, WORKING);
     MHD_suspend_connection(connection->http);
     return MHD_YES;
@@ -170,9 +179,9 @@ static enum MHD_Result on_request(void *unused, struct MHD_Connection *http, con
     const size_t received = *size;
     *size = 0;
 
-    if (!connection || (connection->settled && received == 0))
+    if (!connection || (connection->closing && received == 0))
         return MHD_NO;
-    if (connection->settled)
+    if (connection->closing)
         return MHD_YES;
     if (!connection->exchange->head.method)
         return on_head(connection, method);
@@ -187,7 +196,7 @@ static enum MHD_Result on_request(void *unused, struct MHD_Connection *http, con
     return MHD_YES;
 }
 
-/* This hook alone gives the target as it was sent. */
+/* libmicrohttpd gives the request target undecoded only to its URI logging hook. */
 static void *on_request_line(void *unused, const char *target, struct MHD_Connection *http)
 {
     (void)unused;
@@ -206,7 +215,7 @@ static void end_exchange(struct connection *connection, bool delivered)
     struct exchange *exchange = g_steal_pointer(&connection->exchange);
     if (!exchange)
         return;
-    if (!connection->settled)
+    if (!connection->closing)
         exchange_record(exchange, delivered ? &exchange->reply : NULL, connection->client);
     exchange_free(exchange);
     enter(connection, IDLE);
@@ -291,6 +300,18 @@ static bool client_has_left(const struct connection *connection)
     return poll(&watched, 1, 0) > 0;
 }
 
+/* The kernel's count of idle time includes the wait in the listener's backlog, and ours does not.
+ */
+static bool was_idle_in_backlog(const struct connection *connection)
+{
+    struct tcp_info tcp;
+    socklen_t size = sizeof tcp;
+    struct pollfd unread = {connection->socket, POLLIN, 0};
+    return getsockopt(connection->socket, IPPROTO_TCP, TCP_INFO, &tcp, &size) == 0 &&
+           MIN(tcp.tcpi_last_data_recv, tcp.tcpi_last_data_sent) > SHORT_IDLE_MS &&
+           poll(&unread, 1, 0) == 0;
+}
+
 static void sweep_receiving(struct connection *connection, double now)
 {
     const double timeout = connection->owner->service->settings.upload_timeout;
@@ -326,7 +347,7 @@ static void abort_connection(struct connection *connection)
     struct error error;
     error_set(&error, ERROR_DRAINING,
               "the server stopped before this request was done; send it again");
-    if (!connection->settled && (connection->state == RECEIVING || connection->state == WORKING))
+    if (!connection->closing && (connection->state == RECEIVING || connection->state == WORKING))
         interrupt_with_error(connection, &error);
     hang_up(connection);
 }
@@ -340,15 +361,17 @@ static void sweep(struct connection *connection, double now)
 
     if (service->phase == PHASE_ABORTING) {
         abort_connection(connection);
-    } else if (connection->settled) {
-        if (now - connection->settled_at > fmin(patience, hurried ? SHORT_IDLE_MS : LINGER_MS))
+    } else if (connection->closing) {
+        if (now - connection->closing_since > fmin(patience, hurried ? SHORT_IDLE_MS : LINGER_MS))
             hang_up(connection);
     } else if (connection->state == RECEIVING) {
         sweep_receiving(connection, now);
     } else if (connection->state == WORKING) {
         sweep_working(connection, now);
-    } else if (now - connection->since >
-               (hurried && connection->state == IDLE ? SHORT_IDLE_MS : patience)) {
+    } else if (hurried && connection->state == IDLE) {
+        if (now - connection->since > SHORT_IDLE_MS || was_idle_in_backlog(connection))
+            hang_up(connection);
+    } else if (now - connection->since > patience) {
         hang_up(connection);
     }
 }

@@ -10,17 +10,17 @@
 struct connections {
     struct service *service;
     bool metrics_only;
-    struct inbox inbox; /* Brings back those whose job is done. */
+    struct inbox inbox; /* Receives the connections whose job is done. */
     GQueue all;
-    atomic_int count; /* For any thread to read. */
+    atomic_int count; /* Of `all`, for other threads to read. */
 };
 
 enum {
     SWEEP_INTERVAL_MS = 100
 };
 
-/* Starts a daemon that has no socket and no thread of its own. */
+/* Starts a libmicrohttpd daemon that has no listening socket and no thread of its own. */
 struct MHD_Daemon *connections_start_daemon(struct connections *connections);
 
-/* Ends what is past its deadline or has lost its client. libmicrohttpd notices neither. */
+/* Closes connections that are past a deadline or whose client left. libmicrohttpd sees neither. */
 void connections_sweep(struct connections *connections);

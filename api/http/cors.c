@@ -4,7 +4,7 @@
 
 static const char SEPARATORS[] = ", \t";
 
-/* Moves `*at` to the next entry and returns its length, less a slash at its end; 0 at the end. */
+/* Finds the list's next entry and returns its length without a trailing slash, or 0 if none. */
 static size_t next_entry(const char **at, const char **entry)
 {
     *entry = *at + strspn(*at, SEPARATORS);
@@ -23,6 +23,18 @@ bool cors_allows(const char *origins, const char *origin)
             (length == strlen(origin) && g_ascii_strncasecmp(entry, origin, length) == 0))
             return true;
     return false;
+}
+
+bool cors_is_cross_origin(const char *fetch_site, const char *origin, const char *host)
+{
+    /* The browser's own verdict, which holds even where a proxy has rewritten Host. */
+    if (fetch_site)
+        return strcmp(fetch_site, "same-origin") != 0 && strcmp(fetch_site, "none") != 0;
+    /* Browsers send that only over HTTPS or to localhost, but send Origin with every POST. */
+    if (!origin)
+        return false;
+    const char *authority = strstr(origin, "://");
+    return !authority || !host || g_ascii_strcasecmp(authority + strlen("://"), host) != 0;
 }
 
 bool cors_check(const char *origins, struct error *error)

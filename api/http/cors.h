@@ -3,8 +3,14 @@
 
 #include "api/reply/reply.h"
 
-/* `origins` is the setting: separated by commas, or "*". Either argument may be NULL. */
+/* `origins` is the setting cors_origins: a list with commas, or "*". Either argument may be NULL.
+ */
 bool cors_allows(const char *origins, const char *origin);
+/*
+ * Whether a browser sent the request for a page of another origin, judged by the headers
+ * Sec-Fetch-Site, Origin and Host. Any of them may be NULL.
+ */
+bool cors_is_cross_origin(const char *fetch_site, const char *origin, const char *host);
 /* Fails on an entry that no browser would send as its origin. */
 bool cors_check(const char *origins, struct error *error);
 

@@ -13,7 +13,7 @@
 #include "api/request/imaginary.h"
 #include "image/clock.h"
 
-/* Each thread counts up from a random start of its own. */
+/* Request ids count up from a random start for each thread, so they need no lock. */
 static void make_id(char *id, size_t size)
 {
     static _Thread_local uint64_t next;
@@ -65,8 +65,8 @@ struct reply exchange_refusal(const struct exchange *exchange, const struct erro
     return reply;
 }
 
-/* Ends a step: if it failed, the job's error becomes the reply. */
-static bool settle(struct exchange *exchange, bool ok)
+/* After a step that failed, turns the job's error into the reply. Returns `ok`. */
+static bool finish_step(struct exchange *exchange, bool ok)
 {
     if (!ok) {
         upload_free(&exchange->upload);
@@ -89,14 +89,19 @@ static bool authorize(struct exchange *exchange, struct error *error)
     struct tokens *tokens = exchange->service->settings.tokens;
     if (!tokens || exchange->head.metrics_only || (route && route->open))
         return true;
-    if (!token || *token == '\0')
+    const bool missing = !token || *token == '\0';
+    if (missing && route && route->imaginary)
+        return error_set(error, ERROR_UNAUTHORIZED,
+                         "this server needs a token; set preview_imaginary_key in Nextcloud's "
+                         "config.php, or send key=TOKEN");
+    if (missing)
         return error_set(error, ERROR_UNAUTHORIZED,
                          "this server needs a token; send 'Authorization: Bearer TOKEN'");
     return tokens_accept(tokens, token) ||
            error_set(error, ERROR_UNAUTHORIZED, "the token is not one that this server accepts");
 }
 
-/* A proxy may send a whole URL. */
+/* A proxy may send a whole URL as the request target. Returns the path in it. */
 static char *skip_origin(char *path)
 {
     char *host = path[0] == '/' ? NULL : strstr(path, "://");
@@ -147,6 +152,20 @@ static bool check_body_size(const struct exchange *exchange, uint64_t size, cons
                                       qualifier, size, limit);
 }
 
+/* Any web page can make a browser POST to a daemon on its machine, and only a token would stop it.
+ */
+static bool check_origin(const struct exchange *exchange, struct error *error)
+{
+    const struct server_settings *settings = &exchange->service->settings;
+    const struct request_head *head = &exchange->head;
+    if (settings->tokens || !cors_is_cross_origin(head->fetch_site, head->origin, head->host) ||
+        cors_allows(settings->cors_origins, head->origin))
+        return true;
+    return error_set(error, ERROR_FORBIDDEN,
+                     "a page from %.100s may not call this server; add its origin to cors_origins",
+                     head->origin ? head->origin : "another origin");
+}
+
 static bool route_request(struct exchange *exchange, struct error *error)
 {
     const struct request_head *head = &exchange->head;
@@ -156,7 +175,7 @@ static bool route_request(struct exchange *exchange, struct error *error)
         exchange->reply = cors_preflight();
         return true;
     }
-    /* A stranger learns nothing else of what was wrong. */
+    /* The token is checked first, so that a client without one cannot learn which routes exist. */
     if (!authorize(exchange, error) || !found)
         return false;
 
@@ -169,7 +188,8 @@ static bool route_request(struct exchange *exchange, struct error *error)
         return error_set(
             error, ERROR_METHOD_NOT_ALLOWED,
             "this route takes POST, with an image as the body (curl: --data-binary @FILE)");
-    if (!check_body_size(exchange, head->content_length, "", error))
+    if (!check_origin(exchange, error) ||
+        !check_body_size(exchange, head->content_length, "", error))
         return false;
     exchange->upload = upload_begin(exchange->service->engine, head->content_length);
     return true;
@@ -180,7 +200,7 @@ void exchange_open(struct exchange *exchange, const struct request_head *head)
     exchange->head = *head;
     if (head->request_id && is_usable_id(head->request_id))
         g_strlcpy(exchange->id, head->request_id, sizeof exchange->id);
-    settle(exchange, route_request(exchange, &exchange->job.error));
+    finish_step(exchange, route_request(exchange, &exchange->job.error));
 }
 
 void exchange_receive(struct exchange *exchange, const void *data, size_t size)
@@ -188,8 +208,8 @@ void exchange_receive(struct exchange *exchange, const void *data, size_t size)
     struct error *error = &exchange->job.error;
     exchange->received += size;
     if (!exchange->reply.status)
-        settle(exchange, check_body_size(exchange, exchange->received, "at least ", error) &&
-                             upload_append(&exchange->upload, data, size, error));
+        finish_step(exchange, check_body_size(exchange, exchange->received, "at least ", error) &&
+                                  upload_append(&exchange->upload, data, size, error));
 }
 
 static bool accepts_webp(const char *accept)
@@ -230,7 +250,7 @@ bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job))
     job->done = done;
     return (read_job(exchange, &job->error) &&
             engine_submit(exchange->service->engine, job, &job->error)) ||
-           settle(exchange, false);
+           finish_step(exchange, false);
 }
 
 void exchange_conclude(struct exchange *exchange)
@@ -238,9 +258,9 @@ void exchange_conclude(struct exchange *exchange)
     struct job *job = &exchange->job;
     struct reply *reply = &exchange->reply;
     upload_free(&exchange->upload);
-    if (!settle(exchange,
-                job->error.code == ERROR_NONE && outcome_reply(job, exchange->reader.reply_form,
-                                                               exchange->id, reply, &job->error)))
+    if (!finish_step(exchange, job->error.code == ERROR_NONE &&
+                                   outcome_reply(job, exchange->reader.reply_form, exchange->id,
+                                                 reply, &job->error)))
         return;
 
     if (exchange->reader.negotiated)

@@ -1,4 +1,4 @@
-/* One request and its reply, apart from how their bytes travel. */
+/* One HTTP request and its reply. It knows nothing of sockets or of libmicrohttpd's callbacks. */
 #pragma once
 
 #include "api/reply/reply.h"
@@ -9,13 +9,15 @@ enum {
     MAX_REQUEST_ID = 128
 };
 
-/* Borrowed until the exchange is freed. A header that is absent is NULL. */
+/* A request's method and headers, borrowed until the exchange is freed. An absent one is NULL. */
 struct request_head {
     const char *method;
     const char *accept;
     const char *authorization;
     const char *content_type;
+    const char *host;
     const char *origin;
+    const char *fetch_site; /* Sec-Fetch-Site. */
     const char *request_id;
     uint64_t content_length; /* 0 if it is not declared. */
     bool metrics_only;       /* It came to the listener that serves /metrics alone. */
@@ -24,7 +26,7 @@ struct request_head {
 /* While the job is with the engine, only exchange_refusal() may be called. */
 struct exchange {
     struct job job;
-    void *owner; /* The caller's, to find its way back from the job. */
+    void *owner; /* The connection, so that the job's `done` can find it. */
     struct service *service;
     char id[MAX_REQUEST_ID + 1];
     double started_at;
@@ -41,7 +43,7 @@ struct exchange {
 /* Starts from the request line. NULL if memory ran out. */
 struct exchange *exchange_new(struct service *service, const char *target, void *owner);
 
-/* Each of these three may settle the reply, and does nothing more once that is settled. */
+/* The three steps of reading a request. Each may set the reply; later ones then do nothing. */
 void exchange_open(struct exchange *exchange, const struct request_head *head);
 void exchange_receive(struct exchange *exchange, const void *data, size_t size);
 /* Returns whether the engine took the job. `done` must then call exchange_conclude(). */
@@ -49,7 +51,7 @@ bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job));
 
 /* Turns the job's outcome into the reply. */
 void exchange_conclude(struct exchange *exchange);
-/* An error reply in the manner of this request's route. */
+/* An error reply in the format that this request's route uses. */
 struct reply exchange_refusal(const struct exchange *exchange, const struct error *error);
 
 /* Counts and logs the request. `sent` is the reply that reached the client, or NULL. */

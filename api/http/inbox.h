@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* The first member of whatever is posted. */
+/* A message. Embed it as the first member of a struct, and `open` can cast it back. */
 struct letter {
     struct letter *next;
     void (*open)(struct letter *letter); /* Runs on the receiving thread. */
@@ -13,7 +13,7 @@ struct letter {
 struct inbox {
     _Atomic(struct letter *) newest;
     atomic_bool asleep;
-    int bell; /* An eventfd, rung only when the receiver sleeps. */
+    int bell; /* An eventfd that wakes the receiver. It is written only if `asleep`. */
 };
 
 bool inbox_init(struct inbox *inbox);
@@ -22,6 +22,6 @@ void inbox_close(struct inbox *inbox);
 /* The inbox must outlive this call, though the letter may be opened before it returns. */
 void inbox_post(struct inbox *inbox, struct letter *letter);
 
-/* Sleeps until there is a letter, `other` is readable, or the time is up; -1 sets no time. */
+/* Sleeps until there is a letter, `other` is readable, or the time is up; -1 waits for ever. */
 void inbox_wait(struct inbox *inbox, int other, int timeout_ms);
 void inbox_open_letters(struct inbox *inbox);

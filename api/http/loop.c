@@ -12,8 +12,8 @@ struct loop {
     struct connections connections;
     struct MHD_Daemon *daemon;
     pthread_t thread;
-    atomic_int arriving; /* Sockets that are handed over and may not be connections yet. */
-    int added;           /* Those of them that the daemon's next run takes up. */
+    atomic_int arriving; /* Sockets handed to this loop that `connections` may not count yet. */
+    int added;           /* How many of those libmicrohttpd will take up in its next run. */
 };
 
 struct arrival {
@@ -98,7 +98,7 @@ void loop_adopt(struct loop *loop, int socket, const struct sockaddr_storage *ad
 
 int loop_load(const struct loop *loop)
 {
-    /* In this order, a socket that is becoming a connection is never missed. */
+    /* A socket joins `count` before it leaves `arriving`, so reading in this order misses none. */
     const int arriving = loop->arriving;
     return arriving + loop->connections.count;
 }

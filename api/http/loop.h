@@ -15,5 +15,5 @@ struct loop *loop_start(struct service *service, bool metrics_only, struct error
 void loop_adopt(struct loop *loop, int socket, const struct sockaddr_storage *address);
 /* How many connections it has, counting those on their way to it. */
 int loop_load(const struct loop *loop);
-/* Once it has no connections. Accepts NULL. */
+/* Stops and frees a loop that has no connections left. Accepts NULL. */
 void loop_stop(struct loop *loop);

@@ -15,6 +15,7 @@
 
 enum {
     MAX_METRICS_CONNECTIONS = 64,
+    DESCRIPTORS_PER_LOOP = 3, /* Its inbox, and libmicrohttpd's epoll and eventfd. */
     PAUSE_MS = 5 /* Before accepting again, when connections or descriptors have run out. */
 };
 
@@ -52,7 +53,7 @@ static struct loop *least_loaded(const struct group *group)
     return best;
 }
 
-/* Returns false if some must go on waiting in the listener's backlog. */
+/* Returns false if connections are left waiting in the listener's backlog. */
 static bool accept_waiting(const struct server *server, const struct listener *listener)
 {
     const struct group *group = listener->metrics_only ? &server->metrics : &server->main;
@@ -78,7 +79,7 @@ static void *accept_connections(void *argument)
     watched[count] = (struct pollfd){server->stop_accepting, POLLIN, 0};
     pthread_setname_np(pthread_self(), "accept");
 
-    /* The last round empties the backlogs, whose connections closing a listener would reset. */
+    /* Accept once more after the stop: closing a listener resets the connections in its backlog. */
     while (!watched[count].revents) {
         poll(watched, (nfds_t)count + 1, -1);
         bool pause = false;
@@ -110,19 +111,39 @@ static void group_stop(struct group *group)
     g_free(group->loops);
 }
 
+static int count_io_threads(const struct server_settings *settings)
+{
+    return settings->io_threads ? settings->io_threads : clamp_int(engine_cores() * 3 / 4, 1, 16);
+}
+
+static bool has_metrics_listener(const struct listener *listeners, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (listeners[i].metrics_only)
+            return true;
+    return false;
+}
+
+int server_own_descriptors(const struct server_settings *settings, const struct listener *listeners,
+                           int listener_count)
+{
+    const int for_metrics = has_metrics_listener(listeners, listener_count)
+                                ? DESCRIPTORS_PER_LOOP + MAX_METRICS_CONNECTIONS
+                                : 0;
+    return DESCRIPTORS_PER_LOOP * count_io_threads(settings) + for_metrics;
+}
+
 static bool start_threads(struct server *server, struct error *error)
 {
-    bool serves_metrics = false;
     for (int i = 0; i < server->listener_count; i++) {
         const int socket = server->listeners[i].socket;
         fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK);
         /* Accepted sockets inherit this. It fails, harmlessly, on a Unix socket. */
         setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-        serves_metrics |= server->listeners[i].metrics_only;
     }
 
-    const int asked = server->service.settings.io_threads;
-    const int threads = asked ? asked : clamp_int(engine_cores() * 3 / 4, 1, 16);
+    const int threads = count_io_threads(&server->service.settings);
+    const bool serves_metrics = has_metrics_listener(server->listeners, server->listener_count);
     if (!group_start(&server->main, &server->service, false, threads, error) ||
         !group_start(&server->metrics, &server->service, true, serves_metrics ? 1 : 0, error))
         return false;

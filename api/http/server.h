@@ -12,12 +12,12 @@ struct listener {
     bool metrics_only; /* Serves /metrics alone, with no token and no TLS. */
 };
 
-/* What became of one request. Only `id` is a client's text, and that is printable ASCII. */
+/* One request's line in the log. Only `id` comes from the client, and it is printable ASCII. */
 struct request_record {
     const char *id;
     const char *client;
     const char *route;   /* NULL if none matched. */
-    bool routine;        /* A probe or a scrape. */
+    bool routine;        /* A health probe or a scrape of the metrics. */
     unsigned status;     /* 499 if the client left first. */
     const char *code;    /* "ok", or the error's. */
     const char *device;  /* NULL if no image work ran. */
@@ -28,7 +28,7 @@ struct request_record {
 
 /* The server borrows what these point to. */
 struct server_settings {
-    int io_threads; /* 0: from the machine. */
+    int io_threads; /* 0 chooses by the number of cores. */
     int max_connections;
     uint64_t max_body_bytes;
     double upload_timeout, request_timeout;                  /* Seconds. */
@@ -46,6 +46,10 @@ enum phase {
     PHASE_ABORTING, /* What is still in flight gets 503. */
 };
 
+/* The most descriptors that a server opens beside those of `max_connections`. */
+int server_own_descriptors(const struct server_settings *settings, const struct listener *listeners,
+                           int listener_count);
+
 /* Takes over the listeners' sockets. */
 struct server *server_start(const struct server_settings *settings, struct engine *engine,
                             const struct listener *listeners, int listener_count,
@@ -53,7 +57,7 @@ struct server *server_start(const struct server_settings *settings, struct engin
 void server_enter(struct server *server, enum phase phase);
 int server_connections(const struct server *server);
 /*
- * Once it is draining and has no connections. A worker may still be on its way out of a job, so
- * call this after engine_stop().
+ * The server must be draining and have no connections. Call engine_stop() first, because a worker
+ * may still be inside inbox_post() for a job that is already answered.
  */
 void server_free(struct server *server);

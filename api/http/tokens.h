@@ -7,6 +7,6 @@
 struct tokens *tokens_open(const char *path, struct error *error);
 /* Reads the file again. On failure the old tokens stay. */
 bool tokens_reload(struct tokens *tokens, struct error *error);
-/* Its time tells nothing of how near `token` is to a real one. */
+/* Compares in constant time. */
 bool tokens_accept(struct tokens *tokens, const char *token);
 void tokens_close(struct tokens *tokens);

@@ -8,7 +8,7 @@
 
 enum {
     TAR_BLOCK = 512,
-    FILE_OVERHEAD = 2 * TAR_BLOCK /* More than any form puts around one file. */
+    FILE_OVERHEAD = 2 * TAR_BLOCK /* Bounds the headers and padding around one file. */
 };
 
 struct file {
@@ -48,7 +48,7 @@ static bool append_open_object(struct buffer *out, const cJSON *object, struct e
     return buffer_append(out, text->str, text->len - 1, error);
 }
 
-/* The data is spliced in as text, since cJSON would copy it twice more. */
+/* The base64 is appended to printed JSON, since cJSON would copy it twice more. */
 static bool write_json(struct buffer *out, const cJSON *meta, const struct file *files,
                        struct error *error)
 {

@@ -5,7 +5,7 @@
 #include "api/reply/report.h"
 
 enum {
-    MAX_META_BYTES = 2000 /* Proxies refuse much more. */
+    MAX_META_BYTES = 2000 /* Of X-Rasterd-Meta. Proxies refuse headers of a few KiB. */
 };
 
 static void drop_some_meta(cJSON *meta)

@@ -1,4 +1,4 @@
-/* Builds the reply to a job that succeeded. This is a worker's task, as it may be heavy. */
+/* Builds the reply to a job that succeeded. It runs on a worker, as it may copy a lot. */
 #pragma once
 
 #include "api/reply/reply.h"

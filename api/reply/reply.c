@@ -8,6 +8,7 @@ const struct problem problems[ERROR_CODE_COUNT] = {
     [ERROR_NONE] = {200, "ok"},
     [ERROR_BAD_REQUEST] = {400, "bad_request"},
     [ERROR_UNAUTHORIZED] = {401, "unauthorized"},
+    [ERROR_FORBIDDEN] = {403, "forbidden"},
     [ERROR_NOT_FOUND] = {404, "not_found"},
     [ERROR_METHOD_NOT_ALLOWED] = {405, "method_not_allowed"},
     [ERROR_UPLOAD_TIMEOUT] = {408, "upload_timeout"},

@@ -19,12 +19,12 @@ struct reply {
     unsigned status;
     struct MHD_Response *response; /* NULL if memory ran out. */
     struct bytes body;
-    struct buffer storage; /* Of a body that the reply owns. */
+    struct buffer storage; /* Holds the body, if the reply owns it. */
 };
 
-/* Each of these starts a successful reply. This one borrows its body. */
+/* A 200 reply that borrows its body. */
 struct reply reply_bytes(const char *media_type, struct bytes body);
-/* These two take their bodies over. */
+/* A 200 reply that takes ownership of its body. */
 struct reply reply_buffer(const char *media_type, struct buffer body);
 struct reply reply_text(const char *media_type, GString *body);
 

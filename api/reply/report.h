@@ -1,4 +1,4 @@
-/* A finished job's outcome as JSON. Each result borrows the job's strings, and the id. */
+/* A finished job's outcome as JSON. The JSON borrows the job's strings and `id`. */
 #pragma once
 
 #include <cJSON.h>

@@ -22,8 +22,7 @@ const struct operation *operation_named(const char *name, struct error *error)
     struct suggestion suggestion = {.typed = name};
     for (const struct operation *const *each = operations; *each; each++)
         suggestion_offer(&suggestion, (*each)->name);
-    error_set(error, ERROR_BAD_REQUEST, "unknown operation '%.40s'; did you mean '%s'?", name,
-              suggestion.nearest);
+    suggestion_refuse(&suggestion, "operation", "GET /v1/operations", error);
     return NULL;
 }
 
@@ -42,7 +41,7 @@ static bool takes_text(const struct operation *operation)
     return false;
 }
 
-/* A name that is no operation's is often the rest of the step before, cut off at a comma. */
+/* Finds a step's operation. An unknown name is often the previous step's text, cut at a comma. */
 static const struct operation *step_operation(const struct chain_reader *reader, const char *name,
                                               struct error *error)
 {
@@ -56,7 +55,7 @@ static const struct operation *step_operation(const struct chain_reader *reader,
                   name);
     else if (!(operation = operation_named(name, error)) && reader->count > 0 &&
              takes_text(reader->calls[reader->count - 1].operation))
-        g_strlcat(error->detail, " Put text with a comma in single quotes", sizeof error->detail);
+        g_strlcat(error->detail, " (put text with a comma in single quotes)", sizeof error->detail);
     return operation;
 }
 

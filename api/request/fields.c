@@ -84,12 +84,7 @@ static bool refuse_unknown(const char *name, const struct binding *bindings, str
     for (const struct binding *binding = bindings; binding->params; binding++)
         for (const struct param *param = binding->params; param->name; param++)
             suggestion_offer(&suggestion, param->name);
-
-    if (!suggestion.nearest)
-        return error_set(error, ERROR_BAD_REQUEST, "unknown parameter '%.40s'; it takes none",
-                         name);
-    return error_set(error, ERROR_BAD_REQUEST, "unknown parameter '%.40s'; did you mean '%s'?",
-                     name, suggestion.nearest);
+    return suggestion_refuse(&suggestion, "parameter", "GET /v1/operations", error);
 }
 
 static bool refuse_absent(const struct param *param, const char *fault, struct error *error)

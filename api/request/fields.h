@@ -1,5 +1,5 @@
 /*
- * Named texts, and their binding to declared parameters.
+ * A request's name=value pairs, and their parsing into declared parameters.
  *
  * A query, a form, a step of `ops` and a JSON object all become fields, so all are checked alike.
  */

@@ -24,7 +24,7 @@ struct form_reader {
     struct pool *pool;
     struct form *form;
     struct fields *fields;
-    struct bytes other_file; /* One that is named neither `image` nor `overlay`. */
+    struct bytes other_file; /* A file part that is named neither `image` nor `overlay`. */
     char other_name[MAX_NAME];
 };
 

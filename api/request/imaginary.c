@@ -44,6 +44,8 @@ static bool translate(const cJSON *steps, cJSON *spec, struct error *error)
 
     cJSON *ops = cJSON_AddArrayToObject(spec, "ops");
     json_add_text(spec, "frames", "first");
+    /* A preview of most of a photo is better than none, and Nextcloud cannot ask for it. */
+    json_add_text(spec, "partial", "true");
     for (const cJSON *step = steps->child; step; step = step->next)
         if (!translate_step(step, spec, ops, error))
             return false;

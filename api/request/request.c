@@ -11,7 +11,7 @@ enum {
     MAX_OUTPUT_NAME = 64
 };
 
-/* The fields that are taken before binding. They are bound only so that they can be suggested. */
+/* These fields are removed before fields_bind(). It gets their names only to suggest them. */
 static const struct param pipeline_names[] = {
     {.name = "ops"}, {.name = "spec"}, {.name = "outputs"}, {0}};
 static const struct param output_names[] = {{.name = "ops"}, {.name = "name"}, {0}};
@@ -21,7 +21,7 @@ struct output_values {
     struct value items[OUTPUT_OPTION_COUNT];
 };
 
-/* The JSON members that hold more than a field can. */
+/* The members of a spec that are arrays of objects, and so cannot become fields. */
 struct nested {
     const cJSON *ops;
     const cJSON *outputs;

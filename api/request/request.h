@@ -14,7 +14,7 @@ struct request_reader {
     const struct operation *operation; /* The one that the path names, or NULL. */
     bool accepts_webp;
 
-    /* Found on the way. */
+    /* Set by the functions below. */
     enum reply_form reply_form;
     bool negotiated; /* A format depends on `accepts_webp`. */
 };

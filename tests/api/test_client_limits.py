@@ -1,12 +1,13 @@
 """Clients that are too large, too slow, too many, or gone."""
 
 import contextlib
+import re
 import socket
 import time
 
 import numpy as np
 import pytest
-from harness import Daemon, encode
+from harness import Daemon, encode, scene
 from wire import SMALL, begin, enqueue, head, occupy, read_reply, stats, wait_until, whole
 
 
@@ -94,6 +95,20 @@ def test_connections_beyond_the_limit_wait():
         assert read_reply(first).status == 200
         assert read_reply(second).status == 200
         assert first.recv(1) == b""
+
+
+@pytest.mark.parametrize("workers", [3, 80])
+def test_idle_connections_cannot_use_up_the_descriptors(workers):
+    daemon = Daemon("cpu", "--workers", workers, open_files=512)
+    with daemon, contextlib.ExitStack() as stack:
+        for _ in range(600):
+            stack.enter_context(begin(daemon, b""))
+        started = time.monotonic()
+        assert daemon.request("GET", "/healthz").status == 200
+        assert time.monotonic() - started < 3
+        assert daemon.post("copy", encode(scene(64, 48), "TIFF")).image.size == (64, 48)
+        lowered = re.search(r"max_connections is lowered from 4096 to (\d+).* 512", daemon.log)
+        assert 100 < int(lowered[1]) < 512 - 4 * workers
 
 
 def test_an_unsent_reply_counts_at_its_full_size():

@@ -4,7 +4,7 @@ import json
 import urllib.parse
 
 import pytest
-from harness import Daemon, encode, scene
+from harness import Daemon, encode, psnr, scene
 from PIL import Image
 
 
@@ -35,6 +35,12 @@ def test_previews_are_upright_and_stripped(server, first, operation, kind, size)
     assert not reply.image.getexif()
 
 
+def test_a_photo_that_is_cut_off_gets_a_preview(server):
+    photo = encode(scene(640, 480), "JPEG")
+    whole, cut = (preview(server, file, step("fit", "png")) for file in [photo, photo[:-20]])
+    assert psnr(cut.pixels, whole.pixels) > 35
+
+
 def test_errors_are_in_imaginarys_form(server):
     svg = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
     for operation, status, words in [("fit", 415, "SVG"), ("zoom", 400, "'zoom'")]:
@@ -49,5 +55,6 @@ def test_the_key_is_the_token(tmp_path):
     with Daemon("cpu", "--token-file", tmp_path / "tokens") as daemon:
         assert preview(daemon, image, step("fit", "png"), key="s3cret+/=").status == 200
         assert preview(daemon, image, step("fit", "png"), key="wrong").json["status"] == 401
-        assert preview(daemon, image, step("fit", "png")).json["status"] == 401
+        missing = preview(daemon, image, step("fit", "png")).json
+        assert missing["status"] == 401 and "preview_imaginary_key" in missing["message"]
         assert daemon.post("copy", image, key="s3cret+/=").status == 401

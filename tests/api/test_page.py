@@ -1,11 +1,14 @@
 """The page at /, in headless Chromium."""
 
+import http.server
 import shutil
+import ssl
 import subprocess
 
 import pytest
-from harness import Daemon, encode, needs_program, scene
+from harness import Daemon, encode, make_certificate, needs_program, scene
 from PIL import Image
+from wire import serving
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -20,7 +23,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    page = browser.new_page(viewport={"width": 360, "height": 740})
+    page = browser.new_page(viewport={"width": 360, "height": 740}, ignore_https_errors=True)
     expect.set_options(timeout=30_000)
     faults = []
     page.on("pageerror", lambda error: faults.append(error))
@@ -84,3 +87,42 @@ def test_it_asks_for_a_token(page, tmp_path):
         press(page, "Use a sample")
         expect(page.locator("#after")).to_have_js_property("naturalWidth", 512)
         assert "s3cret" not in page.locator("#curl").inner_text()
+
+
+@pytest.fixture
+def proxied(server, tmp_path):
+    """The address of a TLS proxy that gives the daemon its own address as Host."""
+
+    class Proxy(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            del self.headers["Host"]
+            reply = server.request(self.command, self.path, body or None, self.headers)
+            self.send_response_only(reply.status)
+            for name, value in reply.headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(reply.body)
+
+        do_POST = do_GET
+
+    proxy = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Proxy)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*make_certificate(tmp_path))
+    proxy.socket = context.wrap_socket(proxy.socket, server_side=True)
+    with serving(proxy):
+        yield f"https://127.0.0.1:{proxy.server_port}/"
+
+
+@needs_program("openssl")
+def test_it_works_behind_a_proxy_while_other_origins_cannot_post(server, page, proxied):
+    page.goto(proxied)
+    press(page, "Use a sample")
+    expect(page.locator("#after")).to_have_js_property("naturalWidth", 512)
+
+    page.goto(f"{proxied}nothing")
+    target = f"http://127.0.0.1:{server.port}/v1/copy"
+    with page.expect_response(target) as sent:
+        page.set_content(f'<form method="post" action="{target}"><button>Send</button></form>')
+        press(page, "Send")
+    assert sent.value.status == 403

@@ -180,7 +180,7 @@ def test_names_and_words_in_any_case(server):
         ('pipeline?spec={"outputs":[{"width":5}]}', "output 1: width is a parameter of an op"),
         ("pipeline?ops=text:text=Hello,world", "in single quotes"),
         ("resize?width=5&ops=gray", "ops is for /v1/pipeline"),
-        ("pipeline?ops=invert:x=1", "it takes none"),
+        ("pipeline?ops=invert:x=1", "unknown parameter 'x'"),
         ("pipeline?ops=text:text='open", "closing quote"),
         ("pipeline?ops=" + ",".join(["invert"] * 33), "at most 32"),
     ],
@@ -211,3 +211,11 @@ def test_wrong_routes_and_methods(server):
         reply.problem(405, "method_not_allowed")
         assert reply.headers["Allow"] == allowed
     assert server.request("HEAD", "/healthz").status == 200
+
+
+@pytest.mark.parametrize(
+    "target", ["resize?width=5&dpr=2", "copy?x=1", "pipeline?ops=sepia", "thumbnail"]
+)
+def test_a_name_that_is_far_from_all_others_gets_no_suggestion(server, target):
+    detail = server.request("POST", f"/v1/{target}", SMALL).json["detail"]
+    assert "did you mean" not in detail and " lists the " in detail

@@ -86,6 +86,35 @@ def test_cors_is_for_listed_origins_only():
         assert allow not in headers_for(daemon, "POST", "https://a.test")
 
 
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"Sec-Fetch-Mode": "cors"}, 200),  # As Node's fetch sends it.
+        ({"Origin": "https://public.test", "Sec-Fetch-Site": "same-origin"}, 200),
+        ({"Origin": "http://lan.test:8417", "Host": "lan.test:8417"}, 200),
+        ({"Origin": "http://lan.test", "Host": "lan.test:8417"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": "https://a.test", "Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Origin": "http://localhost:3000", "Sec-Fetch-Site": "same-site"}, 403),
+    ],
+)
+def test_without_tokens_a_post_from_another_origin_is_refused(server, headers, status):
+    reply = server.request("POST", "/v1/copy", SMALL, headers)
+    assert reply.status == status
+    if status == 403:
+        assert "cors_origins" in reply.problem(403, "forbidden")
+    assert server.request("GET", "/", headers=headers).status == 200
+
+
+def test_a_listed_origin_or_a_token_may_post(tokens):
+    headers = {"Origin": "https://a.test", "Sec-Fetch-Site": "cross-site"}
+    headers["Authorization"] = "Bearer first-s3cret"
+    for options in [("--cors-origins", "https://a.test"), ("--token-file", tokens)]:
+        with Daemon("cpu", *options) as daemon:
+            assert daemon.request("POST", "/v1/copy", SMALL, headers).status == 200
+
+
 def test_a_unix_socket(tmp_path):
     path, port = tmp_path / "s", free_port()
     with socket.socket(socket.AF_UNIX) as stale:
