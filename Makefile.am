@@ -7,7 +7,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(patsubst -I%,-isystem %,$(library_cfla
 # Neither compiler may contract floating-point arithmetic: both back ends must give the same pixels.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math \
 	-Wall -Wextra -Wshadow -Wformat=2 \
-	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
+	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef -Wno-missing-field-initializers
 AM_NVCCFLAGS = -O3 -lineinfo --fmad=false --threads 0 $(CUDA_TARGETS)
 if WERROR
 AM_CFLAGS += -Werror

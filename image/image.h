@@ -3,11 +3,19 @@
 
 #include "image/portable.h"
 
-/* The channels are gray, gray and alpha, RGB or RGBA: 8 bits each, alpha not premultiplied. */
+/* In order of precision. An image with either of the last two is called deep. */
+enum sample_type {
+    SAMPLE_8,    /* Is 0, so a shape or an image that names no type has it. */
+    SAMPLE_16,   /* Unsigned, in the host's byte order. */
+    SAMPLE_FLOAT /* 0 is black and 1 is white, but samples may lie outside that range. */
+};
+
+/* The channels are gray, gray and alpha, RGB or RGBA. Alpha is not premultiplied. */
 struct shape {
     int width;
     int height;
     int channels;
+    enum sample_type sample;
 };
 
 /* A view of interleaved pixels that someone else owns. */
@@ -17,6 +25,7 @@ struct image {
     int width;
     int height;
     int channels;
+    enum sample_type sample;
 };
 
 /* The work that a decoder may skip because the operations would discard its result. */
@@ -41,9 +50,25 @@ PORTABLE uint64_t shape_pixels(struct shape shape)
     return (uint64_t)shape.width * (uint64_t)shape.height;
 }
 
+PORTABLE size_t sample_bytes(enum sample_type sample)
+{
+    return (size_t)1 << sample;
+}
+
+PORTABLE size_t shape_pixel_bytes(struct shape shape)
+{
+    return (size_t)shape.channels * sample_bytes(shape.sample);
+}
+
+/* Without the padding. */
+PORTABLE size_t shape_row_bytes(struct shape shape)
+{
+    return (size_t)shape.width * shape_pixel_bytes(shape);
+}
+
 PORTABLE size_t shape_stride(struct shape shape)
 {
-    return align_up((size_t)shape.width * (size_t)shape.channels, ROW_ALIGNMENT);
+    return align_up(shape_row_bytes(shape), ROW_ALIGNMENT);
 }
 
 /* The memory that image_at() needs. */
@@ -64,20 +89,34 @@ PORTABLE struct shape shape_reduced(struct shape shape, struct reduction reducti
 /* EXIF orientations 5 to 8 exchange the sides. */
 PORTABLE struct shape shape_upright(struct shape stored, int orientation)
 {
-    const struct shape turned = {stored.height, stored.width, stored.channels};
+    const struct shape turned = {stored.height, stored.width, stored.channels, stored.sample};
     return orientation >= 5 ? turned : stored;
+}
+
+/*
+ * The shape that shows the same picture in square pixels. `pixel_aspect` is a pixel's width over
+ * its height, or 0 if they are equal. The side with fewer pixels to the inch grows.
+ */
+PORTABLE struct shape shape_with_square_pixels(struct shape shape, double pixel_aspect)
+{
+    if (pixel_aspect <= 0)
+        return shape;
+    int *side = pixel_aspect > 1 ? &shape.width : &shape.height;
+    const double grown = *side * (pixel_aspect > 1 ? pixel_aspect : 1 / pixel_aspect) + 0.5;
+    *side = grown < INT32_MAX ? (int)grown : INT32_MAX;
+    return shape;
 }
 
 PORTABLE struct image image_at(void *memory, struct shape shape)
 {
-    const struct image image = {(uint8_t *)memory, shape_stride(shape), shape.width, shape.height,
-                                shape.channels};
+    const struct image image = {(uint8_t *)memory, shape_stride(shape), shape.width,
+                                shape.height,      shape.channels,      shape.sample};
     return image;
 }
 
 PORTABLE struct shape image_shape(struct image image)
 {
-    const struct shape shape = {image.width, image.height, image.channels};
+    const struct shape shape = {image.width, image.height, image.channels, image.sample};
     return shape;
 }
 

@@ -17,6 +17,7 @@ struct source {
     const struct color_space *space; /* NULL for sRGB; the plan converts any other. */
     struct reduction most;           /* The most that the decoder can skip. */
     bool lossless;                   /* Its colours are converted first, not after shrinking. */
+    double pixel_aspect; /* See shape_with_square_pixels(). The plan makes the pixels square. */
 };
 
 struct branch {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "ops/scale.h"
+
 extern const struct operation gray_operation;
 
 /* From here on, resampling smooths as well as a decoder's own filters would have. */
@@ -58,10 +60,32 @@ struct reduction source_reduction(const struct plan_input *input)
         .gray = least.color && source->most.gray && !source->space,
         .rough = source->most.rough && least.shrinkage >= ROUGH_SHRINKAGE,
     };
-    while (reduction.shrink < source->most.shrink &&
+    while (reduction.shrink < source->most.shrink && source->pixel_aspect == 0 &&
            scale_suffices(0.5 / reduction.shrink, least.shrinkage))
         reduction.shrink *= 2;
     return reduction;
+}
+
+static bool convert_colors(struct planner *planner, const struct source *source,
+                           struct layer *layer)
+{
+    struct srgb_tables *tables = layer_table_stage(planner, layer, STAGE_TO_SRGB, sizeof *tables);
+    if (!tables)
+        return false;
+    tables->space = *source->space;
+    memcpy(tables->from_linear, srgb_from_linear(), sizeof tables->from_linear);
+    return !source->lossless || layer_flush(planner, layer);
+}
+
+static bool square_pixels(struct planner *planner, const struct source *source, struct layer *layer)
+{
+    const struct shape shape = layer_shape(layer);
+    const struct shape square = shape_upright(
+        shape_with_square_pixels(source->shape, source->pixel_aspect), source->orientation);
+    return (square.width == shape.width && square.height == shape.height) ||
+           (planner_check_size(planner, square.width, square.height) &&
+            layer_scale(planner, layer, window_of(shape), square.width, square.height,
+                        FILTER_BICUBIC));
 }
 
 bool source_layer(struct planner *planner, const struct source *source, struct reduction reduction,
@@ -74,13 +98,6 @@ bool source_layer(struct planner *planner, const struct source *source, struct r
         layer->full.height = source->shape.height;
         layer->full.scale_x = layer->full.scale_y = 1.0 / reduction.shrink;
     }
-    if (!source->space)
-        return true;
-
-    struct srgb_tables *tables = layer_table_stage(planner, layer, STAGE_TO_SRGB, sizeof *tables);
-    if (!tables)
-        return false;
-    tables->space = *source->space;
-    memcpy(tables->from_linear, srgb_from_linear(), sizeof tables->from_linear);
-    return !source->lossless || layer_flush(planner, layer);
+    return (!source->space || convert_colors(planner, source, layer)) &&
+           square_pixels(planner, source, layer);
 }

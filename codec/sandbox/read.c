@@ -212,7 +212,8 @@ static bool receive_tag(const struct call *call, size_t size, struct bytes *tag)
 static bool is_possible(struct page page)
 {
     const struct frame frame = page.frame;
-    return frame.shape.channels >= (page.flags & PAGE_CMYK ? 3 : 1) && frame.shape.channels <= 4 &&
+    return frame.shape.sample == SAMPLE_8 &&
+           frame.shape.channels >= (page.flags & PAGE_CMYK ? 3 : 1) && frame.shape.channels <= 4 &&
            frame.orientation >= 0 && frame.orientation <= 8 && frame.delay_ms >= 0 &&
            frame.delay_ms <= MAX_DELAY_MS;
 }
