@@ -10,6 +10,7 @@
 #include <math.h>
 #include <pthread.h>
 #include FT_FREETYPE_H
+#include FT_OUTLINE_H
 
 struct font {
     hb_blob_t *file;
@@ -264,19 +265,26 @@ uint64_t font_work(const struct text_layout *layout, struct shape shape, int lef
     return pixels;
 }
 
-static void add_coverage(const FT_Bitmap *bitmap, struct image image, int left, int top)
+/* Where a glyph is drawn: the image, and the pixel of it at whose top left the origin lies. */
+struct pen {
+    struct image image;
+    int x, y;
+};
+
+/* Takes the runs of equal coverage in one of a glyph's rows, which FreeType counts upwards. */
+static void add_coverage(int row, int count, const FT_Span *spans, void *user)
 {
-    const int right = min_int(left + (int)bitmap->width, image.width);
-    const int bottom = min_int(top + (int)bitmap->rows, image.height);
-    for (int y = max_int(top, 0); y < bottom; y++) {
-        const uint8_t *coverage = bitmap->buffer + (ptrdiff_t)(y - top) * bitmap->pitch;
-        for (int x = max_int(left, 0); x < right; x++) {
-            uint8_t *sample = image_row(image, y) + (size_t)(x + 1) * (size_t)image.channels - 1;
-            *sample = clamp_byte(*sample + coverage[x - left]);
-        }
+    const struct pen *pen = user;
+    const size_t channels = (size_t)pen->image.channels;
+    uint8_t *alphas = image_row(pen->image, pen->y - 1 - row) + channels - 1;
+    for (const FT_Span *span = spans; span < spans + count; span++) {
+        uint8_t *alpha = alphas + (size_t)(pen->x + span->x) * channels;
+        for (int i = 0; i < span->len; i++, alpha += channels)
+            *alpha = clamp_byte(*alpha + span->coverage);
     }
 }
 
+/* Draws straight into the image, since a large glyph's own bitmap would take megabytes. */
 static FT_Error draw_glyph(FT_Face face, const struct glyph *glyph, struct image image, int left,
                            int top)
 {
@@ -284,11 +292,20 @@ static FT_Error draw_glyph(FT_Face face, const struct glyph *glyph, struct image
     FT_Vector fraction = {lround(64 * (glyph->x - x)), -lround(64 * (glyph->y - y))};
     FT_Set_Transform(face, NULL, &fraction);
     const FT_Error failure =
-        FT_Load_Glyph(face, glyph->index, FT_LOAD_RENDER | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP);
-    if (!failure)
-        add_coverage(&face->glyph->bitmap, image, left + (int)x + face->glyph->bitmap_left,
-                     top + (int)y - face->glyph->bitmap_top);
-    return failure;
+        FT_Load_Glyph(face, glyph->index, FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP);
+    if (failure)
+        return failure;
+
+    struct pen pen = {image, left + (int)x, top + (int)y};
+    FT_BBox ink;
+    FT_Outline_Get_CBox(&face->glyph->outline, &ink);
+    FT_Raster_Params raster = {
+        .flags = FT_RASTER_FLAG_AA | FT_RASTER_FLAG_DIRECT | FT_RASTER_FLAG_CLIP,
+        .gray_spans = add_coverage,
+        .user = &pen,
+        .clip_box = {MAX(ink.xMin / 64 - 1, -pen.x), MAX(ink.yMin / 64 - 1, pen.y - image.height),
+                     MIN(ink.xMax / 64 + 1, image.width - pen.x), MIN(ink.yMax / 64 + 1, pen.y)}};
+    return FT_Outline_Render(face->glyph->library, &face->glyph->outline, &raster);
 }
 
 bool font_draw(struct font *font, const struct text_layout *layout, struct image image, int left,
