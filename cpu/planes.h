@@ -28,19 +28,6 @@ PORTABLE void planes_set(struct planes *planes, int x, struct pixel pixel)
     planes->alpha[x] = (uint8_t)pixel.alpha;
 }
 
-/* Red in the low byte, up to alpha. */
-PORTABLE uint32_t pixel_pack(struct pixel pixel)
-{
-    return (uint32_t)pixel.red | (uint32_t)pixel.green << 8 | (uint32_t)pixel.blue << 16 |
-           (uint32_t)pixel.alpha << 24;
-}
-
-PORTABLE struct pixel pixel_unpack(uint32_t word)
-{
-    return (struct pixel){(int)(word & 255), (int)(word >> 8 & 255), (int)(word >> 16 & 255),
-                          (int)(word >> 24)};
-}
-
 PORTABLE uint8_t *image_pixel(struct image image, int x, int y)
 {
     return image_row(image, y) + (size_t)x * (size_t)image.channels;

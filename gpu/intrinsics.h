@@ -80,23 +80,6 @@ PORTABLE int dot_bytes(uint32_t a, uint32_t b, int sum)
 #endif
 }
 
-/* Four values as a word, each clamped to a byte. */
-PORTABLE uint32_t pack_clamped(const int *values)
-{
-    uint32_t word = 0;
-    UNROLLED
-    for (int i = 2; i >= 0; i -= 2) {
-#ifdef __CUDA_ARCH__
-        asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
-            : "=r"(word)
-            : "r"(values[i + 1]), "r"(values[i]), "r"(word));
-#else
-        word = word << 16 | (uint32_t)clamp_byte(values[i + 1]) << 8 | clamp_byte(values[i]);
-#endif
-    }
-    return word;
-}
-
 /* Eight values, likewise. */
 PORTABLE uint64_t pack_eight_clamped(const int *values)
 {

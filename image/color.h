@@ -1,7 +1,7 @@
 /* Colours and colour spaces. */
 #pragma once
 
-#include <stdint.h>
+#include "image/portable.h"
 
 struct rgba {
     uint8_t red, green, blue, alpha;
@@ -19,3 +19,9 @@ enum {
 
 /* The sRGB sample for each of LINEAR_LEVELS even steps of light, from 0 to 1. */
 const uint8_t *srgb_from_linear(void);
+
+/* The index of that table's entry for any linear light. */
+PORTABLE int linear_index(float light)
+{
+    return (int)(clamp_float(light, 0.0f, 1.0f) * (LINEAR_LEVELS - 1) + 0.5f);
+}

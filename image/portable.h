@@ -52,6 +52,40 @@ PORTABLE uint8_t clamp_byte(int value)
     return (uint8_t)clamp_int(value, 0, 255);
 }
 
+/* Four values as a word, each clamped to a byte. */
+PORTABLE uint32_t pack_clamped(const int *values)
+{
+    uint32_t word = 0;
+    UNROLLED
+    for (int i = 2; i >= 0; i -= 2) {
+#ifdef __CUDA_ARCH__
+        asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
+            : "=r"(word)
+            : "r"(values[i + 1]), "r"(values[i]), "r"(word));
+#else
+        word = word << 16 | (uint32_t)clamp_byte(values[i + 1]) << 8 | clamp_byte(values[i]);
+#endif
+    }
+    return word;
+}
+
+/* Byte `index` of a word, counted from the lowest. */
+PORTABLE int word_byte(uint32_t word, int index)
+{
+#ifdef __CUDA_ARCH__
+    return (int)__byte_perm(word, 0, 0x4440 + index);
+#else
+    return (int)(word >> 8 * index & 255);
+#endif
+}
+
+/* Not a number gives `low`. */
+PORTABLE float clamp_float(float value, float low, float high)
+{
+    const float raised = value > low ? value : low;
+    return raised < high ? raised : high;
+}
+
 PORTABLE int divide_up(int value, int divisor)
 {
     return (value + divisor - 1) / divisor;

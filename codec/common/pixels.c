@@ -92,11 +92,8 @@ VECTORIZED void light_to_srgb(uint8_t *to, size_t step, const float *light, size
     int levels[64];
     for (size_t done = 0; done < count; done += COUNT_OF(levels)) {
         const size_t batch = min_size(COUNT_OF(levels), count - done);
-        for (size_t i = 0; i < batch; i++) {
-            const float level = light[done + i] * (LINEAR_LEVELS - 1) + 0.5f;
-            const float raised = level > 0 ? level : 0;
-            levels[i] = (int)(raised < LINEAR_LEVELS - 1 ? raised : LINEAR_LEVELS - 1);
-        }
+        for (size_t i = 0; i < batch; i++)
+            levels[i] = linear_index(light[done + i]);
         for (size_t i = 0; i < batch; i++)
             to[(done + i) * step] = from_linear[levels[i]];
     }

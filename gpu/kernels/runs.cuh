@@ -46,18 +46,6 @@ DEVICE bool run_place(struct image target, int lead, int length, int *x, int *y,
     return *x < target.width && *y < target.height;
 }
 
-/* A pixel as one word, with red in its lowest byte and alpha in its highest. */
-DEVICE uint32_t pixel_pack(struct pixel pixel)
-{
-    const int samples[4] = {pixel.red, pixel.green, pixel.blue, pixel.alpha};
-    return pack_clamped(samples);
-}
-
-DEVICE struct pixel pixel_unpack(uint32_t word)
-{
-    return {byte_of(&word, 0), byte_of(&word, 1), byte_of(&word, 2), byte_of(&word, 3)};
-}
-
 /* Pixel i of a row's words, packed. */
 template <int CHANNELS> DEVICE uint32_t pixel_of_words(const uint32_t *words, int i)
 {

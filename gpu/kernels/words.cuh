@@ -6,7 +6,7 @@
 
 DEVICE int byte_of(const uint32_t *words, int index)
 {
-    return (int)__byte_perm(words[index / 4], 0, 0x4440 + index % 4);
+    return word_byte(words[index / 4], index % 4);
 }
 
 template <int COUNT> DEVICE void pack_words(const int *samples, uint32_t *words)

@@ -62,16 +62,15 @@ PORTABLE struct pixel stage_flatten(struct rgba background, struct pixel pixel)
     return result;
 }
 
-/* The index into `from_linear`, for one row of the matrix. */
-PORTABLE int srgb_index(const float *row, const float *light)
+/* One channel of linear sRGB. `row` is that channel's row of the colour space's matrix. */
+PORTABLE float srgb_light(const float *row, const float *light)
 {
-    const float linear = row[0] * light[0] + row[1] * light[1] + row[2] * light[2];
-    return (int)(clamp_float(linear, 0.0f, 1.0f) * (LINEAR_LEVELS - 1) + 0.5f);
+    return row[0] * light[0] + row[1] * light[1] + row[2] * light[2];
 }
 
 PORTABLE int srgb_sample(const struct srgb_tables *tables, int channel, const float *light)
 {
-    return tables->from_linear[srgb_index(tables->space.to_srgb[channel], light)];
+    return tables->from_linear[linear_index(srgb_light(tables->space.to_srgb[channel], light))];
 }
 
 PORTABLE struct pixel stage_to_srgb(const struct srgb_tables *tables, struct pixel pixel)

@@ -44,6 +44,25 @@ PORTABLE struct pixel pixel_of(struct rgba color)
     return pixel;
 }
 
+/* A pixel as one word, with red in its lowest byte and alpha in its highest. */
+PORTABLE uint32_t pixel_pack(struct pixel pixel)
+{
+#ifdef __CUDA_ARCH__
+    const int samples[4] = {pixel.red, pixel.green, pixel.blue, pixel.alpha};
+    return pack_clamped(samples);
+#else
+    return (uint32_t)pixel.red | (uint32_t)pixel.green << 8 | (uint32_t)pixel.blue << 16 |
+           (uint32_t)pixel.alpha << 24;
+#endif
+}
+
+PORTABLE struct pixel pixel_unpack(uint32_t word)
+{
+    const struct pixel pixel = {word_byte(word, 0), word_byte(word, 1), word_byte(word, 2),
+                                word_byte(word, 3)};
+    return pixel;
+}
+
 /* BT.601, with the weights that OpenCV uses. */
 PORTABLE int pixel_luma(struct pixel pixel)
 {
@@ -65,13 +84,6 @@ PORTABLE int divide_by_255(int value)
 PORTABLE int weighted_round(int sum)
 {
     return (sum + WEIGHT_ONE / 2) >> WEIGHT_BITS;
-}
-
-/* Not a number gives `low`. */
-PORTABLE float clamp_float(float value, float low, float high)
-{
-    const float raised = value > low ? value : low;
-    return raised < high ? raised : high;
 }
 
 PORTABLE uint8_t round_byte(float value)
