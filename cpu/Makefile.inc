@@ -2,6 +2,7 @@ librasterd_a_SOURCES += \
 	cpu/blend.c \
 	cpu/cpu.c cpu/cpu.h \
 	cpu/edges.c \
+	cpu/long_taps.c \
 	cpu/lookup.c cpu/lookup.h \
 	cpu/map.c \
 	cpu/measure.c \

@@ -45,45 +45,53 @@ VECTORIZED static void blend_planes(const struct blend *blend, bool has_alpha, s
         WITH_MODE(blend->mode, mix_planes, blend->strength, false, base, over, count);
 }
 
-/* `y` is the target's row. */
-static void blend_row(const struct step *step, int y)
+/* Blends a run of the target's row `y`, all of which lies under the overlay. */
+static void blend_covered(const struct step *step, int left, int right, int y)
 {
     const struct blend *blend = &step->blend;
     const struct image source = step->source, overlay = blend->overlay, target = step->target;
     const bool has_alpha = channels_have_alpha(source.channels);
     if (!has_alpha && source.channels == overlay.channels) {
-        blend_opaque(blend, image_pixel(source, blend->left, y), image_row(overlay, y - blend->top),
-                     image_pixel(target, blend->left, y), overlay.width * overlay.channels);
+        blend_opaque(blend, image_pixel(source, left, y),
+                     image_pixel(overlay, left - blend->left, y - blend->top),
+                     image_pixel(target, left, y), (right - left) * overlay.channels);
         return;
     }
 
     struct planes base, over;
-    for (int x = 0; x < overlay.width; x += RUN) {
-        const int count = min_int(RUN, overlay.width - x);
-        planes_load(&base, image_pixel(source, blend->left + x, y), count, source.channels);
-        planes_load(&over, image_pixel(overlay, x, y - blend->top), count, overlay.channels);
+    for (int x = left; x < right; x += RUN) {
+        const int count = min_int(RUN, right - x);
+        planes_load(&base, image_pixel(source, x, y), count, source.channels);
+        planes_load(&over, image_pixel(overlay, x - blend->left, y - blend->top), count,
+                    overlay.channels);
         blend_planes(blend, has_alpha, &base, &over, count);
-        planes_store(&base, image_pixel(target, blend->left + x, y), count, target.channels);
+        planes_store(&base, image_pixel(target, x, y), count, target.channels);
     }
 }
 
-static void copy_run(const struct step *step, int from, int to, int y)
+static void copy_uncovered(const struct step *step, int left, int right, int y)
 {
-    pixels_convert(image_pixel(step->source, from, y), step->source.channels,
-                   image_pixel(step->target, from, y), step->target.channels, to - from);
+    pixels_convert(image_pixel(step->source, left, y), step->source.channels,
+                   image_pixel(step->target, left, y), step->target.channels, right - left);
+}
+
+static void blend_run(const struct step *step, int x, int y, int count, void *unused)
+{
+    (void)unused;
+    const struct blend *blend = &step->blend;
+    const int left = max_int(x, blend->left);
+    const int right = min_int(x + count, blend->left + blend->overlay.width);
+    if (y < blend->top || y >= blend->top + blend->overlay.height || left >= right) {
+        copy_uncovered(step, x, x + count, y);
+        return;
+    }
+    copy_uncovered(step, x, left, y);
+    blend_covered(step, left, right, y);
+    copy_uncovered(step, right, x + count, y);
 }
 
 void cpu_blend(struct cpu_lane *lane, const struct step *step)
 {
-    (void)lane;
-    const struct blend *blend = &step->blend;
-    for (int y = 0; y < step->target.height; y++) {
-        if (y < blend->top || y >= blend->top + blend->overlay.height) {
-            copy_run(step, 0, step->target.width, y);
-            continue;
-        }
-        copy_run(step, 0, blend->left, y);
-        blend_row(step, y);
-        copy_run(step, blend->left + blend->overlay.width, step->target.width, y);
-    }
+    cpu_walk(lane, step,
+             (struct walk){step->target.width, step->target.height, LONG_RUN, 1, blend_run});
 }

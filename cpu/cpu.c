@@ -6,9 +6,10 @@
 #include "cpu/steps.h"
 #include "image/clock.h"
 
-/* More room than this is given back after the step that needed it. */
 enum {
-    KEPT_ROOM = 4 << 20
+    KEPT_ROOM = 4 << 20,   /* More room than this is freed after the step that needed it. */
+    CHECK_EVERY = 1 << 19, /* Pixels: about a millisecond of most steps. */
+    CALL_PIXELS = 16       /* Starting on a run costs as much as this many pixels. */
 };
 
 static void (*const steps[STEP_KIND_COUNT])(struct cpu_lane *, const struct step *) = {
@@ -45,6 +46,30 @@ void *cpu_room(struct cpu_lane *lane, size_t size)
 bool cpu_in_time(struct cpu_lane *lane)
 {
     return lane->failure.code == ERROR_NONE && deadline_allows(lane->base.deadline, &lane->failure);
+}
+
+bool cpu_advance(struct cpu_lane *lane, size_t pixels)
+{
+    lane->unchecked_work += pixels + CALL_PIXELS;
+    if (lane->unchecked_work < CHECK_EVERY)
+        return true;
+    lane->unchecked_work = 0;
+    return cpu_in_time(lane);
+}
+
+bool cpu_walk(struct cpu_lane *lane, const struct step *step, struct walk walk)
+{
+    for (int top = 0; top < walk.height; top += walk.band) {
+        const int bottom = min_int(top + walk.band, walk.height);
+        for (int x = 0; x < walk.width; x += walk.run) {
+            const int count = min_int(walk.run, walk.width - x);
+            if (!cpu_advance(lane, (size_t)count * (size_t)(bottom - top)))
+                return false;
+            for (int y = top; y < bottom; y++)
+                walk.visit(step, x, y, count, walk.state);
+        }
+    }
+    return true;
 }
 
 static void copy(struct lane *lane, void *to, const void *from, size_t size)

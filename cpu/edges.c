@@ -117,12 +117,17 @@ VECTORIZED static void classify_tile(const struct step *step, const struct tile 
     }
 }
 
-/* Turns a strong pixel, and the weak ones that hang on it, into edge. `stack` holds them all. */
-static void follow_edge(struct image image, int x, int y, uint32_t *stack)
+/*
+ * Marks a strong pixel as edge, and every weak pixel that is connected to it. Those still to be
+ * looked at wait in the step's scratch. One edge may wind through the whole image.
+ */
+static bool follow_edge(struct cpu_lane *lane, const struct step *step, int x, int y)
 {
+    const struct image image = step->target;
     const uint32_t width = (uint32_t)image.width;
+    uint32_t *stack = step->scratch;
     image_row(image, y)[x] = EDGE;
-    for (size_t depth = 0;; depth--) {
+    for (size_t depth = 0, visited = 1;; depth--, visited++) {
         for (int row = max_int(y - 1, 0); row < min_int(y + 2, image.height); row++) {
             uint8_t *classes = image_row(image, row);
             for (int column = max_int(x - 1, 0); column < min_int(x + 2, image.width); column++) {
@@ -133,33 +138,43 @@ static void follow_edge(struct image image, int x, int y, uint32_t *stack)
             }
         }
         if (depth == 0)
-            return;
+            return cpu_advance(lane, visited);
+        if (visited % LONG_RUN == 0 && !cpu_in_time(lane))
+            return false;
         x = (int)(stack[depth - 1] % width);
         y = (int)(stack[depth - 1] / width);
     }
 }
 
-VECTORIZED static void drop_weak(uint8_t *row, int count)
+static bool follow_edges(struct cpu_lane *lane, const struct step *step)
 {
+    const struct image target = step->target;
+    for (int y = 0; y < target.height; y++) {
+        const uint8_t *row = image_row(target, y), *end = row + target.width;
+        for (const uint8_t *at = row; (at = memchr(at, CANNY_STRONG, (size_t)(end - at))); at++)
+            if (!follow_edge(lane, step, (int)(at - row), y))
+                return false;
+        if (!cpu_advance(lane, (size_t)target.width))
+            return false;
+    }
+    return true;
+}
+
+VECTORIZED static void drop_weak(const struct step *step, int left, int y, int count, void *unused)
+{
+    (void)unused;
+    uint8_t *classes = image_row(step->target, y) + left;
     for (int x = 0; x < count; x++)
-        row[x] = row[x] == EDGE ? EDGE : 0;
+        classes[x] = classes[x] == EDGE ? EDGE : 0;
 }
 
 void cpu_canny(struct cpu_lane *lane, const struct step *step)
 {
-    const struct image target = step->target;
     cpu_tiles(lane, step,
               (struct tiling){.margin = step->canny.aperture / 2 + 1,
                               .fixed_room = 3 * sizeof(struct gradients),
                               .filter = classify_tile});
-    if (!cpu_in_time(lane))
-        return;
-
-    for (int y = 0; y < target.height; y++) {
-        const uint8_t *row = image_row(target, y), *end = row + target.width;
-        for (const uint8_t *at = row; (at = memchr(at, CANNY_STRONG, (size_t)(end - at))); at++)
-            follow_edge(target, (int)(at - row), y, step->scratch);
-    }
-    for (int y = 0; y < target.height; y++)
-        drop_weak(image_row(target, y), target.width);
+    if (cpu_in_time(lane) && follow_edges(lane, step))
+        cpu_walk(lane, step,
+                 (struct walk){step->target.width, step->target.height, LONG_RUN, 1, drop_weak});
 }

@@ -11,14 +11,23 @@ enum {
     SQUARE = 128
 };
 
+/* The first run is filled pixel by pixel, and the others are copies of it. */
+static void fill_run(const struct step *step, int x, int y, int count, void *unused)
+{
+    (void)unused;
+    const struct image target = step->target;
+    if (x > 0 || y > 0) {
+        memcpy(image_pixel(target, x, y), target.pixels, (size_t)count * (size_t)target.channels);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        pixel_store(image_pixel(target, i, 0), target.channels, pixel_of(step->fill));
+}
+
 void cpu_fill(struct cpu_lane *lane, const struct step *step)
 {
-    (void)lane;
-    const struct image target = step->target;
-    for (int x = 0; x < target.width; x++)
-        pixel_store(image_pixel(target, x, 0), target.channels, pixel_of(step->fill));
-    for (int y = 1; y < target.height; y++)
-        memcpy(image_row(target, y), target.pixels, (size_t)target.width * (size_t)target.channels);
+    cpu_walk(lane, step,
+             (struct walk){step->target.width, step->target.height, LONG_RUN, 1, fill_run});
 }
 
 /* Four bytes move faster than three. The spare one is harmless where more pixels follow. */
@@ -90,7 +99,7 @@ PORTABLE void to_srgb(const struct srgb_tables *restrict tables, struct planes *
     for (int c = 0; c < 3; c++) {
         for (int x = 0; x < count; x++) {
             const float light[3] = {lights[0][x], lights[1][x], lights[2][x]};
-            indices[x] = srgb_index(tables->space.to_srgb[c], light);
+            indices[x] = linear_index(srgb_light(tables->space.to_srgb[c], light));
         }
 #pragma GCC unroll 8
         for (int x = 0; x < count; x++)
@@ -124,8 +133,9 @@ VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes 
     }
 }
 
-static void map_run(const struct step *step, int x, int y, int count)
+static void map_run(const struct step *step, int x, int y, int count, void *unused)
 {
+    (void)unused;
     const struct map *map = &step->map;
     const int channels = step->source.channels;
     const bool same_channels = channels == step->target.channels;
@@ -167,43 +177,44 @@ PORTABLE void prefetch_square(const struct step *step, int left, int top, int i)
     }
 }
 
-void cpu_map(struct cpu_lane *lane, const struct step *step)
+static void transpose_run(const struct step *step, int x, int y, int count, void *unused)
 {
-    const struct image target = step->target;
-    const int run = step->map.turn.transpose ? SQUARE : RUN;
-    const int band = step->map.turn.transpose ? SQUARE : 1;
-    for (int top = 0; top < target.height && (top % SQUARE || cpu_in_time(lane)); top += band) {
-        for (int x = 0; x < target.width; x += run) {
-            for (int y = top; y < min_int(top + band, target.height); y++) {
-                if (step->map.turn.transpose)
-                    prefetch_square(step, x + SQUARE, top, y - top);
-                map_run(step, x, y, min_int(run, target.width - x));
-            }
-        }
-    }
+    prefetch_square(step, x + SQUARE, y - y % SQUARE, y % SQUARE);
+    map_run(step, x, y, count, unused);
 }
 
-PORTABLE void pick_row(const struct step *step, const uint8_t *restrict from, uint8_t *restrict to,
-                       int channels)
+void cpu_map(struct cpu_lane *lane, const struct step *step)
 {
-    const int32_t *columns = step->pick.columns;
-    const int width = step->target.width, last = step->source.width - 1;
-    for (int x = 0; x < width; x++)
+    const int width = step->target.width, height = step->target.height;
+    cpu_walk(lane, step,
+             step->map.turn.transpose ? (struct walk){width, height, SQUARE, SQUARE, transpose_run}
+                                      : (struct walk){width, height, RUN, 1, map_run});
+}
+
+PORTABLE void pick_pixels(const struct step *step, const int32_t *columns, int count,
+                          const uint8_t *restrict from, uint8_t *restrict to, int channels)
+{
+    const int last = step->source.width - 1;
+    for (int x = 0; x < count; x++)
         copy_pixel(to + x * channels, from + columns[x] * channels,
-                   x < width - 1 && columns[x] < last, channels);
+                   x < count - 1 && columns[x] < last, channels);
+}
+
+static void pick_run(const struct step *step, int x, int y, int count, void *unused)
+{
+    (void)unused;
+    const struct image target = step->target;
+    const int32_t *rows = step->pick.rows;
+    uint8_t *to = image_pixel(target, x, y);
+    if (y > 0 && rows[y] == rows[y - 1])
+        memcpy(to, image_pixel(target, x, y - 1), (size_t)count * (size_t)target.channels);
+    else
+        WITH_CHANNELS(target.channels, pick_pixels, step, step->pick.columns + x, count,
+                      image_row(step->source, rows[y]), to);
 }
 
 void cpu_pick(struct cpu_lane *lane, const struct step *step)
 {
-    (void)lane;
-    const struct image target = step->target;
-    const int32_t *rows = step->pick.rows;
-    for (int y = 0; y < target.height; y++) {
-        if (y > 0 && rows[y] == rows[y - 1])
-            memcpy(image_row(target, y), image_row(target, y - 1),
-                   (size_t)target.width * (size_t)target.channels);
-        else
-            WITH_CHANNELS(target.channels, pick_row, step, image_row(step->source, rows[y]),
-                          image_row(target, y));
-    }
+    cpu_walk(lane, step,
+             (struct walk){step->target.width, step->target.height, LONG_RUN, 1, pick_run});
 }

@@ -20,9 +20,11 @@ PORTABLE void count_bins(const uint16_t *bins, int count, uint64_t (*histograms)
         histograms[0][bins[x]]++;
 }
 
-VECTORIZED static void count_run(const uint8_t *samples, int count, int channels,
-                                 uint64_t (*histograms)[UNSEEN + 1])
+VECTORIZED static void count_run(const struct step *step, int left, int y, int count,
+                                 void *histograms)
 {
+    const uint8_t *samples = image_pixel(step->source, left, y);
+    const int channels = step->source.channels;
     uint16_t bins[RUN];
     if (channels == 1) {
         for (int x = 0; x < count; x++)
@@ -38,14 +40,11 @@ VECTORIZED static void count_run(const uint8_t *samples, int count, int channels
     count_bins(bins, count, histograms);
 }
 
-static void tally_levels(struct image source, struct tally *up_to)
+static void tally_levels(struct cpu_lane *lane, const struct step *step, struct tally *up_to)
 {
     uint64_t histograms[COPIES][UNSEEN + 1] = {0};
-    for (int y = 0; y < source.height; y++) {
-        for (int x = 0; x < source.width; x += RUN)
-            count_run(image_pixel(source, x, y), min_int(RUN, source.width - x), source.channels,
-                      histograms);
-    }
+    cpu_walk(lane, step,
+             (struct walk){step->source.width, step->source.height, RUN, 1, count_run, histograms});
 
     struct tally tally = {0};
     for (int level = 0; level < 256; level++) {
@@ -59,9 +58,8 @@ static void tally_levels(struct image source, struct tally *up_to)
 
 void cpu_levels(struct cpu_lane *lane, const struct step *step)
 {
-    (void)lane;
     struct tally up_to[256];
-    tally_levels(step->source, up_to);
+    tally_levels(lane, step, up_to);
     const struct tally all = up_to[255];
 
     int best = 0;
@@ -81,11 +79,16 @@ void cpu_levels(struct cpu_lane *lane, const struct step *step)
     }
 }
 
-/* Widens `reach` by a run's content. */
-VECTORIZED static void reach_run(const struct step *step, int left, int y, int count,
-                                 struct reach *reach)
+/* Widens the step's result by a run's content. */
+VECTORIZED static void extend_by_run(const struct step *step, int left, int y, int count,
+                                     void *unused)
 {
+    (void)unused;
     const struct image source = step->source;
+    struct reach *reach = step->bounds.reach;
+    if (reach->bottom > y && left >= source.width - reach->left && left + count <= reach->right)
+        return;
+
     const struct pixel border = pixel_load(source.pixels, source.channels);
     struct planes planes;
     planes_load(&planes, image_pixel(source, left, y), count, source.channels);
@@ -105,17 +108,7 @@ VECTORIZED static void reach_run(const struct step *step, int left, int y, int c
 
 void cpu_bounds(struct cpu_lane *lane, const struct step *step)
 {
-    (void)lane;
-    const struct image source = step->source;
-    struct reach reach = {0};
-    for (int y = 0; y < source.height; y++) {
-        for (int x = 0; x < source.width; x += RUN) {
-            const int count = min_int(RUN, source.width - x);
-            const bool adds_nothing =
-                reach.bottom > y && x >= source.width - reach.left && x + count <= reach.right;
-            if (!adds_nothing)
-                reach_run(step, x, y, count, &reach);
-        }
-    }
-    *step->bounds.reach = reach;
+    *step->bounds.reach = (struct reach){0};
+    cpu_walk(lane, step,
+             (struct walk){step->source.width, step->source.height, RUN, 1, extend_by_run});
 }

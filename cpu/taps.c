@@ -289,7 +289,7 @@ static bool make_strip(struct cpu_lane *lane, struct strip *strip)
     }
     for (int top = 0, count; top < strip->step->target.height; top += count) {
         count = make_rows(lane, strip, top);
-        if (count == 0)
+        if (count == 0 || !cpu_advance(lane, (size_t)count * (size_t)strip->width))
             return false;
     }
     return true;
@@ -297,6 +297,10 @@ static bool make_strip(struct cpu_lane *lane, struct strip *strip)
 
 void cpu_taps(struct cpu_lane *lane, const struct step *step)
 {
+    if (step_has_long_taps(step)) {
+        cpu_long_taps(lane, step);
+        return;
+    }
     const int channels = step->source.channels;
     const struct pair_loops *loops;
     const int available = pair_loops_available(&loops);

@@ -5,7 +5,8 @@
 #include "cpu/planes.h"
 
 enum {
-    TILE_HEIGHT = 16
+    TILE_HEIGHT = 16,
+    COSTLY_TILE_HEIGHT = 32
 };
 
 static int inside(int index, int length, bool reflects)
@@ -13,21 +14,32 @@ static int inside(int index, int length, bool reflects)
     return reflects ? reflect(index, length) : clamp_int(index, 0, length - 1);
 }
 
-static void load_row(struct image source, int from, int to, int y, bool reflects, uint8_t *row)
+/* Copies columns `from` up to `to` of row `y`. They may reach beyond the image on both sides. */
+PORTABLE void load_row(struct image source, int from, int to, int y, bool reflects, uint8_t *row,
+                       int channels)
 {
-    const size_t channels = (size_t)source.channels;
-    for (int x = from, count; x < to; x += count) {
-        count = x < 0 || x >= source.width ? 1 : min_int(to, source.width) - x;
-        memcpy(row + (size_t)(x - from) * channels,
-               image_pixel(source, inside(x, source.width, reflects), y), (size_t)count * channels);
-    }
+    const uint8_t *pixels = image_row(source, y);
+    const size_t size = (size_t)channels;
+    const int first = max_int(from, 0), end = min_int(to, source.width);
+    for (int x = from; x < first; x++, row += size)
+        memcpy(row, pixels + (size_t)inside(x, source.width, reflects) * size, size);
+    row = mempcpy(row, pixels + (size_t)first * size, (size_t)(end - first) * size);
+    for (int x = end; x < to; x++, row += size)
+        memcpy(row, pixels + (size_t)inside(x, source.width, reflects) * size, size);
+}
+
+/* A tall tile has less margin for its size, but the deadline is checked only between tiles. */
+static int tile_height(struct tiling tiling)
+{
+    const int height = max_int(TILE_HEIGHT, 4 * tiling.margin);
+    return tiling.costly ? min_int(height, COSTLY_TILE_HEIGHT) : height;
 }
 
 void cpu_tiles(struct cpu_lane *lane, const struct step *step, struct tiling tiling)
 {
     const struct image source = step->source;
     const int margin = tiling.margin;
-    const int height = min_int(max_int(TILE_HEIGHT, 4 * margin), source.height);
+    const int height = min_int(tile_height(tiling), source.height);
     const int most_width = margin <= THIN_MARGIN ? TILE_WIDTH : NARROW_TILE_WIDTH;
     const size_t width = align_up((size_t)min_int(most_width, source.width), TILE_BLOCK);
     const size_t stride =
@@ -50,9 +62,10 @@ void cpu_tiles(struct cpu_lane *lane, const struct step *step, struct tiling til
                 return;
             tile.width = min_int(most_width, source.width - tile.left);
             for (int y = -margin; y < tile.height + margin; y++)
-                load_row(source, tile.left - margin, tile.left + tile.width + margin,
-                         inside(tile.top + y, source.height, tiling.reflects), tiling.reflects,
-                         pixels + (size_t)(y + margin) * stride);
+                WITH_CHANNELS(source.channels, load_row, source, tile.left - margin,
+                              tile.left + tile.width + margin,
+                              inside(tile.top + y, source.height, tiling.reflects), tiling.reflects,
+                              pixels + (size_t)(y + margin) * stride);
             tiling.filter(step, &tile);
         }
     }

@@ -3,7 +3,7 @@
 
 #include "cpu/steps.h"
 
-/* Long rows come from memory sooner. But with a thick margin, they would overflow the cache. */
+/* Wide tiles load faster, but with a thick margin they would overflow the cache. */
 enum {
     TILE_WIDTH = 2048,
     NARROW_TILE_WIDTH = 512,
@@ -18,15 +18,16 @@ struct tile {
     const uint8_t *pixels; /* From the margin's top left. */
     int stride;
     size_t size; /* In bytes, with the margin. */
-    void *room;  /* The filter's own. */
+    void *room;  /* The filter's working memory, as `struct tiling` asks for it. */
 };
 
 struct tiling {
     int margin;
     bool reflects; /* If not, the margin repeats the edge pixel. */
-    /* The filter's own room: bytes for each of a tile's, and bytes besides. */
+    /* The filter's working memory: `room` bytes for each byte of a tile, plus `fixed_room`. */
     size_t room, fixed_room;
     void (*filter)(const struct step *step, const struct tile *tile);
+    bool costly; /* The filter's time for a pixel grows with the square of the margin. */
 };
 
 void cpu_tiles(struct cpu_lane *lane, const struct step *step, struct tiling tiling);

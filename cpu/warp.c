@@ -98,8 +98,9 @@ PORTABLE void mix(const struct warp_run *restrict run, struct planes *restrict p
     }
 }
 
-VECTORIZED static void warp_run(const struct step *step, int left, int y, int count)
+VECTORIZED static void warp_run(const struct step *step, int left, int y, int count, void *unused)
 {
+    (void)unused;
     const struct warp warp = step->warp;
     const struct image source = step->source;
     struct warp_run run;
@@ -122,11 +123,6 @@ VECTORIZED static void warp_run(const struct step *step, int left, int y, int co
 
 void cpu_warp(struct cpu_lane *lane, const struct step *step)
 {
-    const struct image target = step->target;
-    for (int top = 0; top < target.height && cpu_in_time(lane); top += SQUARE) {
-        for (int left = 0; left < target.width; left += SQUARE) {
-            for (int y = top; y < min_int(top + SQUARE, target.height); y++)
-                warp_run(step, left, y, min_int(SQUARE, target.width - left));
-        }
-    }
+    cpu_walk(lane, step,
+             (struct walk){step->target.width, step->target.height, SQUARE, SQUARE, warp_run});
 }

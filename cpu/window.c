@@ -254,7 +254,7 @@ VBMI static void gray_bilateral_tile(const struct step *step, const struct tile 
 
 void cpu_convolve(struct cpu_lane *lane, const struct step *step)
 {
-    struct tiling tiling = {step->convolve.radius, true, sizeof(float), 0, convolve_tile};
+    struct tiling tiling = {step->convolve.radius, true, sizeof(float), 0, convolve_tile, true};
     if (!channels_have_alpha(step->source.channels) && fits_int16(&step->convolve))
         tiling.filter = convolve_tile_in_int16;
     cpu_tiles(lane, step, tiling);
@@ -262,7 +262,7 @@ void cpu_convolve(struct cpu_lane *lane, const struct step *step)
 
 void cpu_bilateral(struct cpu_lane *lane, const struct step *step)
 {
-    struct tiling tiling = {step->bilateral.radius, true, sizeof(float), 0, bilateral_tile};
+    struct tiling tiling = {step->bilateral.radius, true, sizeof(float), 0, bilateral_tile, true};
 #ifdef __x86_64__
     if (step->source.channels == 1 && __builtin_cpu_supports("avx512vbmi"))
         tiling.filter = gray_bilateral_tile;

@@ -43,6 +43,8 @@ enum {
     WEIGHT_ONE = 1 << WEIGHT_BITS,
     TAP_MULTIPLE = 4,
     HISTOGRAM_COPIES = 8,
+    LONG_TAPS =
+        1 << 12, /* With more, the CPU resamples by a slower method that needs less memory. */
     MAX_TAPS = 1 << 17,
     MAX_BLUR_RADIUS = 340,
     MAX_CONVOLVE_RADIUS = 15,
@@ -201,6 +203,12 @@ struct step {
         struct bounds bounds;
     };
 };
+
+PORTABLE bool step_has_long_taps(const struct step *step)
+{
+    return step->kind == STEP_RESAMPLE &&
+           max_int(step->resample.across.count, step->resample.down.count) > LONG_TAPS;
+}
 
 /* Holds the result of the pass across, as bytes. With alpha, each sample takes two. */
 PORTABLE struct shape step_between_passes(const struct step *step)

@@ -1,6 +1,8 @@
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_pair_loops
 tests_unit_test_pair_loops_LDADD = $(LDADD) $(CMOCKA_LIBS)
+check_PROGRAMS += tests/unit/test_steps
+tests_unit_test_steps_LDADD = $(LDADD) $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/test_jpeg_kernels
 tests_unit_test_jpeg_kernels_SOURCES = tests/unit/test_jpeg_kernels.c \
 	tests/unit/jpeg_on_host.c tests/unit/jpeg_on_host.h

@@ -226,18 +226,16 @@ def test_the_plans_of_unlike_pages_share_one_limit(server):
     assert server.post("resize", file, width=5).meta["outputs"][0]["frames"] == 40
 
 
-def test_a_long_step_gives_up_at_the_deadline():
-    # Vectors do little for an image one pixel wide, so this takes far longer than it is planned to.
-    ops = "resize:width=1:height=60000:fit=fill" + ",bilateral:diameter=97" * 5
-    with Daemon("cpu", "--request-timeout", 0.5, "--workers", 1) as daemon:
-        reply = daemon.post("pipeline", scene(3, 3, 1), ops=ops)
-        assert "request_timeout" in reply.problem(504, "timeout")
-        wait_until(lambda: stats(daemon)["busy_workers"] == 0)
-        assert daemon.post("invert", np.zeros((1, 1), np.uint8)).pixels.tolist() == [[255]]
+@pytest.mark.parametrize(("width", "height"), [(1, 900000), (900000, 1)])
+def test_a_thin_image_costs_what_its_margins_do(width, height):
+    ops = ",".join(["dilate:radius=90"] * 30)
+    with Daemon("cpu", "--request-timeout", 0.5) as daemon:
+        thin = daemon.post("pipeline", np.zeros((height, width, 3), np.uint8), ops=ops)
+        thin.problem(422, "too_expensive")
 
 
 def test_a_long_step_gives_up_when_its_client_leaves():
-    ops = "resize:width=1:height=1000000:fit=fill" + ",bilateral:diameter=97" * 4
+    ops = "resize:width=1:height=100000:fit=fill" + ",bilateral:diameter=97" * 4
     with Daemon("cpu", "--workers", 1) as daemon:
         with begin(daemon, whole(f"/v1/pipeline?ops={ops}", encode(scene(3, 3, 1)))):
             wait_until(lambda: stats(daemon)["busy_workers"] == 1)

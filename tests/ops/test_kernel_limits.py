@@ -26,6 +26,8 @@ def assert_same_pixels(daemon, image, ops):
         ((900, 300, 4), "resize:width=37"),
         ((700, 90, 2), "resize:width=3"),
         ((9000, 40, 3), "resize:width=20:height=20:fit=fill"),
+        ((9000, 9, 4), "resize:width=7:height=5:fit=fill"),
+        ((30, 9000, 3), "resize:width=20:height=3:fit=fill"),
         # Too large for the kernels that small images get.
         ((701, 503, 3), "rotate:angle=90,adjust:saturation=2,pad:left=5:right=3"),
         ((701, 503, 4), "flip,flatten,pad:left=3:right=1"),

@@ -36,13 +36,22 @@ def test_filters_agree_with_pillow(rasterd, channels, filter):
             assert largest_difference(result, pillow(across, size, filter)) <= limit
 
 
+def in_floats(pixels, size):
+    return squeeze(
+        np.dstack([pillow(plane.copy(), size) for plane in np.moveaxis(planes(pixels), 2, 0)])
+    )
+
+
+@each_channels
+def test_thousands_of_pixels_shrink_to_one(rasterd, channels):
+    for shape, size in [((9000, 9), (7, 5)), ((530, 4500), (520, 1))]:
+        picture = scene(*shape, channels)
+        expected = weighed_by_alpha(picture, lambda pixels, size=size: in_floats(pixels, size))
+        assert largest_difference(stretch(rasterd, picture, size), expected) <= 1.5
+
+
 @pytest.mark.parametrize("channels", [2, 4])
 def test_colour_is_weighed_by_alpha(rasterd, channels):
-    def in_floats(pixels, size):
-        return squeeze(
-            np.dstack([pillow(plane.copy(), size) for plane in np.moveaxis(planes(pixels), 2, 0)])
-        )
-
     picture = scene(587, 171, channels)
     for size in [(101, 33), (700, 190)]:
         expected = weighed_by_alpha(picture, lambda pixels, size=size: in_floats(pixels, size))
