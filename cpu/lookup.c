@@ -4,7 +4,7 @@
 
 #ifdef __x86_64__
 
-/* These two return how many they have done. */
+/* The two SIMD versions handle whole vectors only, and return how many bytes they have done. */
 __attribute__((target("avx2"))) static int look_up_avx2(const uint8_t *table, const uint8_t *from,
                                                         uint8_t *to, int count)
 {
@@ -47,7 +47,7 @@ void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
     if (__builtin_cpu_supports("avx2"))
         i += look_up_avx2(table, from + i, to + i, count - i);
 #endif
-    /* Whole words in and out leave the loads to the table. */
+    /* Moving eight bytes at a time keeps the load ports free for the table. */
     for (; i + 8 <= count; i += 8) {
         uint64_t word, found = 0;
         memcpy(&word, from + i, sizeof word);

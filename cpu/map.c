@@ -30,7 +30,8 @@ void cpu_fill(struct cpu_lane *lane, const struct step *step)
              (struct walk){step->target.width, step->target.height, LONG_RUN, 1, fill_run});
 }
 
-/* Four bytes move faster than three. The spare one is harmless where more pixels follow. */
+/* Copies an RGB pixel as four bytes, which is faster, if the next pixel will overwrite the fourth.
+ */
 PORTABLE void copy_pixel(uint8_t *to, const uint8_t *from, bool more_follow, int channels)
 {
     if (channels == 3 && more_follow)
@@ -74,7 +75,7 @@ PORTABLE void apply(enum stage_kind kind, struct map_stage stage, struct planes 
         planes_set(planes, x, stage_apply(kind, &stage, planes_get(planes, x)));
 }
 
-/* stage_luma_table() in three loops, so that the look-ups leave the arithmetic to vectors. */
+/* stage_luma_table() in three loops, so that the two without a table look-up vectorise. */
 PORTABLE void change_luma(const uint8_t *table, struct planes *restrict planes, int count)
 {
     uint8_t lumas[RUN] = {0}, wanted[RUN];
@@ -85,7 +86,7 @@ PORTABLE void change_luma(const uint8_t *table, struct planes *restrict planes, 
         planes_set(planes, x, pixel_brighten(planes_get(planes, x), wanted[x] - lumas[x]));
 }
 
-/* stage_to_srgb(), likewise. */
+/* stage_to_srgb() in separate loops, for the same reason. */
 PORTABLE void to_srgb(const struct srgb_tables *restrict tables, struct planes *restrict planes,
                       int count)
 {
@@ -165,7 +166,8 @@ static void map_run(const struct step *step, int x, int y, int count, void *unus
     }
 }
 
-/* Fetches row `i` of a square of the target, and of the square in the source that it comes from. */
+/* Prefetches row `i` of a square of the target, and of the square in the source that it comes from.
+ */
 PORTABLE void prefetch_square(const struct step *step, int left, int top, int i)
 {
     const struct image target = step->target;

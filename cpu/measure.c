@@ -3,7 +3,7 @@
 
 #include "cpu/planes.h"
 
-/* Neighbours, which are often equal, go to different copies so as not to wait for each other. */
+/* Neighbouring pixels count into different histograms: increments of one bin would be serial. */
 enum {
     COPIES = 4,
     UNSEEN = 256 /* The bin of transparent pixels. */
@@ -85,8 +85,8 @@ VECTORIZED static void extend_by_run(const struct step *step, int left, int y, i
 {
     (void)unused;
     const struct image source = step->source;
-    struct reach *reach = step->bounds.reach;
-    if (reach->bottom > y && left >= source.width - reach->left && left + count <= reach->right)
+    struct extent *extent = step->bounds.extent;
+    if (extent->bottom > y && left >= source.width - extent->left && left + count <= extent->right)
         return;
 
     const struct pixel border = pixel_load(source.pixels, source.channels);
@@ -101,14 +101,14 @@ VECTORIZED static void extend_by_run(const struct step *step, int left, int y, i
         from_left = max_int(from_left, mask & (left + x + 1));
     }
     if (from_left > 0)
-        *reach =
-            (struct reach){max_int(reach->left, from_right), max_int(reach->top, source.height - y),
-                           max_int(reach->right, from_left), y + 1};
+        *extent = (struct extent){max_int(extent->left, from_right),
+                                  max_int(extent->top, source.height - y),
+                                  max_int(extent->right, from_left), y + 1};
 }
 
 void cpu_bounds(struct cpu_lane *lane, const struct step *step)
 {
-    *step->bounds.reach = (struct reach){0};
+    *step->bounds.extent = (struct extent){0};
     cpu_walk(lane, step,
              (struct walk){step->source.width, step->source.height, RUN, 1, extend_by_run});
 }

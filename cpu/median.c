@@ -32,7 +32,8 @@ PORTABLE void sort(uint8_t *v, int count)
     order(&v[3], &v[4]);
 }
 
-/* With columns and then rows sorted, the median lies on one of the three middle diagonals. */
+/* In a square whose columns and rows are sorted, the median is on the three middle antidiagonals.
+ */
 PORTABLE uint8_t median_of_sorted(uint8_t square[5][5], int side)
 {
     uint8_t diagonal[5] = {0}, candidates[3] = {0, 0, 255};
@@ -121,7 +122,7 @@ VECTORIZED static void median_by_counting(const struct step *step, const struct 
 
 /*
  * A histogram has two tiers of 16 bins: a coarse one for the high half of a sample's bits, and for
- * each of its bins a fine one. A bin also counts those before it, so a rank is found by comparing.
+ * each of its bins a fine one. The bins are cumulative, so one comparison finds a rank.
  */
 enum {
     BINS = 16,
@@ -139,7 +140,7 @@ struct columns {
     bin_vector fine[BINS][MAX_COLUMNS];
 };
 
-/* From index BINS - n on, what a sample adds to a tier if it belongs in bin n. */
+/* A sample in bin n adds 1 to that bin and all after it: the vector at index BINS - n. */
 static const int16_t ones_from[2 * BINS] = {[BINS] = 1, 1, 1, 1, 1, 1, 1, 1,
                                             1,          1, 1, 1, 1, 1, 1, 1};
 

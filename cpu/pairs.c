@@ -6,8 +6,8 @@
 #include "ops/pixel/taps.h"
 
 enum {
-    LINE = 2 * LANES, /* The int16 in LANES pairs. */
-    MOST_GROUPS = 3   /* Of LANES sums, which AVX2's registers can hold. */
+    LINE = 2 * LANES, /* How many int16 there are in LANES pairs. */
+    MOST_GROUPS = 3   /* How many groups of LANES sums fit in AVX2's registers. */
 };
 
 PORTABLE void pair_pixels(const uint8_t *const *rows, int count, int16_t *restrict lines,
@@ -47,7 +47,7 @@ PORTABLE void weigh_outputs(weigh_groups *sum, const struct weighing *weighing, 
     }
 }
 
-/* Takes several groups at a time, so that a sum need not wait for its own last addition. */
+/* Works on several groups at once, to hide the latency of each sum's additions. */
 PORTABLE void weigh_with(weigh_groups *sum, const struct weighing *weighing)
 {
     for (int at = 0, groups; at < weighing->length; at += groups * LANES) {

@@ -1,4 +1,4 @@
-/* A run of pixels with each channel apart, which is how vector instructions want them. */
+/* A run of pixels with each channel apart, as SIMD instructions need them. */
 #pragma once
 
 #include <stdalign.h>
@@ -35,6 +35,6 @@ PORTABLE uint8_t *image_pixel(struct image image, int x, int y)
 
 void planes_load(struct planes *planes, const uint8_t *samples, int count, int channels);
 void planes_store(const struct planes *planes, uint8_t *samples, int count, int channels);
-/* Copies pixels, which may gain or lose channels as pixel_store() has it. */
+/* Copies pixels, which may gain or lose channels as in pixel_store(). */
 void pixels_convert(const uint8_t *from, int from_channels, uint8_t *to, int to_channels,
                     int count);

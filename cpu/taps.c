@@ -1,10 +1,10 @@
 /*
  * STEP_RESAMPLE and STEP_BLUR.
  *
- * Vectors are good at summing lines, and bad at summing along one. So a band of LANES rows is
- * transposed, which makes lines of its columns; those are summed, and the results are transposed
- * back into lines of rows. Both passes thus use one loop, whatever the channels. The target is made
- * in strips, so that all this stays in the cache.
+ * SIMD is fast at adding whole arrays ("lines") to each other, and slow at summing within one. That
+ * suits the vertical pass. For the horizontal pass, a band of LANES rows is transposed, so that its
+ * columns become lines; these are summed, and the results are transposed back. Both passes thus use
+ * one loop, whatever the channels. The target is made in vertical strips, to stay in the cache.
  */
 #include "ops/pixel/taps.h"
 
@@ -33,7 +33,7 @@ struct strip {
     const struct step *step;
     const struct pair_loops *loops;
     struct axis across, down;
-    int16_t low, high; /* Of a pass's results. */
+    int16_t low, high; /* A pass's results are clamped to these. */
     int channels;
 
     int left, width;                           /* In the target. */
@@ -42,7 +42,7 @@ struct strip {
 
     struct pair_taps *across_taps;
     int16_t *across_weights, *down_weights;
-    uint8_t *last_row;     /* The source's, copied to where reading may go on after it. */
+    uint8_t *last_row;     /* A copy of the source's last row, which is safe to read beyond. */
     int16_t *column_lines; /* For each pair of columns and each channel, a band's rows. */
     int16_t *band;         /* For each of the strip's samples, a band's rows. */
     int16_t *row_lines;    /* For each pair of rows, the strip's samples. */
@@ -72,7 +72,7 @@ static int axis_end(const struct axis *axis, int output)
                    axis->inputs);
 }
 
-/* The weights that axis_pairs() may write. */
+/* How many weights axis_pairs() may write for one output. */
 static size_t axis_room(const struct axis *axis)
 {
     return align_up((size_t)axis->taps.count + 2, 2);
@@ -101,7 +101,7 @@ static struct pair_taps axis_pairs(const struct axis *axis, int output, int16_t 
     return (struct pair_taps){weights, base / 2, divide_up(start - base + count, 2)};
 }
 
-/* A pixel is moved in whole words, which spares the vectors much shuffling. */
+/* Loads and stores whole 32-bit words, which compiles to fewer shuffles than bytes would. */
 PORTABLE void narrow_pixels(const int16_t *restrict from, uint8_t *restrict to, int count,
                             int channels)
 {
@@ -136,14 +136,14 @@ VECTORIZED static void finish_row(const int16_t *restrict from, uint8_t *restric
     }
 }
 
-/* Rows that will be needed next. The processor does not foresee a strip's short ones by itself. */
+/* Rows to prefetch. A strip's rows are too short for the hardware prefetcher to follow. */
 struct upcoming {
     struct image image;
     int left, top, width, height;
 };
 
 /*
- * Fetches the share that goes with the work from `from` to `to` of `all`; a burst would stall.
+ * Prefetches the part of the rows from `from / all` to `to / all`, since all at once would stall.
  * Unless it is inlined, GCC takes it for a function without effect and drops the call.
  */
 PORTABLE void prefetch_share(const struct upcoming *rows, int from, int to, int all)

@@ -1,4 +1,4 @@
-/* STEP_WARP. Positions and mixing are vector work; only fetching the neighbours is not. */
+/* STEP_WARP. Finding positions and interpolating vectorise; fetching the neighbours does not. */
 #include "ops/pixel/warp.h"
 
 #include <endian.h>

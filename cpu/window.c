@@ -1,4 +1,4 @@
-/* STEP_CONVOLVE and STEP_BILATERAL. A block of pixels takes each tap together. */
+/* STEP_CONVOLVE and STEP_BILATERAL. Each tap is applied to a whole block of pixels at once. */
 #include "ops/pixel/window.h"
 
 #include <math.h>

@@ -9,7 +9,8 @@ enum {
     GRAVITY
 };
 
-/* The host draws glyphs while it plans, where no deadline can stop it. For a whole request. */
+/* A limit for the whole request, since glyphs are drawn during planning, which no deadline stops.
+ */
 enum {
     MAX_DRAWN_PIXELS = 100 * 1000 * 1000
 };

@@ -50,7 +50,7 @@ bool compose_region(struct planner *planner, struct value value, struct rect *re
     if (value.list.count != 4 || numbers[2] <= 0 || numbers[3] <= 0)
         return planner_refuse(planner,
                               "region must be x,y,width,height, with a width and height above 0");
-    /* Takes every pixel that it touches, since what is to be hidden must not peep out. */
+    /* Rounds outwards, so that all of an area that is to be hidden is covered. */
     region->left = (int)floor(numbers[0]);
     region->top = (int)floor(numbers[1]);
     region->width = (int)ceil(numbers[0] + numbers[2]) - region->left;

@@ -10,7 +10,8 @@ bool compose_blend(struct planner *planner, struct layer overlay, int left, int 
 /* Makes the image's wholly transparent pixels black. */
 bool compose_clear_hidden(struct planner *planner);
 
-/* Adds a step that reads and writes one channel. It sees gray on black, and alpha is kept. */
+/* Adds a one-channel filter for a gray image. It gets the image flattened on black; alpha is kept.
+ */
 struct step *compose_gray_filter(struct planner *planner, enum step_kind kind);
 
 #define REGION_PARAM                                                                               \

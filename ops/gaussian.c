@@ -1,7 +1,7 @@
 /*
  * Two Gaussians in a row make one, whose variance is the sum of theirs. So a wide blur is a
  * resampling to a coarse grid with one, and back with the other, and its cost does not grow with
- * sigma. What the grid cannot hold is by then far below a level, but the grid is one more rounding.
+ * sigma. The detail that the grid loses is far below one level; rounding it to bytes costs more.
  */
 #include "ops/gaussian.h"
 
@@ -21,7 +21,7 @@ static const double least_sigma_for_grid = 12;
 static const double spacings_per_sigma = 0.6;
 static const double enlarging_sigma = 0.8; /* In spacings. */
 
-/* The tails beyond it hold less than a fifth of a level. */
+/* The kernel's radius. The tails that it cuts off weigh less than a fifth of an 8-bit level. */
 static int radius_of(double sigma)
 {
     return max_int((int)ceil(3.4 * sigma - 0.5), 1);
@@ -151,7 +151,8 @@ static bool change_channels(struct planner *planner, struct layer *layer, int ch
     return true;
 }
 
-/* Alpha makes the step keep 16 bits between its passes. One more rounding would cost a level. */
+/* Adds alpha for the step, which then keeps 16 bits between its passes and saves a level of error.
+ */
 static bool shrink_to_grid(struct planner *planner, struct layer *layer, struct gaussian gaussian)
 {
     const struct shape shape = layer_shape(layer);

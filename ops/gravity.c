@@ -23,7 +23,7 @@ double gravity_down(int gravity)
 
 static int place_on_axis(double share, int room, struct value offset)
 {
-    /* A default offset is a margin, and the middle has no edge to keep it from. */
+    /* A default offset is a margin from an edge, so it does not apply to what is centred. */
     if (share == 0.5)
         return (int)floor(room / 2.0) + (offset.given ? offset.integer : 0);
     return share == 0 ? offset.integer : room - offset.integer;

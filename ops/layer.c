@@ -96,8 +96,11 @@ bool layer_paste(struct planner *planner, const struct layer *layer, struct view
                    view_part(canvas, (struct rect){left, top, shape.width, shape.height}));
 }
 
-/* A reduced copy keeps its turn pending: its last row and column may be partial. */
-static bool settle_reduced(struct planner *planner, struct layer *layer)
+/*
+ * Flushes the stages of a shrunken copy, but not its turn. The copy's last row and column may stand
+ * for less than a whole pixel, so mirroring it would shift the picture.
+ */
+static bool flush_reduced(struct planner *planner, struct layer *layer)
 {
     if (layer->pending.stage_count == 0)
         return true;
@@ -117,7 +120,7 @@ static bool settle_reduced(struct planner *planner, struct layer *layer)
 bool layer_flush(struct planner *planner, struct layer *layer)
 {
     if (layer->full.width)
-        return settle_reduced(planner, layer);
+        return flush_reduced(planner, layer);
     const struct turn turn = layer->pending.turn;
     if (layer->pending.stage_count == 0 && !turn.transpose && !turn.mirror_x && !turn.mirror_y)
         return true;

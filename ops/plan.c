@@ -14,7 +14,7 @@ struct plan_state {
     struct planner planner;
     struct view results[MAX_OUTPUTS];
     size_t block_bytes, table_bytes; /* The workspace's two parts. */
-    bool provisional;                /* To be planned again once there is a picture. */
+    bool provisional; /* The steps depend on the pixels, and are planned again when they run. */
 };
 
 /* The images that a branch may start from: the trunk's result, and reduced copies of it. */
@@ -37,7 +37,7 @@ static bool plan_call(struct planner *planner, const struct call *call)
            planner_end_operation(planner);
 }
 
-/* With a `fork`, keeps there a reduced copy that the chain's first operation makes. */
+/* If the first operation shrinks the image, its result is added to `fork`, unless that is NULL. */
 static bool plan_chain(struct planner *planner, struct chain chain, struct fork *fork)
 {
     for (int i = 0; i < chain.count; i++) {
@@ -80,7 +80,7 @@ static struct layer fork_start(const struct fork *fork, double shrinkage)
     return fork->trunk;
 }
 
-/* Takes the branch that shrinks least, so that the later ones can start from its result. */
+/* Picks the unplanned branch that shrinks least, so that later ones can start from its result. */
 static int next_branch(const double *shrinkages, bool *planned, int count)
 {
     int next = -1;
@@ -97,7 +97,8 @@ static bool plan_branches(struct planner *planner, struct view *results)
     const struct plan_input *input = planner->input;
     const int count = input->branch_count;
     const bool size_is_bound = planner->size_is_bound;
-    /* Shrinking in stages is as exact as shrinking in the decoder, so it is for the same files. */
+    /* Making one size from another loses as little as a decoder's shrinking, so allow both alike.
+     */
     const bool in_stages = count > 1 && input->image.most.shrink > 1 && !planner->needs_picture;
 
     struct fork fork;
@@ -142,7 +143,8 @@ static bool plan_trunk(struct planner *planner, struct reduction reduction)
            layer_flush(planner, &planner->image);
 }
 
-/* With a `context`, runs the steps as far as an operation asks to see their result. */
+/* `context` is NULL before there are pixels. With it, steps run when an operation reads a result.
+ */
 static bool plan_all(struct plan *plan, struct pool *pool, struct run_context *context,
                      struct error *error)
 {
@@ -187,7 +189,7 @@ static void size_workspace(struct plan *plan)
     state->block_bytes = steps->block_bytes;
     state->table_bytes = steps->table_bytes;
     if (state->provisional) {
-        /* Smaller images can still pack worse, and need longer tables. */
+        /* The final plan's images are no larger, but may leave more gaps and need longer tables. */
         state->block_bytes += 2 * steps->largest_block + (64 << 10);
         state->table_bytes += steps->table_bytes + (64 << 10);
     }

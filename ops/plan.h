@@ -15,17 +15,19 @@ struct source {
     struct shape shape;              /* As stored, at full size. */
     int orientation;                 /* EXIF's 1 to 8; the plan turns it upright. */
     const struct color_space *space; /* NULL for sRGB; the plan converts any other. */
-    struct reduction most;           /* The most that the decoder can skip. */
-    bool lossless;                   /* Its colours are converted first, not after shrinking. */
+    struct reduction most;           /* The most work that the decoder can skip. */
+    bool lossless;       /* If so, `space` is converted before any shrinking, which is exact. */
     double pixel_aspect; /* See shape_with_square_pixels(). The plan makes the pixels square. */
 };
 
+/* What one output does after the trunk. */
 struct branch {
     struct chain chain;
     bool opaque;             /* Its format has no alpha, so lay it on the background. */
     struct value background; /* A colour, if given. */
 };
 
+/* Everything that a plan is made from. */
 struct plan_input {
     struct source image;
     const struct source *overlay; /* Or NULL. */

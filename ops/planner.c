@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A row's bytes, at their widest, and any offset added to a side must fit an int. Canny numbers
- * pixels in 32 bits. */
+/* A row of 16-byte pixels must fit an int, and so must a side plus any offset. */
 enum {
     LONGEST_SIDE = INT_MAX / 16
 };
@@ -18,6 +17,7 @@ bool planner_check_size(struct planner *planner, double width, double height)
         return error_set(planner->error, ERROR_TOO_LARGE,
                          "an image of %.0fx%.0f would have %.0f pixels; max_pixels is %" PRIu64,
                          width, height, width * height, limit);
+    /* Canny numbers an image's pixels in 32 bits. */
     if (width > LONGEST_SIDE || height > LONGEST_SIDE || width * height > UINT32_MAX)
         return error_set(planner->error, ERROR_TOO_LARGE,
                          "an image of %.0fx%.0f is beyond what operations can make: %d pixels a "

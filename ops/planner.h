@@ -22,19 +22,22 @@ struct layer {
     struct place tables[MAX_STAGES]; /* Of the pending stages that have one. */
     int channels;                    /* After the pending stages. */
     bool cropped;                    /* The view is part of a larger image. */
-    /* A reduced copy stands for a larger image, of this size before the turn. Otherwise all 0. */
+    /*
+     * Where the view holds a shrunken copy, as a JPEG decoder can deliver, operations still see the
+     * original's size. This is that size, before the turn, and the copy's scale. Otherwise all 0.
+     */
     struct {
         int width, height;
         double scale_x, scale_y;
     } full;
 };
 
-/* Gives each operation, or each run of them that became one pass, its entry among the times. */
+/* Assigns the steps' times to operations. Operations that share one pass share an entry. */
 struct timesheet {
     struct op_time *times;
     int count;
     const char *waiting; /* The names of operations that have had no step yet, or NULL. */
-    const char *current; /* Of the one being planned, until its first step. */
+    const char *current; /* The name of the operation being planned, until its first step. */
 };
 
 /* Functions that take a planner report failure in its `error`. */
@@ -42,8 +45,8 @@ struct planner {
     struct layer image;
     struct layer overlay;
     struct value background;
-    bool size_is_bound; /* The image may turn out smaller than it is now. */
-    struct layer copy;  /* A good reduced copy of the operation's input, if it made one. */
+    bool size_is_bound; /* The image's size is an upper bound, as after a trim yet to run. */
+    struct layer copy;  /* The operation's result, if smaller outputs can be made from it. */
     uint64_t drawn_pixels;
 
     const struct plan_input *input;
@@ -51,8 +54,8 @@ struct planner {
     struct error *error;
     struct step_list steps;
     struct timesheet timesheet;
-    struct run_context *context; /* Set while planning with the picture at hand. */
-    bool needs_picture;
+    struct run_context *context; /* NULL unless the pixels are there to be read. */
+    bool needs_picture;          /* An operation has called planner_read(). */
 };
 
 static inline bool rgba_is_gray(struct rgba color)
@@ -60,9 +63,9 @@ static inline bool rgba_is_gray(struct rgba color)
     return color.red == color.green && color.green == color.blue;
 }
 
-/* Makes a layer of pixels that are as they should be. */
+/* Makes a layer with nothing pending. */
 struct layer layer_of(struct view view);
-/* The size and channels that the operations so far have given it. */
+/* The shape that the layer will have once its pending work is done. */
 struct shape layer_shape(const struct layer *layer);
 /* Makes the layer a reduced copy of an image of `shape`. */
 struct layer layer_standing_for(struct layer layer, struct shape shape);
@@ -75,7 +78,7 @@ struct map_stage *layer_stage(struct planner *planner, struct layer *layer, enum
 void *layer_table_stage(struct planner *planner, struct layer *layer, enum stage_kind kind,
                         size_t size);
 bool layer_gray(struct planner *planner, struct layer *layer);
-/* Lays it on an opaque colour. */
+/* Composites the layer over an opaque colour, and drops its alpha. */
 bool layer_flatten(struct planner *planner, struct layer *layer, struct rgba color);
 /* Notes a stage whose table comes from the histogram: equalizing, or else Otsu's threshold. */
 bool layer_levels(struct planner *planner, struct layer *layer, bool equalize);
@@ -83,7 +86,7 @@ bool layer_levels(struct planner *planner, struct layer *layer, bool equalize);
 /* Makes a layer of one colour. */
 bool layer_blank(struct planner *planner, struct shape shape, struct rgba color,
                  struct layer *layer);
-/* Carries out what is pending, after which the view holds the layer's pixels. */
+/* Adds the pass for the pending turn and stages, after which the view holds the layer's pixels. */
 bool layer_flush(struct planner *planner, struct layer *layer);
 /* Writes the layer into a part of `canvas`. */
 bool layer_paste(struct planner *planner, const struct layer *layer, struct view canvas, int left,
@@ -114,14 +117,14 @@ bool planner_read(struct planner *planner, struct place place, size_t size, cons
 int planner_frame_count(const struct planner *planner);
 /* Makes the steps so far start again, on that frame. End with frame 0. */
 void planner_take_frame(struct planner *planner, int frame);
-/* Runs a step list that was planned with the picture at hand, as far as it goes. */
+/* Runs the steps that were added since the last run. It needs a `context`. */
 bool planner_catch_up(struct planner *planner);
 /* Fails a request whose picture needs more than was planned without it. */
 bool planner_outgrown(struct planner *planner);
 
-/* Starts the entry for the waiting operations and, if `with_current`, the current one. */
+/* Opens a timesheet entry for the waiting operations and, if `with_current`, the current one. */
 bool planner_start_time(struct planner *planner, bool with_current);
-/* Leaves the current operation waiting, unless it has had a step. */
+/* If the current operation has added no step, it waits to share the next step's entry. */
 bool planner_end_operation(struct planner *planner);
 
 /* Fails the request as a bad one. */

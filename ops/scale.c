@@ -76,7 +76,7 @@ static int span_narrow(enum filter filter, struct span *span)
     return first;
 }
 
-/* Resamples the view as it is stored. What is pending stays so. */
+/* Resamples the layer's view. Its pending turn and stages stay pending. */
 static bool resample(struct planner *planner, struct layer *layer, struct span across,
                      struct span down, enum filter filter)
 {
@@ -96,7 +96,7 @@ static bool resample(struct planner *planner, struct layer *layer, struct span a
            weights_resample(planner, filter, down, &step->resample.down);
 }
 
-/* Finds a run of an image's `length` pixels among the `inputs` that are stored for them. */
+/* Maps `first` and `size`, along a side of `length`, to a view that may be mirrored or shrunken. */
 static struct span stored_span(double first, double size, int length, bool mirror, double scale,
                                int inputs, int outputs)
 {

@@ -13,8 +13,8 @@ struct window window_of(struct shape shape);
 bool filter_is_smooth(enum filter filter);
 bool layer_scale(struct planner *planner, struct layer *layer, struct window window, int width,
                  int height, enum filter filter);
-/* Makes the layer `width` by `height`. Output i is input i / size, and starts again at the end. */
+/* Enlarges each pixel to a square of `size`, and tiles that over `width` by `height`. */
 bool layer_repeat(struct planner *planner, struct layer *layer, int width, int height, int size,
                   int first_column, int first_row);
-/* A side of `other` pixels, when one of `from` pixels becomes `to`. */
+/* The new length of the `other` side, when one side goes from `from` to `to` pixels. */
 double scaled_side(int other, int from, int to);

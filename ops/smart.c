@@ -81,7 +81,7 @@ static void find_rarity(struct image preview, float *rarity)
         for (int x = 0; x < preview.width; x++) {
             const struct pixel pixel = preview_pixel(preview, x, y);
             const int bin = color_bin(pixel);
-            /* Not the bottom: subjects stand on it. */
+            /* The bottom margin is left out, because subjects often touch it. */
             const bool outer = y < margin || x < margin || x >= preview.width - margin;
             examples[bin] = pixel;
             present[bin] = true;
@@ -113,7 +113,7 @@ static void find_interest(struct image preview, struct interest *interest)
 
             const float across = ((float)x + 0.5f) / (float)preview.width - 0.5f;
             const float down = ((float)y + 0.5f) / (float)preview.height - 0.5f;
-            /* Of all that is skin, the face is highest. */
+            /* Skin near the top of the picture is the most likely to be a face. */
             const float face = skin(pixel) * fmaxf(0.8f - 4 * down, 0.2f);
             const float score = detail(preview, x, y) + rare * (0.5f + face);
             /* Squared, so that one strong subject outweighs much faint texture. */

@@ -7,7 +7,7 @@
 
 extern const struct operation gray_operation;
 
-/* From here on, resampling smooths as well as a decoder's own filters would have. */
+/* Shrinking this much hides block edges as well as a decoder's deblocking filters would. */
 #define ROUGH_SHRINKAGE 3.0
 
 /* By EXIF orientation. */

@@ -15,7 +15,10 @@
 #include "image/color.h"
 #include "image/image.h"
 
-/* The target has the source's size and channels, unless stated here. */
+/*
+ * The target has the source's size and channels, unless stated here. A filter finds the neighbours
+ * beyond the border either by reflecting the image there, or by repeating the edge pixel.
+ */
 enum step_kind {
     STEP_FILL,      /* Has no source. */
     STEP_MAP,       /* Any channels to any; sides exchanged if it transposes. */
@@ -23,12 +26,12 @@ enum step_kind {
     STEP_PICK,      /* To any size. */
     STEP_RESAMPLE,  /* To any size. */
     STEP_WARP,      /* To any size; the target may add colour or alpha. */
-    STEP_BLUR,      /* Reflects at the border. */
+    STEP_BLUR,      /* Reflects. */
     STEP_CONVOLVE,  /* Reflects. */
     STEP_BILATERAL, /* Reflects. */
     STEP_MEDIAN,    /* Each channel by itself, alpha too. Repeats the edge pixel. */
-    STEP_ERODE,     /* Likewise, the least. */
-    STEP_DILATE,    /* Likewise, the greatest. */
+    STEP_ERODE,     /* Each channel's minimum over a square. */
+    STEP_DILATE,    /* Each channel's maximum over a square. */
     STEP_SOBEL,     /* One channel. Reflects. */
     STEP_CANNY,     /* One channel. Repeats the edge pixel. */
     STEP_LEVELS,    /* Has no target: makes a table from the histogram of luma. */
@@ -53,14 +56,17 @@ enum {
     MAX_MORPH_RADIUS = 100
 };
 
-/* Finds a target pixel in the source: first exchange x and y, then mirror the source's axes. */
+/*
+ * A flip or a right-angle rotation. To find where a target pixel comes from, first exchange its x
+ * and y, then mirror along the source's axes.
+ */
 struct turn {
     bool transpose;
     bool mirror_x;
     bool mirror_y;
 };
 
-/* No stage but STAGE_FLATTEN changes alpha. */
+/* A stage changes each pixel by itself. Only STAGE_FLATTEN changes alpha. */
 enum stage_kind {
     STAGE_GRAY,
     STAGE_TABLE,      /* Looks each colour sample up. */
@@ -79,13 +85,13 @@ struct map_stage {
     enum stage_kind kind;
     union {
         const uint8_t *table; /* 256 entries. */
-        int32_t matrix[3][3]; /* By rows, in weights. */
+        int32_t matrix[3][3]; /* By rows, as fractions of WEIGHT_ONE. */
         struct rgba background;
         const struct srgb_tables *to_srgb;
     };
 };
 
-/* With no turn and no stages, a copy. */
+/* A turn and then stages, in one pass. With neither, it is a copy. */
 struct map {
     struct turn turn;
     int stage_count;
@@ -105,7 +111,7 @@ struct blend {
     struct image overlay;
     int left, top;
     enum blend_mode mode;
-    int strength; /* A weight: the opacity or, up to 100 times WEIGHT_ONE, how far away. */
+    int strength; /* The opacity, or BLEND_AWAY's amount of up to 100, times WEIGHT_ONE. */
 };
 
 /* The target's pixel x, y is the source's pixel columns[x], rows[y]. */
@@ -126,7 +132,7 @@ struct taps {
     float spacing; /* Over n outputs, the start advances by at most n * spacing + 2. */
 };
 
-/* Across, then down. */
+/* A separable filter: a horizontal pass, then a vertical one. */
 struct resample {
     struct taps across;
     struct taps down;
@@ -138,7 +144,7 @@ struct warp {
     struct rgba background;
 };
 
-/* Across, then down, with the same weights. */
+/* A separable filter whose weights are the same for every pixel, and in both directions. */
 struct blur {
     /* 2 * radius + 1 that are symmetric and sum to WEIGHT_ONE, then 0 up to a TAP_MULTIPLE. */
     const int16_t *weights;
@@ -169,17 +175,21 @@ struct levels {
     uint8_t *table; /* The result: 256 entries. */
 };
 
-/* How far the content reaches from each side's opposite. All are 0 if there is none. */
-struct reach {
-    int32_t left;   /* The width, less the first column with content. */
-    int32_t top;    /* The height, less the first row. */
-    int32_t right;  /* The last column, plus 1. */
-    int32_t bottom; /* The last row, plus 1. */
+/*
+ * The smallest rectangle around an image's content. Each of its sides is given by its distance from
+ * the opposite edge of the image. So more content only makes the numbers larger, threads can join
+ * their findings by taking maxima, and all zero means that there is no content.
+ */
+struct extent {
+    int32_t left;   /* The image's width, less the first column with content. */
+    int32_t top;    /* The image's height, less the first row with content. */
+    int32_t right;  /* The last column with content, plus 1. */
+    int32_t bottom; /* The last row with content, plus 1. */
 };
 
 struct bounds {
-    int threshold;
-    struct reach *reach; /* The result. The step clears it first. */
+    int threshold; /* By how many of 255 levels a border pixel may differ from the border. */
+    struct extent *extent; /* The result. The step clears it first. */
 };
 
 struct step {
@@ -210,7 +220,10 @@ PORTABLE bool step_has_long_taps(const struct step *step)
            max_int(step->resample.across.count, step->resample.down.count) > LONG_TAPS;
 }
 
-/* Holds the result of the pass across, as bytes. With alpha, each sample takes two. */
+/*
+ * The image between the two passes of STEP_RESAMPLE or STEP_BLUR. With alpha its samples are
+ * premultiplied and have 16 bits, which is given here as twice the channels.
+ */
 PORTABLE struct shape step_between_passes(const struct step *step)
 {
     const int channels = step->source.channels;
@@ -219,7 +232,7 @@ PORTABLE struct shape step_between_passes(const struct step *step)
     return shape;
 }
 
-/* Depends on the step's kind and its images' shapes alone. */
+/* The temporary memory that a step needs. It depends on its kind and its images' shapes alone. */
 PORTABLE size_t step_scratch_bytes(const struct step *step)
 {
     const struct shape source = image_shape(step->source);
@@ -235,7 +248,7 @@ PORTABLE size_t step_scratch_bytes(const struct step *step)
     case STEP_CANNY:
         return shape_bytes(labels) + sizeof(uint32_t);
     case STEP_LEVELS:
-        return (HISTOGRAM_COPIES * 256 + 1) * sizeof(uint32_t); /* And a counter. */
+        return (HISTOGRAM_COPIES * 256 + 1) * sizeof(uint32_t); /* And a count of blocks. */
     default:
         return 0;
     }

@@ -11,8 +11,8 @@ enum {
     MAX_UNCHECKED_WORK_MS = 3000 /* Of one CPU core, or a tenth of a second on a modest card. */
 };
 
-struct instruction {
-    struct instruction *next;
+struct step_entry {
+    struct step_entry *next;
     double *clock;
     struct step step;
 };
@@ -137,14 +137,14 @@ void *steps_link_table(struct step_list *steps, void *pointer, size_t size)
 struct step *steps_add(struct step_list *steps, enum step_kind kind, const struct view *source,
                        const struct view *target)
 {
-    struct instruction *instruction = pool_alloc(steps->pool, sizeof *instruction, steps->error);
-    if (!instruction)
+    struct step_entry *entry = pool_alloc(steps->pool, sizeof *entry, steps->error);
+    if (!entry)
         return NULL;
-    instruction->clock = steps->clock;
-    *(steps->last ? &steps->last->next : &steps->first) = instruction;
-    steps->last = instruction;
+    entry->clock = steps->clock;
+    *(steps->last ? &steps->last->next : &steps->first) = entry;
+    steps->last = entry;
 
-    struct step *step = &instruction->step;
+    struct step *step = &entry->step;
     step->kind = kind;
     if ((source && !steps_link_image(steps, &step->source, *source)) ||
         (target && !steps_link_image(steps, &step->target, *target)))
@@ -161,7 +161,7 @@ struct step *steps_add(struct step_list *steps, enum step_kind kind, const struc
 double steps_work(const struct step_list *steps)
 {
     double ms = 0;
-    for (const struct instruction *at = steps->first; at; at = at->next)
+    for (const struct step_entry *at = steps->first; at; at = at->next)
         ms += step_work(&at->step);
     return ms;
 }
@@ -217,7 +217,7 @@ bool steps_run(struct step_list *steps, const struct run_context *context)
     }
 
     struct lane *lane = context->lane;
-    for (struct instruction *at = steps->last_run ? steps->last_run->next : steps->first; at;
+    for (struct step_entry *at = steps->last_run ? steps->last_run->next : steps->first; at;
          at = at->next) {
         if (!pace(steps, lane, &at->step))
             return false;

@@ -18,19 +18,20 @@ enum area {
     AREA_COUNT
 };
 
+/* An address in lane memory that does not exist yet. */
 struct place {
     enum area area;
     size_t offset;
 };
 
-/* An image at a place. */
+/* An image whose pixels are given by a place. */
 struct view {
     struct place place;
     size_t stride;
     struct shape shape;
 };
 
-/* Each output may keep two images, and one operation needs only a few more. */
+/* Enough for two kept images for each output, and the few that one operation uses. */
 enum {
     MAX_BLOCKS = 48
 };
@@ -42,7 +43,7 @@ struct block {
 
 struct frame_feed;
 
-/* The memory of one run. */
+/* Where the steps run: the lane, and the address of each area. */
 struct run_context {
     struct lane *lane;
     const struct frame_feed *feed; /* Or NULL. */
@@ -53,10 +54,10 @@ struct run_context {
 struct step_list {
     struct pool *pool;
     struct error *error;
-    double *clock; /* Takes the time of the steps added from now on. */
+    double *clock; /* The time of the steps added from now on is added to this. */
 
-    struct instruction *first, *last;
-    struct instruction *last_run;
+    struct step_entry *first, *last;
+    struct step_entry *last_run;
     double unchecked_work; /* Queued since the deadline was last checked, as steps_work(). */
     struct link *links;
 
@@ -80,7 +81,7 @@ void steps_release(struct step_list *steps, struct place spared);
 
 /* Adds a zeroed table, and returns the host's copy to be filled. */
 void *steps_table(struct step_list *steps, size_t size, struct place *place);
-/* `pointer` is the address of a pointer in a step, which will point at `place`. */
+/* Has a step's pointer, whose address is `pointer`, set to `place` before every run. */
 bool steps_link(struct step_list *steps, void *pointer, struct place place);
 bool steps_link_image(struct step_list *steps, struct image *image, struct view view);
 /* Adds a table and links it. */

@@ -108,7 +108,10 @@ static void weigh_output(enum filter filter, double offset, double stretch, int 
         weights[0] = WEIGHT_ONE; /* Rounding put a box's only input on its edge. */
 }
 
-/* A box has sharp edges, which must fall where Pillow's do: it gets 0, for exact positions. */
+/*
+ * The number of positions between two inputs to which outputs are rounded, so that they can share
+ * weights. 0 keeps exact positions: a box has sharp edges, which must fall where Pillow's do.
+ */
 static int count_phases(enum filter filter, double stretch)
 {
     int phases = MAX_PHASES;

@@ -2,8 +2,8 @@
  * STEP_CANNY, in three launches however long an edge is.
  *
  * Hysteresis unites neighbouring weak pixels into sets, with one set for all that reach a strong
- * pixel. The first kernel classifies a tile and does that within it, which settles most pixels.
- * The second unites sets across the seams between tiles, and the third settles the rest.
+ * pixel. The first kernel classifies a tile and does that within it, which resolves most pixels.
+ * The second unites sets across the seams between tiles, and the third resolves the rest.
  */
 #include "gpu/kernels/gradient.cuh"
 #include "gpu/kernels/sets.cuh"
@@ -12,13 +12,14 @@ enum {
     TILE_ROWS = 16,
     PITCH = STACK_TILE_BYTES,
     TILE_WIDTH = PITCH - 8, /* A warp's outermost lanes only serve their neighbours. */
-    SMALL_WARPS = 24, /* For a tile of a small image: enough to take most lists in one round. */
+    SMALL_WARPS = 24, /* A block's warps on a small image: a thread for each entry of most lists. */
     SEAM_THREADS = 5 * WARP,
-    SETTLE_ROWS = 8,
-    SETTLE_BYTES = 8, /* For each thread. */
+    RESOLVE_ROWS = 8,
+    RESOLVE_BYTES = 8, /* For each thread. */
 
     STRONG_SET = 0,
-    /* Added to a pixel's number off the tile's rim, so that a set on the rim is rooted there. */
+    /* Added to the numbers of a tile's inner pixels, so that a set with a rim pixel has it as root.
+     */
     INNER = 4096
 };
 
@@ -42,7 +43,8 @@ struct tile_sets {
     alignas(4) uint8_t classes[(TILE_ROWS + 2) * PITCH];
     uint32_t parents[(TILE_ROWS + 1) * PITCH];
     list<TILE_ROWS * TILE_WIDTH> weak;
-    list<2 * TILE_ROWS * TILE_WIDTH> junctions; /* Where one link is not enough, and which way. */
+    list<2 * TILE_ROWS * TILE_WIDTH>
+        junctions; /* A place and a side whose sets are yet to unite. */
 };
 
 /* Adds a place for each bit that is set. */
@@ -193,8 +195,9 @@ DEVICE int neighbor_of(int place, int side)
 }
 
 /*
- * Makes the lowest member that a weak pixel touches its parent. Along a plain edge, that is all the
- * uniting. Of two neighbours that touch each other, one is enough.
+ * Sets a weak pixel's parent to its lowest-numbered weak neighbour, which is all that an edge
+ * without branches needs. Any other neighbour is listed as a junction, unless the two touch each
+ * other.
  */
 DEVICE void link_pixel(struct tile_sets *sets, int place)
 {
@@ -225,8 +228,8 @@ DEVICE void unite_junction(struct tile_sets *sets, int junction)
 }
 
 /* A weak pixel whose set is neither strong nor on the rim keeps MARK_NONE. */
-DEVICE void settle_in_tile(const struct tile_sets *sets, int place, struct image target, int left,
-                           int top, uint32_t *parents)
+DEVICE void resolve_in_tile(const struct tile_sets *sets, int place, struct image target, int left,
+                            int top, uint32_t *parents)
 {
     const uint32_t root = sets_root<tile_slot>(sets->parents, sets->parents[place]);
     if (root >= INNER)
@@ -254,7 +257,8 @@ classify_kernel(CONSTANT struct step step)
     follow_previous_kernel();
     const struct tile tile = stack_tile_load<STACK, APERTURE / 2 + 1, TILE_ROWS / STACK>(
         step.source, left, BORDER_REPEAT);
-    /* The vote tells the compiler that no warp parts here, which would slow its shuffles. */
+    /* The vote tells the compiler that warps do not diverge here, which would slow their shuffles.
+     */
     if (WARPS * STACK == TILE_ROWS || __all_sync(ALL_LANES, threadIdx.y < TILE_ROWS / STACK))
         classify_stack<APERTURE, STACK>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
 
@@ -262,7 +266,7 @@ classify_kernel(CONSTANT struct step step)
     list_share(&sets.weak, [&](int place) { sets_shorten<tile_slot>(sets.parents, place); });
     list_share(&sets.junctions, [&](int junction) { unite_junction(&sets, junction); });
     list_share(&sets.weak, [&](int place) {
-        settle_in_tile(&sets, place, step.target, left, top, (uint32_t *)step.scratch);
+        resolve_in_tile(&sets, place, step.target, left, top, (uint32_t *)step.scratch);
     });
 }
 
@@ -272,7 +276,8 @@ struct marked {
     uint32_t set;
 };
 
-/* The entry is read before it is known to hold anything, to wait only once. */
+/* Loads the mark and the parent together, so that their latencies overlap. The parent may be junk.
+ */
 DEVICE struct marked marked_at(struct image marks, const uint32_t *parents, int x, int y)
 {
     if (x < 0 || x >= marks.width || y < 0 || y >= marks.height)
@@ -301,7 +306,8 @@ KERNEL(SEAM_THREADS) seam_kernel(struct image marks, uint32_t *parents)
     if (!own.mark)
         return;
 
-    /* If the middle one is in a set, the other two get there by touching it. */
+    /* If the middle neighbour is in a set, the outer two touch it and need no union of their own.
+     */
     const struct marked first = beyond[1].mark ? beyond[1] : beyond[0];
     if (first.mark)
         sets_unite<image_slot>(parents, own.set, first.set);
@@ -309,7 +315,7 @@ KERNEL(SEAM_THREADS) seam_kernel(struct image marks, uint32_t *parents)
         sets_unite<image_slot>(parents, own.set, beyond[2].set);
 }
 
-DEVICE void settle_pixel(struct image marks, const uint32_t *parents, int x, int y)
+DEVICE void resolve_pixel(struct image marks, const uint32_t *parents, int x, int y)
 {
     const struct marked own = marked_at(marks, parents, x, y);
     if (own.mark != MARK_OPEN)
@@ -318,37 +324,37 @@ DEVICE void settle_pixel(struct image marks, const uint32_t *parents, int x, int
     image_row(marks, y)[x] = root == STRONG_SET ? MARK_EDGE : MARK_NONE;
 }
 
-/* A thread for each pixel is more work than the list below, but ends sooner on a small image. */
-KERNEL(SETTLE_ROWS *WARP) settle_pixels_kernel(struct image marks, uint32_t *parents)
+/* A thread for each pixel does more work than resolve_kernel(), but is faster on a small image. */
+KERNEL(RESOLVE_ROWS *WARP) resolve_pixels_kernel(struct image marks, uint32_t *parents)
 {
     follow_previous_kernel();
-    settle_pixel(marks, parents, tile_left(WARP) + (int)threadIdx.x,
-                 tile_top(SETTLE_ROWS) + (int)threadIdx.y);
+    resolve_pixel(marks, parents, tile_left(WARP) + (int)threadIdx.x,
+                  tile_top(RESOLVE_ROWS) + (int)threadIdx.y);
 }
 
-KERNEL(SETTLE_ROWS *WARP) settle_kernel(struct image marks, uint32_t *parents)
+KERNEL(RESOLVE_ROWS *WARP) resolve_kernel(struct image marks, uint32_t *parents)
 {
     follow_previous_kernel();
-    const int width = WARP * SETTLE_BYTES;
-    __shared__ list<SETTLE_ROWS * width> open;
-    const int left = tile_left(width), top = tile_top(SETTLE_ROWS);
-    const int x = left + (int)threadIdx.x * SETTLE_BYTES, y = top + (int)threadIdx.y;
+    const int width = WARP * RESOLVE_BYTES;
+    __shared__ list<RESOLVE_ROWS * width> open;
+    const int left = tile_left(width), top = tile_top(RESOLVE_ROWS);
+    const int x = left + (int)threadIdx.x * RESOLVE_BYTES, y = top + (int)threadIdx.y;
     if (thread_in_block() == 0)
         open.count = 0;
     __syncthreads();
 
     if (x < marks.width && y < marks.height) {
-        const auto loaded = *(const packet<SETTLE_BYTES / 4> *)(image_row(marks, y) + x);
+        const auto loaded = *(const packet<RESOLVE_BYTES / 4> *)(image_row(marks, y) + x);
         uint32_t bits = 0; /* A byte for each place in a word, and in it a bit for each word. */
         UNROLLED
-        for (int i = 0; i < SETTLE_BYTES / 4; i++)
+        for (int i = 0; i < RESOLVE_BYTES / 4; i++)
             bits |= (loaded.words[i] & ~loaded.words[i] >> 1 & MARK_OPEN * 0x01010101) << i;
         list_add(&open, bits,
-                 [](int bit) { return thread_in_block() * SETTLE_BYTES + bit % 8 * 4 + bit / 8; });
+                 [](int bit) { return thread_in_block() * RESOLVE_BYTES + bit % 8 * 4 + bit / 8; });
     }
 
     list_share(&open, [&](int place) {
-        settle_pixel(marks, parents, left + place % width, top + place / width);
+        resolve_pixel(marks, parents, left + place % width, top + place / width);
     });
 }
 
@@ -364,8 +370,8 @@ void launch_canny(const struct step *step, cudaStream_t stream)
     uint32_t *parents = (uint32_t *)step->scratch;
     const bool small = is_small(target);
     const dim3 tiles = grid_of_tiles(target.width, target.height, TILE_WIDTH, TILE_ROWS);
-    const dim3 bands =
-        grid_of_tiles(target.width, target.height, small ? WARP : WARP * SETTLE_BYTES, SETTLE_ROWS);
+    const dim3 bands = grid_of_tiles(target.width, target.height,
+                                     small ? WARP : WARP * RESOLVE_BYTES, RESOLVE_ROWS);
 
     if (step->canny.aperture == 7)
         launch_classify<7, 2>(step, tiles, stream);
@@ -376,6 +382,6 @@ void launch_canny(const struct step *step, cudaStream_t stream)
     else
         launch_classify<3, 2>(step, tiles, stream);
     launch(seam_kernel, {tiles, SEAM_THREADS, 0, stream}, target, parents);
-    launch(small ? settle_pixels_kernel : settle_kernel,
-           {bands, dim3(WARP, SETTLE_ROWS), 0, stream}, target, parents);
+    launch(small ? resolve_pixels_kernel : resolve_kernel,
+           {bands, dim3(WARP, RESOLVE_ROWS), 0, stream}, target, parents);
 }

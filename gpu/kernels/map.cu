@@ -93,7 +93,7 @@ template <bool MIRROR_X> KERNEL(RUN_THREADS, 4) map_kernel(CONSTANT struct step 
     store_run<true>(step.target, x, y, run);
 }
 
-/* A thread for each pixel is more work than runs are, but ends sooner if the image is tiny. */
+/* A thread for each pixel does more work than one for each run, but is faster on a tiny image. */
 template <int SOURCE_CHANNELS>
 KERNEL(PATCH_SIDE *PATCH_SIDE)
 map_pixels_kernel(CONSTANT struct step step)

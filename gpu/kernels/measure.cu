@@ -68,7 +68,7 @@ DEVICE uint8_t table_entry(bool equalize, int level, uint64_t count)
         return equalize_level(level, up_to.count, best, all.count);
     }
 
-    /* No score is negative, so their bits are in the same order as they are. */
+    /* No score is negative, so comparing their bits as integers puts them in order. */
     const unsigned long long score = __double_as_longlong(otsu_score(up_to, all));
     atomicMax(&best, score);
     __syncthreads();
@@ -78,7 +78,7 @@ DEVICE uint8_t table_entry(bool equalize, int level, uint64_t count)
     return level > threshold ? 255 : 0;
 }
 
-/* The block that ends last makes the table. */
+/* Each block adds its histogram to the global one. The last to finish makes the table. */
 template <int CHANNELS>
 KERNEL(RUN_THREADS)
 levels_kernel(struct image source, struct levels levels, struct histogram *histogram)
@@ -124,24 +124,24 @@ void launch_levels(const struct step *step, cudaStream_t stream)
            step->levels, histogram);
 }
 
-DEVICE void reach_extend(struct reach *reach, struct reach other)
+DEVICE void extent_widen(struct extent *extent, struct extent other)
 {
-    atomicMax(&reach->left, other.left);
-    atomicMax(&reach->top, other.top);
-    atomicMax(&reach->right, other.right);
-    atomicMax(&reach->bottom, other.bottom);
+    atomicMax(&extent->left, other.left);
+    atomicMax(&extent->top, other.top);
+    atomicMax(&extent->right, other.right);
+    atomicMax(&extent->bottom, other.bottom);
 }
 
 template <int CHANNELS> KERNEL(RUN_THREADS) bounds_kernel(struct image source, struct bounds bounds)
 {
-    __shared__ struct reach of_block;
+    __shared__ struct extent of_block;
     follow_previous_kernel();
     if (thread_in_block() == 0)
         of_block = {};
     __syncthreads();
 
     const struct pixel border = pixel_load(source.pixels, CHANNELS);
-    struct reach reach = {};
+    struct extent extent = {};
     visit_runs<CHANNELS>(source, [&](int x, int y, const uint32_t *run) {
         int content = 0;
         UNROLLED
@@ -150,21 +150,21 @@ template <int CHANNELS> KERNEL(RUN_THREADS) bounds_kernel(struct image source, s
         content &= (1 << min_int(source.width - x, RUN)) - 1;
         if (!content)
             return;
-        reach.left = max_int(reach.left, source.width - (x + __ffs(content) - 1));
-        reach.top = max_int(reach.top, source.height - y);
-        reach.right = max_int(reach.right, x + 32 - __clz(content));
-        reach.bottom = y + 1;
+        extent.left = max_int(extent.left, source.width - (x + __ffs(content) - 1));
+        extent.top = max_int(extent.top, source.height - y);
+        extent.right = max_int(extent.right, x + 32 - __clz(content));
+        extent.bottom = y + 1;
     });
 
-    reach_extend(&of_block, reach);
+    extent_widen(&of_block, extent);
     __syncthreads();
     if (thread_in_block() == 0)
-        reach_extend(bounds.reach, of_block);
+        extent_widen(bounds.extent, of_block);
 }
 
 void launch_bounds(const struct step *step, cudaStream_t stream)
 {
-    cudaMemsetAsync(step->bounds.reach, 0, sizeof(struct reach), stream);
+    cudaMemsetAsync(step->bounds.extent, 0, sizeof(struct extent), stream);
     const auto kernel = FOR_CHANNELS(step->source.channels, bounds_kernel);
     launch(kernel, {visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream}, step->source,
            step->bounds);

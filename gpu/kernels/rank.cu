@@ -104,7 +104,7 @@ template <enum step_kind KIND, int SIDE> DEVICE uint32_t rank_of(uint32_t *value
         return median_of<SIDE * SIDE>(values);
 }
 
-/* A square that fits in registers. */
+/* For a radius so small that the whole square fits in registers. */
 template <enum step_kind KIND, int RADIUS, int STACK>
 KERNEL(TILE_THREADS)
 square_kernel(struct image source, struct image target)
@@ -172,7 +172,7 @@ line_kernel(struct image source, struct image target, int across, int down)
     stack_store<TALL_STACK>(target, words);
 }
 
-/* A thread's histogram of its window: counts of 16 bits, in a bank of its own. */
+/* A thread's histogram of its window: 16-bit counts, in its own bank of shared memory. */
 struct sliding_median {
     uint32_t (*pairs)[HISTOGRAM_THREADS];
     int median;
@@ -184,7 +184,7 @@ DEVICE int count_of(const struct sliding_median *window, int level)
     return (int)(window->pairs[level / 2][threadIdx.x] >> 16 * (level % 2) & 0xffff);
 }
 
-/* Adds or removes a row of the window. Unlike a plain sum, an atomic one is not waited for. */
+/* Adds or removes a row of the window. An atomic add, unlike +=, does not stall the thread. */
 DEVICE void count_row(struct sliding_median *window, struct image source, int x, int y, int channel,
                       int radius, int change)
 {

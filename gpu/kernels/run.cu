@@ -2,7 +2,7 @@
 
 #include "gpu/kernels/launch.cuh"
 
-/* Code compiled for a card before compute 9.0 does not wait in follow_previous_kernel(). */
+/* Whether follow_previous_kernel() waits. In code for cards before compute 9.0 it is empty. */
 static bool waits_by_itself(const void *kernel)
 {
     cudaFuncAttributes attributes;

@@ -26,7 +26,7 @@ DEVICE void pick_pixels(const struct step *step, const int *columns, int y, uint
             pixel_pack(pixel_load(row + step->pick.columns[columns[i]] * CHANNELS, CHANNELS));
 }
 
-/* These two are about a position's two neighbours along an axis. */
+/* Whether both of a position's neighbours along an axis lie inside the source, or both outside. */
 DEVICE bool both_inside(struct warp_axis axis, int length)
 {
     return (unsigned)axis.index < (unsigned)length - 1;

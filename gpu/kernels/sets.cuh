@@ -1,15 +1,15 @@
 /*
- * Disjoint sets that many threads unite at once, without locks.
+ * Union-find: disjoint sets that many threads unite at once, without locks.
  *
  * A member is a number, and `parents[SLOT(number)]` is its parent. A root is its own parent, and
- * any other is above its parent, so every walk goes down and ends. The set with 0 as its root
+ * any other member is greater than its parent, so every walk ends. The set with 0 as its root
  * needs no entry.
  */
 #pragma once
 
 #include "gpu/kernels/launch.cuh"
 
-/* If the higher was no root, it has two parents now and keeps the lower. Those two unite next. */
+/* Links the higher member to the lower. If it had a parent already, unites that with the lower. */
 template <uint32_t SLOT(uint32_t)> DEVICE void sets_unite(uint32_t *parents, uint32_t a, uint32_t b)
 {
     while (a != b) {
@@ -21,15 +21,15 @@ template <uint32_t SLOT(uint32_t)> DEVICE void sets_unite(uint32_t *parents, uin
     }
 }
 
-/* Other threads are changing the same links. */
+/* A volatile read, because other threads are changing the same links. */
 DEVICE uint32_t sets_read(const volatile uint32_t *link)
 {
     return *link;
 }
 
 /*
- * Links a member straight to its root, when nothing is being united. The link follows the walk, so
- * if every member walks at once, the steps double in length.
+ * Path compression by pointer jumping, for when nothing is being united. Each step is stored at
+ * once, so if every member does this together, the steps double in length.
  */
 template <uint32_t SLOT(uint32_t)> DEVICE void sets_shorten(uint32_t *parents, uint32_t member)
 {
@@ -43,7 +43,7 @@ template <uint32_t SLOT(uint32_t)> DEVICE void sets_shorten(uint32_t *parents, u
     }
 }
 
-/* For when no link changes any more. */
+/* Finds a member's root. No link may change meanwhile. */
 template <uint32_t SLOT(uint32_t)>
 DEVICE uint32_t sets_root(const uint32_t *parents, uint32_t member)
 {

@@ -32,7 +32,7 @@ enum {
     PLAIN_SHARED_BYTES = 48 << 10
 };
 
-/* What all strips have in common. */
+/* The dimensions that all of a launch's strips share. */
 struct strip {
     int groups; /* Its height. */
     int slices_across, slices_down;
@@ -83,7 +83,7 @@ DEVICE int lane_quarter(void)
     return (int)(threadIdx.x % 4);
 }
 
-/* The sums begin with the half that weighted_round() adds, which is free here. */
+/* The sums start at the half that weighted_round() would add, which saves an instruction. */
 DEVICE struct sums sums_begin(void)
 {
     const int half = WEIGHT_ONE / 2;
@@ -118,8 +118,8 @@ DEVICE void load_taps(struct taps taps, int output, int k, uint32_t *twos)
 }
 
 /*
- * The same for a blur near the end of a line. Reflecting the inputs is as good as adding the
- * weights of the output's mirror images, except at the pixel that each mirror stands on.
+ * load_taps() for a blur near the border. Instead of reflecting the inputs, it adds the weights of
+ * the output's two mirror images, leaving out the edge pixels, which reflection does not repeat.
  */
 DEVICE void fold_taps(struct taps taps, int output, int input, int length, uint32_t *twos)
 {
@@ -139,7 +139,7 @@ DEVICE void fold_taps(struct taps taps, int output, int input, int length, uint3
     }
 }
 
-/* A `fold_length` of 0 leaves reflecting to whoever reads the inputs. */
+/* `fold_length` is the line's length, or 0 if the caller reflects the inputs itself. */
 DEVICE void prepare_slice(struct slice_weights *slice, struct taps taps, int first_output,
                           int outputs, int first_input, int fold_length)
 {
@@ -238,7 +238,7 @@ DEVICE void pass_across(struct image source, const struct strip *strip,
                          octet_channel<CHANNELS>(octets[k][i % 2], i / 2));
         }
     };
-    /* With the first call apart, the sums' first values cost nothing. */
+    /* Peeling off the first call lets the compiler fold the sums' initial values into it. */
     add_two_slices(0);
 #pragma unroll 1
     for (int slice = 2; slice < slices; slice += 2)
@@ -307,7 +307,7 @@ DEVICE struct place place_of_block(const struct passes *passes, const struct str
     const int bottom = min_int(place.top + GROUP * strip->groups, target.height);
     place.groups = divide_up(bottom - place.top, GROUP);
 
-    /* Back to a pixel at a multiple of 8 bytes. Modulo 8, 1 and 3 are their own inverses. */
+    /* Steps back to an 8-byte boundary. Modulo 8, dividing by 1 or 3 is multiplying by it. */
     const int start = taps_start(passes->across, place.left);
     place.source_left = start - (int)((start + (uintptr_t)source.pixels * channels) % OCTET);
     place.source_right =
@@ -324,7 +324,7 @@ DEVICE int first_octet(const struct passes *passes, const struct place *place, i
     return (taps_start(passes->down, place->top + GROUP * group) - place->source_top) / OCTET;
 }
 
-/* Those of the pass across come first, and then each group's for the pass down. */
+/* Fills `weights`: the slices of the pass across, and then each group's for the pass down. */
 DEVICE void prepare_weights(const struct passes *passes, const struct strip *strip,
                             const struct place *place, struct slice_weights *weights)
 {
@@ -409,7 +409,7 @@ static struct strip plan_strip(const struct passes *passes)
     return strip;
 }
 
-/* More than the plain amount must be asked for, and cards differ in how much they have. */
+/* A kernel must opt in to more than 48 KiB of shared memory, and cards differ in their limit. */
 static bool allow_shared_bytes(const void *kernel, size_t bytes)
 {
     if (bytes <= PLAIN_SHARED_BYTES)

@@ -30,7 +30,7 @@ DEVICE int border_index(enum border border, int index, int length)
     return border == BORDER_REFLECT ? reflect(index, length) : clamp_int(index, 0, length - 1);
 }
 
-/* Puts right the `radius` pixels beyond each side of the source, where the tile holds them. */
+/* Fills in the `radius` pixels left and right of the source by the border rule, if in the tile. */
 template <int THREADS>
 DEVICE void tile_mend_sides(struct tile tile, struct image source, int first_byte, int top,
                             int radius, enum border border)

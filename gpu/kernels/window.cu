@@ -30,7 +30,7 @@ struct neighbor {
     uint32_t color; /* What difference_weight() compares. */
 };
 
-/* Byte i of a word, through the bits of 2 to the 23rd: converting it is several times slower. */
+/* Byte i of a word as a float. Placing it in the mantissa of 2^23 is faster than converting it. */
 DEVICE float float_of(uint32_t word, int i)
 {
     return __uint_as_float(__byte_perm(0x4b000000, word, 0x3004 + i)) - 0x1p23f;

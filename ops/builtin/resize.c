@@ -71,7 +71,7 @@ static double shrinkage(const struct value *values, struct shape shape)
     return fmin(fitted.window.width / fitted.width, fitted.window.height / fitted.height);
 }
 
-/* The most that a side can become, when the image may yet turn out smaller and of any aspect. */
+/* An upper bound for a side of the result, after a trim whose size and aspect are not yet known. */
 static double side_bound(const struct value *values, int side, int input, double likely)
 {
     const struct value own = values[side], other = values[side == WIDTH ? HEIGHT : WIDTH];

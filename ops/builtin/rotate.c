@@ -17,11 +17,11 @@ static bool plan(struct planner *planner, const struct value *values)
 
     const struct shape shape = layer_shape(&planner->image);
     const double cosine = cos(degrees * M_PI / 180), sine = sin(degrees * M_PI / 180);
-    const double noise = 1e-6; /* Must not add a pixel. */
+    const double noise = 1e-6; /* Keeps a rounding error from adding a pixel. */
     const double width = ceil(shape.width * fabs(cosine) + shape.height * fabs(sine) - noise);
     const double height = ceil(shape.width * fabs(sine) + shape.height * fabs(cosine) - noise);
 
-    /* The canvas's centre comes from the image's. */
+    /* The matrix maps the canvas's centre to the image's. */
     const double x = (width - 1) / 2, y = (height - 1) / 2;
     const double to_source[9] = {cosine, sine,   (shape.width - 1) / 2.0 - cosine * x - sine * y,
                                  -sine,  cosine, (shape.height - 1) / 2.0 + sine * x - cosine * y,

@@ -5,18 +5,18 @@ enum {
 };
 
 /* Widens `all` by the content of every frame, once there is a picture. */
-static bool read_reach(struct planner *planner, struct place place, struct reach *all)
+static bool read_extent(struct planner *planner, struct place place, struct extent *all)
 {
     for (int frame = planner_frame_count(planner) - 1; frame >= 0; frame--) {
         const void *data;
         planner_take_frame(planner, frame);
         if (!planner_read(planner, place, sizeof *all, &data))
             return false;
-        const struct reach *own = data;
+        const struct extent *own = data;
         if (own)
             *all =
-                (struct reach){max_int(all->left, own->left), max_int(all->top, own->top),
-                               max_int(all->right, own->right), max_int(all->bottom, own->bottom)};
+                (struct extent){max_int(all->left, own->left), max_int(all->top, own->top),
+                                max_int(all->right, own->right), max_int(all->bottom, own->bottom)};
     }
     return true;
 }
@@ -28,21 +28,21 @@ static bool plan(struct planner *planner, const struct value *values)
         return false;
     struct step *step = planner_step(planner, STEP_BOUNDS, &image->view, NULL);
     struct place place;
-    if (!step || !steps_table(&planner->steps, sizeof(struct reach), &place) ||
-        !steps_link(&planner->steps, (void *)&step->bounds.reach, place))
+    if (!step || !steps_table(&planner->steps, sizeof(struct extent), &place) ||
+        !steps_link(&planner->steps, (void *)&step->bounds.extent, place))
         return false;
     step->bounds.threshold = values[THRESHOLD].integer;
 
-    struct reach reach = {0};
-    if (!read_reach(planner, place, &reach))
+    struct extent extent = {0};
+    if (!read_extent(planner, place, &extent))
         return false;
     const struct shape shape = layer_shape(image);
     struct rect content = {0, 0, shape.width, shape.height};
-    if (reach.right > 0) {
-        content.left = shape.width - reach.left;
-        content.top = shape.height - reach.top;
-        content.width = reach.right - content.left;
-        content.height = reach.bottom - content.top;
+    if (extent.right > 0) {
+        content.left = shape.width - extent.left;
+        content.top = shape.height - extent.top;
+        content.width = extent.right - content.left;
+        content.height = extent.bottom - content.top;
     }
     layer_crop(image, content);
     planner->size_is_bound = !planner->context;

@@ -12,7 +12,7 @@ PORTABLE int blend_mix(enum blend_mode mode, int base, int over)
     return over;
 }
 
-/* All there is to a sample of an opaque source. An opaque overlay's `weight` is the strength. */
+/* Blends one sample into an opaque source. `weight` is the strength times the overlay's alpha. */
 PORTABLE int blend_sample(enum blend_mode mode, int base, int over, int weight)
 {
     if (mode == BLEND_RECOLOR)
@@ -49,7 +49,7 @@ PORTABLE struct pixel blend_translucent(enum blend_mode mode, int strength, stru
     return result;
 }
 
-/* `has_alpha` is about the source. */
+/* `has_alpha` says whether the source has an alpha channel. */
 PORTABLE struct pixel blend_pixel(enum blend_mode mode, int strength, bool has_alpha,
                                   struct pixel base, struct pixel over)
 {

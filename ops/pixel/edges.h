@@ -22,7 +22,10 @@ PORTABLE int sobel_slope(int aperture, int k)
     return sobel_smoothing(aperture, k) * (2 * k - (aperture - 1)) / (aperture - 1);
 }
 
-/* No root of a whole number this small is within 0.0004 of a half, so a quick one rounds alike. */
+/*
+ * The gradient's length, up to 255. The GPU's approximate square root rounds to the same whole
+ * number, because no exact root in this range lies within 0.0004 of a half.
+ */
 PORTABLE uint8_t sobel_length(int dx, int dy)
 {
     const float square = (float)min_int(dx * dx + dy * dy, 255 * 255);
@@ -34,13 +37,13 @@ PORTABLE uint8_t sobel_length(int dx, int dy)
     return (uint8_t)(int)(root + 0.5f);
 }
 
-/* Like OpenCV, fits the widest aperture into 16 bits: a sixteenth, with ties to even. */
+/* As OpenCV does, divides an aperture of 7's sums by 16, with ties to even, to fit 16 bits. */
 PORTABLE int canny_gradient(int aperture, int sum)
 {
     return aperture == 7 ? (sum + 7 + ((sum >> 4) & 1)) >> 4 : sum;
 }
 
-/* Counts as 0 outside the image. */
+/* The gradient's size, squared if `l2`. Callers take it as 0 outside the image. */
 PORTABLE int canny_magnitude(bool l2, int dx, int dy)
 {
     return l2 ? dx * dx + dy * dy : abs_int(dx) + abs_int(dy);

@@ -7,13 +7,13 @@
 
 #include "ops/pixel/pixel.h"
 
-/* Of the pixels up to and including some level. */
+/* Running totals of a histogram, over the pixels up to and including some level. */
 struct tally {
     uint64_t count;
     uint64_t luma_sum;
 };
 
-/* Otsu's level is the first with the highest score. The table is 255 above it, else 0. */
+/* The variance between the classes that a level parts. Otsu's threshold is its first maximum. */
 PORTABLE double otsu_score(struct tally up_to, struct tally all)
 {
     const double dark = (double)up_to.count;
@@ -25,7 +25,7 @@ PORTABLE double otsu_score(struct tally up_to, struct tally all)
     return dark * light * gap * gap;
 }
 
-/* The table's entry for `level`. `darkest` counts the pixels of the first level that has any. */
+/* The equalized `level`. The others count pixels: up to it, at the lowest level in use, and all. */
 PORTABLE uint8_t equalize_level(int level, uint64_t up_to, uint64_t darkest, uint64_t all)
 {
     if (darkest == all)
@@ -37,7 +37,7 @@ PORTABLE uint8_t equalize_level(int level, uint64_t up_to, uint64_t darkest, uin
     return clamp_byte((int)shifted - 8388608);
 }
 
-/* Colour counts as far as it is visible. */
+/* Compares premultiplied colours, so that all transparent pixels are alike. */
 PORTABLE bool bounds_is_content(struct pixel pixel, struct pixel border, int threshold)
 {
     const int red = abs_int(pixel.red * pixel.alpha - border.red * border.alpha);

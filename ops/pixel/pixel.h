@@ -80,7 +80,7 @@ PORTABLE int divide_by_255(int value)
     return ((value + 128) * 257) >> 16;
 }
 
-/* A sum of weights times samples, as a sample again. */
+/* Rounds a sum of samples times integer weights back to the samples' scale. */
 PORTABLE int weighted_round(int sum)
 {
     return (sum + WEIGHT_ONE / 2) >> WEIGHT_BITS;

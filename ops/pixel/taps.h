@@ -3,7 +3,7 @@
  *
  * Without alpha, each pass ends in taps_byte(). With alpha, the source's pixels go through
  * taps_widen(), each pass ends in taps_wide(), and taps_narrow() makes the target's pixels.
- * Sixteen bits keep the colour of a pixel that is barely visible.
+ * A wide sample is premultiplied, in 16 bits, which keep the colour of a barely visible pixel.
  */
 #pragma once
 

@@ -8,7 +8,7 @@ enum {
     WARP_ONE = 1 << WARP_BITS
 };
 
-/* The first of two neighbours along an axis, from -2 to its length, and the second's weight. */
+/* A position along one axis: the pixel before it, from -2 to the length, and how far beyond. */
 struct warp_axis {
     int index;
     int fraction;
@@ -41,7 +41,7 @@ PORTABLE struct warp_position warp_locate(const struct warp *warp, struct image 
     return position;
 }
 
-/* `corners` are the four neighbours in reading order. `has_alpha` is about the target. */
+/* `corners` are the four neighbours in reading order. `has_alpha` is the target's. */
 PORTABLE struct pixel warp_mix(const struct pixel *corners, struct warp_position at, bool has_alpha)
 {
     uint32_t red = 0, green = 0, blue = 0, total = 0;

@@ -17,8 +17,8 @@ struct window_sum {
 };
 
 /*
- * A kernel may sum to 0, so it cannot be normalised by alpha. Instead a neighbour counts as the
- * centre's colour as far as it is transparent.
+ * A kernel may sum to 0, so it cannot be normalised by alpha. Instead each neighbour is first
+ * composited over the centre's colour.
  */
 PORTABLE void convolve_add(struct window_sum *sum, float weight, const float *center,
                            const float *neighbor, int channels)
@@ -44,7 +44,7 @@ PORTABLE void convolve_finish(const struct window_sum *sum, float offset, const 
 
 /*
  * 2 to the power of `falloff` times the squared difference, to float precision, but never so
- * small as to make a slow subnormal. Vectors compute this sooner than they look it up.
+ * small as to make a slow subnormal. SIMD code computes this faster than it looks it up.
  */
 PORTABLE float bilateral_falloff(float difference, float falloff)
 {
