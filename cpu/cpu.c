@@ -82,7 +82,7 @@ static void run(struct lane *base, const struct step *step)
 {
     struct cpu_lane *lane = (struct cpu_lane *)base;
     if (cpu_in_time(lane))
-        steps[step->kind](lane, step);
+        (step_is_deep(step) ? cpu_deep : steps[step->kind])(lane, step);
     if (lane->room_size > KEPT_ROOM)
         free_room(lane);
 }

@@ -131,6 +131,8 @@ VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes 
     case STAGE_TO_SRGB:
         to_srgb(stage->to_srgb, planes, count);
         break;
+    default:
+        break;
     }
 }
 

@@ -20,24 +20,33 @@ PORTABLE void count_bins(const uint16_t *bins, int count, uint64_t (*histograms)
         histograms[0][bins[x]]++;
 }
 
+PORTABLE void count_plane(const uint8_t *levels, const uint8_t *alphas, int count, void *histograms)
+{
+    uint16_t bins[RUN];
+    for (int x = 0; x < count; x++)
+        bins[x] = (uint16_t)(!alphas || alphas[x] ? levels[x] : UNSEEN);
+    count_bins(bins, count, histograms);
+}
+
 VECTORIZED static void count_run(const struct step *step, int left, int y, int count,
                                  void *histograms)
 {
     const uint8_t *samples = image_pixel(step->source, left, y);
     const int channels = step->source.channels;
-    uint16_t bins[RUN];
     if (channels == 1) {
-        for (int x = 0; x < count; x++)
-            bins[x] = samples[x];
-    } else {
-        struct planes planes;
-        planes_load(&planes, samples, count, channels);
-        for (int x = 0; x < count; x++) {
-            const int luma = pixel_luma(planes_get(&planes, x));
-            bins[x] = (uint16_t)(planes.alpha[x] ? luma : UNSEEN);
-        }
+        count_plane(samples, NULL, count, histograms);
+        return;
     }
-    count_bins(bins, count, histograms);
+    struct planes planes;
+    planes_load(&planes, samples, count, channels);
+    if (channels >= 3 && step->levels.kind == LEVELS_STRETCH) {
+        count_plane(planes.green, planes.alpha, count, histograms);
+        count_plane(planes.blue, planes.alpha, count, histograms);
+    } else {
+        for (int x = 0; x < count; x++)
+            planes.red[x] = (uint8_t)pixel_luma(planes_get(&planes, x));
+    }
+    count_plane(planes.red, planes.alpha, count, histograms);
 }
 
 static void tally_levels(struct cpu_lane *lane, const struct step *step, struct tally *up_to)
@@ -62,20 +71,25 @@ void cpu_levels(struct cpu_lane *lane, const struct step *step)
     tally_levels(lane, step, up_to);
     const struct tally all = up_to[255];
 
-    int best = 0;
+    const struct levels *levels = &step->levels;
+    int best = 0, low = 0, high = 0;
     uint64_t darkest = 0;
     for (int level = 0; level < 256; level++) {
         if (darkest == 0)
             darkest = up_to[level].count;
-        if (otsu_score(up_to[level], all) > otsu_score(up_to[best], all))
+        if (levels->kind == LEVELS_OTSU &&
+            otsu_score(up_to[level], all) > otsu_score(up_to[best], all))
             best = level;
+        low += up_to[level].count <= levels_low_rank(levels, all.count);
+        high += up_to[level].count <= levels_high_rank(levels, all.count);
     }
     for (int level = 0; level < 256; level++) {
-        if (step->levels.equalize)
-            step->levels.table[level] =
-                equalize_level(level, up_to[level].count, darkest, all.count);
+        if (levels->kind == LEVELS_EQUALIZE)
+            levels->table[level] = equalize_level(level, up_to[level].count, darkest, all.count);
+        else if (levels->kind == LEVELS_STRETCH)
+            levels->table[level] = stretch_level(level, low, high);
         else
-            step->levels.table[level] = level > best ? 255 : 0;
+            levels->table[level] = level > best ? 255 : 0;
     }
 }
 
@@ -89,7 +103,7 @@ VECTORIZED static void extend_by_run(const struct step *step, int left, int y, i
     if (extent->bottom > y && left >= source.width - extent->left && left + count <= extent->right)
         return;
 
-    const struct pixel border = pixel_load(source.pixels, source.channels);
+    const struct pixel border = bounds_border(&step->bounds, source, source.channels);
     struct planes planes;
     planes_load(&planes, image_pixel(source, left, y), count, source.channels);
 

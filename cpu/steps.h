@@ -47,6 +47,9 @@ struct walk {
 /* Visits each run of each row, for as long as the lane is in time. Returns whether it saw all. */
 bool cpu_walk(struct cpu_lane *lane, const struct step *step, struct walk walk);
 
+void cpu_deep(struct cpu_lane *lane, const struct step *step);
+
+/* These take 8-bit images. */
 void cpu_fill(struct cpu_lane *lane, const struct step *step);
 void cpu_map(struct cpu_lane *lane, const struct step *step);
 void cpu_blend(struct cpu_lane *lane, const struct step *step);

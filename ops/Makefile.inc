@@ -2,6 +2,7 @@ librasterd_a_SOURCES += \
 	ops/background.c ops/background.h \
 	ops/caption.c ops/caption.h \
 	ops/compose.c ops/compose.h \
+	ops/depth.c ops/depth.h \
 	ops/font.c ops/font.h \
 	ops/gaussian.c ops/gaussian.h \
 	ops/gravity.c ops/gravity.h \
@@ -17,6 +18,7 @@ librasterd_a_SOURCES += \
 	ops/smart.c ops/smart.h \
 	ops/source.c ops/source.h \
 	ops/step.h \
+	ops/tone.c ops/tone.h \
 	ops/weights.c ops/weights.h \
 	ops/work.c ops/work.h \
 	ops/builtin/adjust.c \
@@ -36,6 +38,7 @@ librasterd_a_SOURCES += \
 	ops/builtin/gray.c \
 	ops/builtin/invert.c \
 	ops/builtin/median.c \
+	ops/builtin/normalize.c \
 	ops/builtin/pad.c \
 	ops/builtin/pixelate.c \
 	ops/builtin/resize.c \
@@ -46,6 +49,11 @@ librasterd_a_SOURCES += \
 	ops/builtin/threshold.c \
 	ops/builtin/trim.c \
 	ops/builtin/warp.c \
+	ops/deep/filters.h \
+	ops/deep/map.h \
+	ops/deep/measure.h \
+	ops/deep/passes.h \
+	ops/deep/pixel.h \
 	ops/pixel/blend.h \
 	ops/pixel/edges.h \
 	ops/pixel/map.h \

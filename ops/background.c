@@ -1,19 +1,22 @@
 #include "ops/background.h"
 
+#include <string.h>
+
 #include "ops/pixel/map.h"
 
 static const struct rgba white = {255, 255, 255, 255};
 
 /* By default white, or nothing in an image with alpha. */
-static struct rgba background_of_new_area(const struct planner *planner)
+static struct rgba background_of_new_area(struct planner *planner)
 {
+    planner->background_used = true;
     if (planner->background.given)
         return planner->background.color;
     return channels_have_alpha(planner->image.channels) ? (struct rgba){0} : white;
 }
 
 /* The channels that the image needs to show that colour too. */
-static int background_channels(const struct planner *planner)
+static int background_channels(struct planner *planner)
 {
     const struct rgba color = background_of_new_area(planner);
     const int channels = planner->image.channels;
@@ -23,6 +26,7 @@ static int background_channels(const struct planner *planner)
 
 bool background_flatten(struct planner *planner)
 {
+    planner->background_used = true;
     const struct rgba stated = planner->background.given ? planner->background.color : white;
     const struct pixel opaque = stage_flatten(white, pixel_of(stated));
     const struct rgba color = {(uint8_t)opaque.red, (uint8_t)opaque.green, (uint8_t)opaque.blue,
@@ -33,7 +37,8 @@ bool background_flatten(struct planner *planner)
 bool background_extend(struct planner *planner, int width, int height, int left, int top)
 {
     const struct layer image = planner->image;
-    const struct shape shape = {width, height, background_channels(planner)};
+    const struct shape shape = {width, height, background_channels(planner),
+                                image.view.shape.sample};
     return layer_blank(planner, shape, background_of_new_area(planner), &planner->image) &&
            layer_paste(planner, &image, planner->image.view, left, top);
 }
@@ -51,4 +56,26 @@ bool background_warp(struct planner *planner, int width, int height, const doubl
     step->warp.perspective = last_row[0] != 0 || last_row[1] != 0 || last_row[2] != 1;
     step->warp.background = background;
     return true;
+}
+
+void background_note_use(struct planner *planner, struct background_uses *uses)
+{
+    if (planner->background.given) {
+        uses->colors[uses->count] = planner->background.color;
+        uses->used[uses->count++] = planner->background_used;
+    }
+    planner->background_used = false;
+}
+
+void background_warn_if_unused(struct planner *planner, const struct background_uses *uses)
+{
+    for (int i = 0; i < uses->count; i++) {
+        bool used = false;
+        for (int k = 0; k < uses->count; k++)
+            used |=
+                uses->used[k] && !memcmp(&uses->colors[k], &uses->colors[i], sizeof(struct rgba));
+        if (!used)
+            warnings_add(planner->warnings, "background has no effect here: it fills new area, and "
+                                            "shows through where the image is flattened");
+    }
 }

@@ -21,10 +21,11 @@ static const double least_sigma_for_grid = 12;
 static const double spacings_per_sigma = 0.6;
 static const double enlarging_sigma = 0.8; /* In spacings. */
 
-/* The kernel's radius. The tails that it cuts off weigh less than a fifth of an 8-bit level. */
-static int radius_of(double sigma)
+/* The kernel's radius. The tails that it cuts off weigh a fifth of a level, or 4 of 65,535 if deep.
+ */
+static int radius_of(double sigma, enum sample_type sample)
 {
-    return max_int((int)ceil(3.4 * sigma - 0.5), 1);
+    return max_int((int)ceil(sample == SAMPLE_8 ? 3.4 * sigma - 0.5 : 4 * sigma), 1);
 }
 
 static double bell(double distance, double sigma)
@@ -32,10 +33,9 @@ static double bell(double distance, double sigma)
     return exp(-0.5 * distance * distance / (sigma * sigma));
 }
 
-/* Writes 2 * radius_of(sigma) + 1 weights. */
-static void make_kernel(double sigma, int16_t *weights)
+/* Writes 2 * radius + 1 weights. */
+static void make_kernel(double sigma, int radius, int16_t *weights)
 {
-    const int radius = radius_of(sigma);
     assert(radius <= MAX_BLUR_RADIUS);
     double tail[MAX_BLUR_RADIUS] = {0};
     double total = 1;
@@ -58,12 +58,12 @@ bool layer_blur(struct planner *planner, struct layer *layer, double sigma)
     struct step *step = layer_step(planner, layer, STEP_BLUR, layer_shape(layer));
     if (!step)
         return false;
-    step->blur.radius = radius_of(sigma);
+    step->blur.radius = radius_of(sigma, step->source.sample);
     int16_t *weights =
         planner_table(planner, (void *)&step->blur.weights,
                       align_up(2 * (size_t)step->blur.radius + 1, TAP_MULTIPLE) * sizeof *weights);
     if (weights)
-        make_kernel(sigma, weights);
+        make_kernel(sigma, step->blur.radius, weights);
     return weights != NULL;
 }
 
@@ -76,13 +76,14 @@ struct gaussian gaussian_for(double sigma, struct shape shape)
 {
     /*
      * With alpha, the grid's bytes would lose the colour of what is barely visible. A thin image's
-     * grid, with its margin, would be the larger of the two.
+     * grid, with its margin, would be the larger of the two. A deep image would show its errors.
      */
-    if (sigma < least_sigma_for_grid || channels_have_alpha(shape.channels) ||
-        min_int(shape.width, shape.height) < 2 * GRID_TAPS)
-        return (struct gaussian){sigma, 1, radius_of(sigma)};
+    if (sigma < least_sigma_for_grid || shape.sample != SAMPLE_8 ||
+        channels_have_alpha(shape.channels) || min_int(shape.width, shape.height) < 2 * GRID_TAPS)
+        return (struct gaussian){sigma, 1, radius_of(sigma, shape.sample)};
     struct gaussian gaussian = {sigma, (int)(sigma * spacings_per_sigma), 0};
-    gaussian.reach = radius_of(shrinking_sigma(gaussian)) + GRID_TAPS / 2 * gaussian.spacing;
+    gaussian.reach =
+        radius_of(shrinking_sigma(gaussian), SAMPLE_8) + GRID_TAPS / 2 * gaussian.spacing;
     return gaussian;
 }
 
@@ -94,14 +95,14 @@ static int count_points(int pixels, int spacing)
 static bool weights_to_grid(struct planner *planner, struct gaussian gaussian, int pixels,
                             struct taps *taps)
 {
-    const int radius = radius_of(shrinking_sigma(gaussian));
+    const int radius = radius_of(shrinking_sigma(gaussian), SAMPLE_8);
     const int points = count_points(pixels, gaussian.spacing);
     const int count = min_int(2 * radius + 1, pixels);
     int32_t *starts;
     int16_t *weights, kernel[2 * MAX_BLUR_RADIUS + 1];
     if (!weights_allocate(planner, points, count, gaussian.spacing, taps, &starts, &weights))
         return false;
-    make_kernel(shrinking_sigma(gaussian), kernel);
+    make_kernel(shrinking_sigma(gaussian), radius, kernel);
 
     /* No point lies further outside than the radius, so what it reflects stays among its taps. */
     for (int i = 0; i < points; i++, weights += taps->count) {

@@ -9,10 +9,12 @@ struct layer layer_of(struct view view)
 
 struct shape layer_shape(const struct layer *layer)
 {
-    const int width = layer->full.width ? layer->full.width : layer->view.shape.width;
-    const int height = layer->full.width ? layer->full.height : layer->view.shape.height;
-    return layer->pending.turn.transpose ? (struct shape){height, width, layer->channels}
-                                         : (struct shape){width, height, layer->channels};
+    const struct shape stored = layer->view.shape;
+    const int width = layer->full.width ? layer->full.width : stored.width;
+    const int height = layer->full.width ? layer->full.height : stored.height;
+    const bool transpose = layer->pending.turn.transpose;
+    return (struct shape){transpose ? height : width, transpose ? width : height, layer->channels,
+                          stored.sample};
 }
 
 struct layer layer_standing_for(struct layer layer, struct shape shape)
@@ -37,7 +39,7 @@ static struct view view_part(struct view view, struct rect rect)
     assert(rect.left >= 0 && rect.width > 0 && rect.left + rect.width <= view.shape.width);
     assert(rect.top >= 0 && rect.height > 0 && rect.top + rect.height <= view.shape.height);
     view.place.offset +=
-        (size_t)rect.top * view.stride + (size_t)rect.left * (size_t)view.shape.channels;
+        (size_t)rect.top * view.stride + (size_t)rect.left * shape_pixel_bytes(view.shape);
     view.shape.width = rect.width;
     view.shape.height = rect.height;
     return view;
@@ -100,14 +102,13 @@ bool layer_paste(struct planner *planner, const struct layer *layer, struct view
  * Flushes the stages of a shrunken copy, but not its turn. The copy's last row and column may stand
  * for less than a whole pixel, so mirroring it would shift the picture.
  */
-static bool flush_reduced(struct planner *planner, struct layer *layer)
+static bool flush_reduced(struct planner *planner, struct layer *layer, enum sample_type sample)
 {
-    if (layer->pending.stage_count == 0)
-        return true;
     struct map stages = layer->pending;
     stages.turn = (struct turn){0};
     struct shape shape = layer->view.shape;
     shape.channels = layer->channels;
+    shape.sample = sample;
 
     struct view target;
     if (!planner_canvas(planner, shape, &target) || !add_map(planner, layer, stages, target))
@@ -117,26 +118,41 @@ static bool flush_reduced(struct planner *planner, struct layer *layer)
     return true;
 }
 
-bool layer_flush(struct planner *planner, struct layer *layer)
+static bool flush_as(struct planner *planner, struct layer *layer, enum sample_type sample)
 {
     if (layer->full.width)
-        return flush_reduced(planner, layer);
-    const struct turn turn = layer->pending.turn;
-    if (layer->pending.stage_count == 0 && !turn.transpose && !turn.mirror_x && !turn.mirror_y)
-        return true;
-
+        return flush_reduced(planner, layer, sample);
+    struct shape shape = layer_shape(layer);
+    shape.sample = sample;
     struct view target;
-    if (!planner_canvas(planner, layer_shape(layer), &target) ||
-        !layer_paste(planner, layer, target, 0, 0))
+    if (!planner_canvas(planner, shape, &target) || !layer_paste(planner, layer, target, 0, 0))
         return false;
     *layer = layer_of(target);
     return true;
+}
+
+bool layer_flush(struct planner *planner, struct layer *layer)
+{
+    const struct turn turn = layer->pending.turn;
+    const bool turns = !layer->full.width && (turn.transpose || turn.mirror_x || turn.mirror_y);
+    return (layer->pending.stage_count == 0 && !turns) ||
+           flush_as(planner, layer, layer->view.shape.sample);
+}
+
+bool layer_convert(struct planner *planner, struct layer *layer, enum sample_type sample)
+{
+    if (sample == layer->view.shape.sample)
+        return true;
+    /* A deep step cannot read the tables of stages that were noted for 8 bits. */
+    const bool has_byte_stages = !layer_is_deep(layer) && layer->pending.stage_count > 0;
+    return (!has_byte_stages || layer_flush(planner, layer)) && flush_as(planner, layer, sample);
 }
 
 struct step *layer_step(struct planner *planner, struct layer *layer, enum step_kind kind,
                         struct shape target)
 {
     assert(!layer->full.width);
+    target.sample = layer->view.shape.sample;
     struct view view;
     if (!layer_flush(planner, layer) || !planner_canvas(planner, target, &view))
         return NULL;
@@ -183,16 +199,4 @@ bool layer_flatten(struct planner *planner, struct layer *layer, struct rgba col
     stage->background = color;
     layer->channels = layer->channels == 2 && rgba_is_gray(color) ? 1 : 3;
     return true;
-}
-
-bool layer_levels(struct planner *planner, struct layer *layer, bool equalize)
-{
-    if (!layer_flush(planner, layer))
-        return false;
-    struct step *step = planner_step(planner, STEP_LEVELS, &layer->view, NULL);
-    const enum stage_kind kind = layer->channels >= 3 ? STAGE_LUMA_TABLE : STAGE_TABLE;
-    if (!step || !layer_table_stage(planner, layer, kind, 256))
-        return false;
-    step->levels.equalize = equalize;
-    return steps_link(&planner->steps, (void *)&step->levels.table, layer->tables[0]);
 }

@@ -12,6 +12,14 @@ enum {
 
 struct planner;
 
+/* What an operation does with samples of more than 8 bits. */
+enum depth_use {
+    DEPTH_KEPT,      /* Keeps them, but an 8-bit result is as good from an 8-bit input. */
+    DEPTH_DROPPED,   /* Is defined on 8 bits only, so the image is rounded before it. */
+    DEPTH_AMPLIFIED, /* Can make small differences large, so even an 8-bit result needs them. */
+    DEPTH_RESCALED   /* The same, and it spreads floats of any range between 0 and 1. */
+};
+
 struct operation {
     const char *name;
     const char *alias; /* Or NULL. */
@@ -20,6 +28,7 @@ struct operation {
     bool needs_overlay;
     bool wants_lossless; /* Its result is line work, so the output defaults to PNG. */
     bool ignores_color;  /* It begins by making the image gray. */
+    enum depth_use depth_use;
     /* Adds the steps that do it, if it has any. `values` stand in the order of `params`. */
     bool (*plan)(struct planner *planner, const struct value *values);
     /* Optional: how many times smaller it makes an image, if it can work from a reduced copy. */

@@ -14,6 +14,7 @@
     X(gray) \
     X(invert) \
     X(adjust) \
+    X(normalize) \
     X(equalize) \
     X(threshold) \
     X(flatten) \

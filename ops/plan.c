@@ -24,24 +24,34 @@ struct fork {
     int copy_count;
 };
 
-static bool plan_call(struct planner *planner, const struct call *call)
+static bool plan_call(struct planner *planner, const struct call *call, bool needs_depth)
 {
     const struct operation *operation = call->operation;
     planner->timesheet.current = operation->name;
     planner->copy.full.width = 0;
     if (operation->needs_overlay && !planner->input->overlay)
         return planner_refuse(planner, "send the second image as the multipart part 'overlay'");
+    planner->overlay_used |= operation->needs_overlay;
+    if ((!needs_depth || operation->depth_use == DEPTH_DROPPED) &&
+        !layer_convert(planner, &planner->image, SAMPLE_8))
+        return false;
     if (operation->ignores_color && !layer_gray(planner, &planner->image))
         return false;
     return (!operation->plan || operation->plan(planner, call->values)) &&
            planner_end_operation(planner);
 }
 
-/* If the first operation shrinks the image, its result is added to `fork`, unless that is NULL. */
-static bool plan_chain(struct planner *planner, struct chain chain, struct fork *fork)
+/*
+ * Unless `ends_deep`, the image goes down to 8 bits, which are much faster, as soon as no operation
+ * is left that gains from more. If the first operation shrinks the image, its result is added to
+ * `fork`, unless that is NULL.
+ */
+static bool plan_chain(struct planner *planner, struct chain chain, bool ends_deep,
+                       struct fork *fork)
 {
     for (int i = 0; i < chain.count; i++) {
-        if (!plan_call(planner, &chain.calls[i]))
+        const struct chain rest = {chain.calls + i, chain.count - i};
+        if (!plan_call(planner, rest.calls, ends_deep || chain_gains_from_depth(rest)))
             return error_prefix(planner->error, "step %d (%s): ", i + 1,
                                 chain.calls[i].operation->name);
         if (i == 0 && fork && planner->copy.full.width) {
@@ -53,11 +63,12 @@ static bool plan_chain(struct planner *planner, struct chain chain, struct fork 
     return true;
 }
 
-/* Gives the image the layout of image_at(), and keeps it. */
-static bool plan_result(struct planner *planner, struct view *result)
+/* Gives the image its output's sample type and the layout of image_at(), and keeps it. */
+static bool plan_result(struct planner *planner, struct depth_range depth, struct view *result)
 {
     struct layer *image = &planner->image;
-    if (!layer_flush(planner, image))
+    const enum sample_type sample = clamp_int(image->view.shape.sample, depth.least, depth.most);
+    if (!layer_convert(planner, image, sample) || !layer_flush(planner, image))
         return false;
     *result = image->view;
     if (image->cropped && !(planner_canvas(planner, layer_shape(image), result) &&
@@ -107,6 +118,9 @@ static bool plan_branches(struct planner *planner, struct view *results)
     if (count > 1)
         steps_keep(&planner->steps, fork.trunk.view.place);
 
+    struct background_uses backgrounds = {0};
+    background_note_use(planner, &backgrounds);
+
     double shrinkages[MAX_OUTPUTS];
     bool planned[MAX_OUTPUTS] = {0};
     for (int i = 0; i < count; i++)
@@ -120,11 +134,24 @@ static bool plan_branches(struct planner *planner, struct view *results)
         planner->image = fork_start(&fork, shrinkages[i]);
         planner->background = branch->background;
         planner->size_is_bound = size_is_bound;
-        if (!plan_chain(planner, branch->chain, in_stages ? &fork : NULL) ||
-            (branch->opaque && !background_flatten(planner)) || !plan_result(planner, &results[i]))
+        if (!plan_chain(planner, branch->chain, branch->depth.most != SAMPLE_8,
+                        in_stages ? &fork : NULL) ||
+            (branch->opaque && !background_flatten(planner)) ||
+            !plan_result(planner, branch->depth, &results[i]))
             return count > 1 && error_prefix(planner->error, "output %d, ", i + 1);
+        background_note_use(planner, &backgrounds);
     }
+    background_warn_if_unused(planner, &backgrounds);
     return true;
+}
+
+static bool branches_need_depth(const struct plan_input *input)
+{
+    for (int i = 0; i < input->branch_count; i++)
+        if (input->branches[i].depth.most != SAMPLE_8 ||
+            chain_gains_from_depth(input->branches[i].chain))
+            return true;
+    return false;
 }
 
 static bool plan_trunk(struct planner *planner, struct reduction reduction)
@@ -135,7 +162,7 @@ static bool plan_trunk(struct planner *planner, struct reduction reduction)
     if (!source_layer(planner, &input->image, reduction, AREA_IMAGE, &planner->image) ||
         (input->overlay &&
          !source_layer(planner, input->overlay, whole, AREA_OVERLAY, &planner->overlay)) ||
-        !plan_chain(planner, input->trunk, NULL))
+        !plan_chain(planner, input->trunk, branches_need_depth(input), NULL))
         return false;
     /* Otherwise each branch would repeat the pending stages. */
     const bool shared = input->branch_count > 1 && input->trunk.count > 0;
@@ -158,6 +185,8 @@ static bool plan_all(struct plan *plan, struct pool *pool, struct run_context *c
                                 .context = context};
     if (!plan_trunk(planner, plan->reduction) || !plan_branches(planner, state->results))
         return false;
+    if (state->input.overlay && !planner->overlay_used)
+        warnings_add(state->warnings, "the overlay has no effect: only blend uses one");
     plan->time_count = planner->timesheet.count;
     return true;
 }

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "ops/depth.h"
 #include "ops/lane.h"
-#include "ops/operation.h"
 
 struct font;
 
@@ -25,6 +25,7 @@ struct branch {
     struct chain chain;
     bool opaque;             /* Its format has no alpha, so lay it on the background. */
     struct value background; /* A colour, if given. */
+    struct depth_range depth;
 };
 
 /* Everything that a plan is made from. */

@@ -45,6 +45,8 @@ struct planner {
     struct layer image;
     struct layer overlay;
     struct value background;
+    bool background_used; /* By the chain being planned. */
+    bool overlay_used;
     bool size_is_bound; /* The image's size is an upper bound, as after a trim yet to run. */
     struct layer copy;  /* The operation's result, if smaller outputs can be made from it. */
     uint64_t drawn_pixels;
@@ -61,6 +63,11 @@ struct planner {
 static inline bool rgba_is_gray(struct rgba color)
 {
     return color.red == color.green && color.green == color.blue;
+}
+
+static inline bool layer_is_deep(const struct layer *layer)
+{
+    return layer->view.shape.sample != SAMPLE_8;
 }
 
 /* Makes a layer with nothing pending. */
@@ -80,18 +87,18 @@ void *layer_table_stage(struct planner *planner, struct layer *layer, enum stage
 bool layer_gray(struct planner *planner, struct layer *layer);
 /* Composites the layer over an opaque colour, and drops its alpha. */
 bool layer_flatten(struct planner *planner, struct layer *layer, struct rgba color);
-/* Notes a stage whose table comes from the histogram: equalizing, or else Otsu's threshold. */
-bool layer_levels(struct planner *planner, struct layer *layer, bool equalize);
 
 /* Makes a layer of one colour. */
 bool layer_blank(struct planner *planner, struct shape shape, struct rgba color,
                  struct layer *layer);
 /* Adds the pass for the pending turn and stages, after which the view holds the layer's pixels. */
 bool layer_flush(struct planner *planner, struct layer *layer);
+/* Gives the layer another sample type, in one pass with what is pending. */
+bool layer_convert(struct planner *planner, struct layer *layer, enum sample_type sample);
 /* Writes the layer into a part of `canvas`. */
 bool layer_paste(struct planner *planner, const struct layer *layer, struct view canvas, int left,
                  int top);
-/* Adds a step that reads the layer, which then becomes the step's target. */
+/* Adds a step that reads the layer, which becomes its target and keeps its sample type. */
 struct step *layer_step(struct planner *planner, struct layer *layer, enum step_kind kind,
                         struct shape target);
 /* The same for the image, with a target of the same shape. */

@@ -92,8 +92,9 @@ static bool resample(struct planner *planner, struct layer *layer, struct span a
     layer->view = stored.view;
     layer->cropped = false;
     layer->full.width = 0;
-    return step && weights_resample(planner, filter, across, &step->resample.across) &&
-           weights_resample(planner, filter, down, &step->resample.down);
+    return step &&
+           weights_resample(planner, filter, across, step->source.sample, &step->resample.across) &&
+           weights_resample(planner, filter, down, step->source.sample, &step->resample.down);
 }
 
 /* Maps `first` and `size`, along a side of `length`, to a view that may be mirrored or shrunken. */

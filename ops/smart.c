@@ -190,7 +190,7 @@ static bool read_preview(struct planner *planner, struct image *preview)
     const void *pixels;
     if (!layer_scale(planner, &small, window_of(shape), (int)scaled_side(shape.width, longer, side),
                      (int)scaled_side(shape.height, longer, side), FILTER_BILINEAR) ||
-        !layer_flush(planner, &small) ||
+        !layer_convert(planner, &small, SAMPLE_8) || !layer_flush(planner, &small) ||
         !planner_read(planner, small.view.place, shape_bytes(small.view.shape), &pixels))
         return false;
     *preview = image_at((void *)pixels, small.view.shape);

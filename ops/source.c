@@ -66,6 +66,16 @@ struct reduction source_reduction(const struct plan_input *input)
     return reduction;
 }
 
+/* If every output asks for depth, the operations compute in it. Otherwise it is added at the end.
+ */
+static enum sample_type least_depth(const struct plan_input *input)
+{
+    enum sample_type least = SAMPLE_FLOAT;
+    for (int i = 0; i < input->branch_count; i++)
+        least = min_int(least, input->branches[i].depth.least);
+    return least;
+}
+
 static bool convert_colors(struct planner *planner, const struct source *source,
                            struct layer *layer)
 {
@@ -98,6 +108,8 @@ bool source_layer(struct planner *planner, const struct source *source, struct r
         layer->full.height = source->shape.height;
         layer->full.scale_x = layer->full.scale_y = 1.0 / reduction.shrink;
     }
-    return (!source->space || convert_colors(planner, source, layer)) &&
+    return layer_convert(planner, layer,
+                         max_int(source->shape.sample, least_depth(planner->input))) &&
+           (!source->space || convert_colors(planner, source, layer)) &&
            square_pixels(planner, source, layer);
 }

@@ -2,7 +2,8 @@
  * The primitives to which every operation is lowered. They are all that a back end implements.
  *
  * A step is plain data that a kernel can take by value; its pointers are to lane memory. What each
- * one does to a pixel is defined in ops/pixel/, so that all back ends give the same result.
+ * one does to a pixel is defined in ops/pixel/, or in ops/deep/ if step_is_deep(), so that all back
+ * ends give the same result. Only STEP_MAP's target can differ from its source in sample type.
  *
  * An image may be a rectangle within a larger one, so `pixels` has no alignment. But strides are
  * multiples of ROW_ALIGNMENT, and an aligned block of that size may be read whole if it holds any
@@ -33,9 +34,9 @@ enum step_kind {
     STEP_ERODE,     /* Each channel's minimum over a square. */
     STEP_DILATE,    /* Each channel's maximum over a square. */
     STEP_SOBEL,     /* One channel. Reflects. */
-    STEP_CANNY,     /* One channel. Repeats the edge pixel. */
-    STEP_LEVELS,    /* Has no target: makes a table from the histogram of luma. */
-    STEP_BOUNDS,    /* Has no target: finds what differs from the top-left pixel. */
+    STEP_CANNY,     /* One channel of 8 bits. Repeats the edge pixel. */
+    STEP_LEVELS,    /* Has no target: makes a table from the histogram. */
+    STEP_BOUNDS,    /* Has no target: finds what differs from the border's colour. */
     STEP_KIND_COUNT
 };
 
@@ -49,7 +50,9 @@ enum {
     LONG_TAPS =
         1 << 12, /* With more, the CPU resamples by a slower method that needs less memory. */
     MAX_TAPS = 1 << 17,
-    MAX_BLUR_RADIUS = 340,
+    DEEP_LEVELS = 1 << 16,
+    DEEP_HISTOGRAM_BYTES = 8 * DEEP_LEVELS + (8 << 10),
+    MAX_BLUR_RADIUS = 400,
     MAX_CONVOLVE_RADIUS = 15,
     MAX_BILATERAL_RADIUS = 48,
     MAX_MEDIAN_RADIUS = 50,
@@ -73,7 +76,20 @@ enum stage_kind {
     STAGE_LUMA_TABLE, /* Looks luma up, and keeps chroma. */
     STAGE_MATRIX,
     STAGE_FLATTEN,
-    STAGE_TO_SRGB
+    STAGE_TO_SRGB,
+    STAGE_TONE, /* For deep images only, like the next. On 8 bits a table does their work. */
+    STAGE_THRESHOLD
+};
+
+/* A sample is multiplied by `brightness`, its distance from 0.5 by `contrast`, and then raised. */
+struct tone {
+    float brightness, contrast, exponent;
+};
+
+/* A deep image's table. A sample's index is (sample - low) * scale, rounded and clamped. */
+struct deep_table {
+    float low, scale;
+    float entries[DEEP_LEVELS];
 };
 
 struct srgb_tables {
@@ -85,6 +101,9 @@ struct map_stage {
     enum stage_kind kind;
     union {
         const uint8_t *table; /* 256 entries. */
+        const struct deep_table *deep_table;
+        struct tone tone;
+        float threshold;      /* What lies above it becomes 1, and the rest 0. */
         int32_t matrix[3][3]; /* By rows, as fractions of WEIGHT_ONE. */
         struct rgba background;
         const struct srgb_tables *to_srgb;
@@ -170,9 +189,19 @@ struct canny {
     bool l2;
 };
 
+enum levels_kind {
+    LEVELS_OTSU,     /* Thresholds luma by Otsu's method. */
+    LEVELS_EQUALIZE, /* Makes luma's histogram flat. */
+    LEVELS_STRETCH   /* Counts every colour sample, and stretches a range of them to the full. */
+};
+
 struct levels {
-    bool equalize;  /* If not, Otsu's threshold. */
-    uint8_t *table; /* The result: 256 entries. */
+    enum levels_kind kind;
+    double below, above; /* The percentages of the samples that LEVELS_STRETCH clips at each end. */
+    union {
+        uint8_t *table; /* The result: 256 entries. */
+        struct deep_table *deep_table;
+    };
 };
 
 /*
@@ -188,7 +217,9 @@ struct extent {
 };
 
 struct bounds {
-    int threshold; /* By how many of 255 levels a border pixel may differ from the border. */
+    int threshold;  /* By how many of 255 levels a border pixel may differ from the border. */
+    bool has_color; /* If not, the border has the top-left pixel's colour. */
+    struct rgba color;
     struct extent *extent; /* The result. The step clears it first. */
 };
 
@@ -214,6 +245,11 @@ struct step {
     };
 };
 
+PORTABLE bool step_is_deep(const struct step *step)
+{
+    return step->source.sample != SAMPLE_8 || step->target.sample != SAMPLE_8;
+}
+
 PORTABLE bool step_has_long_taps(const struct step *step)
 {
     return step->kind == STEP_RESAMPLE &&
@@ -232,6 +268,13 @@ PORTABLE struct shape step_between_passes(const struct step *step)
     return shape;
 }
 
+/* The same for a deep step. */
+PORTABLE struct shape deep_between_passes(struct image source, struct image target)
+{
+    const struct shape shape = {target.width, source.height, source.channels, SAMPLE_FLOAT};
+    return shape;
+}
+
 /* The temporary memory that a step needs. It depends on its kind and its images' shapes alone. */
 PORTABLE size_t step_scratch_bytes(const struct step *step)
 {
@@ -241,13 +284,16 @@ PORTABLE size_t step_scratch_bytes(const struct step *step)
     switch (step->kind) {
     case STEP_RESAMPLE:
     case STEP_BLUR:
-        return shape_bytes(step_between_passes(step));
+        return shape_bytes(step_is_deep(step) ? deep_between_passes(step->source, step->target)
+                                              : step_between_passes(step));
     case STEP_ERODE:
     case STEP_DILATE:
         return shape_bytes(source);
     case STEP_CANNY:
         return shape_bytes(labels) + sizeof(uint32_t);
     case STEP_LEVELS:
+        if (step_is_deep(step))
+            return DEEP_HISTOGRAM_BYTES;
         return (HISTOGRAM_COPIES * 256 + 1) * sizeof(uint32_t); /* And a count of blocks. */
     default:
         return 0;

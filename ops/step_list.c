@@ -36,8 +36,12 @@ struct view view_at(struct place place, struct shape shape)
 
 struct image context_image(const struct run_context *context, struct view view)
 {
-    return (struct image){context->areas[view.place.area] + view.place.offset, view.stride,
-                          view.shape.width, view.shape.height, view.shape.channels};
+    return (struct image){context->areas[view.place.area] + view.place.offset,
+                          view.stride,
+                          view.shape.width,
+                          view.shape.height,
+                          view.shape.channels,
+                          view.shape.sample};
 }
 
 /* Finds the first gap that is large enough. `index` is where its block belongs in the list. */
@@ -122,8 +126,12 @@ bool steps_link(struct step_list *steps, void *pointer, struct place place)
 
 bool steps_link_image(struct step_list *steps, struct image *image, struct view view)
 {
-    *image =
-        (struct image){NULL, view.stride, view.shape.width, view.shape.height, view.shape.channels};
+    *image = (struct image){NULL,
+                            view.stride,
+                            view.shape.width,
+                            view.shape.height,
+                            view.shape.channels,
+                            view.shape.sample};
     return steps_link(steps, (void *)&image->pixels, view.place);
 }
 

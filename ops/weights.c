@@ -110,18 +110,19 @@ static void weigh_output(enum filter filter, double offset, double stretch, int 
 
 /*
  * The number of positions between two inputs to which outputs are rounded, so that they can share
- * weights. 0 keeps exact positions: a box has sharp edges, which must fall where Pillow's do.
+ * weights. 0 keeps exact positions: a box has sharp edges, which must fall where Pillow's do, and
+ * a deep image would show the rounding.
  */
-static int count_phases(enum filter filter, double stretch)
+static int count_phases(enum filter filter, double stretch, enum sample_type sample)
 {
     int phases = MAX_PHASES;
     while (phases > 1 && phases * stretch >= 2 * MAX_PHASES)
         phases /= 2;
-    return filter == FILTER_BOX ? 0 : phases;
+    return filter == FILTER_BOX || sample != SAMPLE_8 ? 0 : phases;
 }
 
 bool weights_resample(struct planner *planner, enum filter filter, struct span span,
-                      struct taps *taps)
+                      enum sample_type sample, struct taps *taps)
 {
     const double step = span_step(span);
     const double stretch = span_stretch(span);
@@ -138,7 +139,7 @@ bool weights_resample(struct planner *planner, enum filter filter, struct span s
     pthread_once(&lanczos_once, tabulate_lanczos);
 
     /* Away from the borders, outputs at the same fraction of an input have the same weights. */
-    const int phases = count_phases(filter, stretch);
+    const int phases = count_phases(filter, stretch, sample);
     const int16_t *by_phase[MAX_PHASES] = {0};
 
     for (int i = 0; i < span.outputs; i++, weights += taps->count) {

@@ -19,9 +19,9 @@ struct span {
 
 /* The inputs that the outputs depend on, from `*first` up to `*end`. */
 void weights_reach(enum filter filter, struct span span, int *first, int *end);
-/* Pillow's weights. */
+/* Pillow's weights, for an image with samples of that type. */
 bool weights_resample(struct planner *planner, enum filter filter, struct span span,
-                      struct taps *taps);
+                      enum sample_type sample, struct taps *taps);
 /* The means of runs of `size` inputs. The last run may be shorter. */
 bool weights_means(struct planner *planner, int inputs, int size, struct taps *taps);
 

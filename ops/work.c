@@ -136,7 +136,61 @@ static double step_ns(const struct step *step)
     return by_rows_ns(source, 15, 0.25);
 }
 
+/* How many pixels a deep step reads for its two passes, with so many taps in each. */
+static double separable_reads(const struct step *step, int across, int down)
+{
+    return (double)step->target.width *
+           ((double)step->source.height * across + (double)step->target.height * down);
+}
+
+static double deep_map_pixel_ns(const struct map *map)
+{
+    double ns = map->turn.transpose ? 10 : 4;
+    for (int i = 0; i < map->stage_count; i++) {
+        const struct map_stage *stage = &map->stages[i];
+        const bool takes_powers = stage->kind == STAGE_TO_SRGB ||
+                                  (stage->kind == STAGE_TONE && stage->tone.exponent != 1);
+        ns += takes_powers ? 40 : 6;
+    }
+    return ns;
+}
+
+/* Deep steps work a pixel at a time, so neither the image's shape nor its channels matter much. */
+static double deep_step_ns(const struct step *step)
+{
+    const struct image made = step->target.width > 0 ? step->target : step->source;
+    const double pixels = (double)made.width * made.height;
+    const double plain = 6 * pixels + 10.0 * made.height;
+    switch (step->kind) {
+    case STEP_MAP:
+        return deep_map_pixel_ns(&step->map) * pixels + 10.0 * made.height;
+    case STEP_RESAMPLE:
+        return plain + separable_reads(step, step->resample.across.count + 4,
+                                       step->resample.down.count + 4);
+    case STEP_BLUR:
+        return plain + separable_reads(step, 2 * step->blur.radius + 1, 2 * step->blur.radius + 1);
+    case STEP_ERODE:
+    case STEP_DILATE:
+        return plain + separable_reads(step, min_int(2 * step->radius + 1, made.width),
+                                       min_int(2 * step->radius + 1, made.height));
+    case STEP_CONVOLVE:
+        return plain + 2 * pixels * square_taps(step->convolve.radius);
+    case STEP_BILATERAL:
+        return plain + 4 * pixels * square_taps(step->bilateral.radius);
+    case STEP_MEDIAN:
+        return plain +
+               1.4 * samples(made) * square_taps(step->radius) * log2(square_taps(step->radius));
+    case STEP_WARP:
+    case STEP_SOBEL:
+        return 2 * plain;
+    case STEP_LEVELS:
+        return (plain + 5 * DEEP_LEVELS) * (made.sample == SAMPLE_FLOAT ? 2 : 1);
+    default:
+        return plain;
+    }
+}
+
 double step_work(const struct step *step)
 {
-    return step_ns(step) / 1e6;
+    return (step_is_deep(step) ? deep_step_ns(step) : step_ns(step)) / 1e6;
 }

@@ -21,6 +21,9 @@ enum {
 #define FOR_CHANNELS(channels, name)                                                               \
     ((channels) == 1 ? name<1> : (channels) == 2 ? name<2> : (channels) == 3 ? name<3> : name<4>)
 
+void launch_deep(const struct step *step, cudaStream_t stream);
+
+/* These take 8-bit images. */
 void launch_fill(const struct step *step, cudaStream_t stream);
 void launch_map(const struct step *step, cudaStream_t stream);
 void launch_blend(const struct step *step, cudaStream_t stream);

@@ -74,6 +74,8 @@ DEVICE void apply_stages(const struct map *map, uint32_t *run)
         case STAGE_TO_SRGB:
             apply_stage<STAGE_TO_SRGB>(stage, run);
             break;
+        default:
+            break;
         }
     }
 }

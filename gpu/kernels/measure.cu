@@ -43,7 +43,7 @@ template <int CHANNELS, typename Visit> DEVICE void visit_runs(struct image sour
 }
 
 /* The whole block calls this, each thread for its own level. It returns the level's entry. */
-DEVICE uint8_t table_entry(bool equalize, int level, uint64_t count)
+DEVICE uint8_t table_entry(struct levels levels, int level, uint64_t count)
 {
     typedef cub::BlockScan<struct tally, WARP, cub::BLOCK_SCAN_WARP_SCANS, RUN_ROWS> scan;
     __shared__ typename scan::TempStorage storage;
@@ -61,7 +61,12 @@ DEVICE uint8_t table_entry(bool equalize, int level, uint64_t count)
     scan(storage).InclusiveScan(tally{count, count * level}, up_to, add, all);
     __syncthreads();
 
-    if (equalize) {
+    if (levels.kind == LEVELS_STRETCH) {
+        const int low = __syncthreads_count(up_to.count <= levels_low_rank(&levels, all.count));
+        const int high = __syncthreads_count(up_to.count <= levels_high_rank(&levels, all.count));
+        return stretch_level(level, low, high);
+    }
+    if (levels.kind == LEVELS_EQUALIZE) {
         if (count > 0 && up_to.count == count)
             best = count;
         __syncthreads();
@@ -79,7 +84,7 @@ DEVICE uint8_t table_entry(bool equalize, int level, uint64_t count)
 }
 
 /* Each block adds its histogram to the global one. The last to finish makes the table. */
-template <int CHANNELS>
+template <int CHANNELS, bool BY_SAMPLE = false>
 KERNEL(RUN_THREADS)
 levels_kernel(struct image source, struct levels levels, struct histogram *histogram)
 {
@@ -93,8 +98,13 @@ levels_kernel(struct image source, struct levels levels, struct histogram *histo
         UNROLLED
         for (int i = 0; i < RUN; i++) {
             const struct pixel pixel = pixel_unpack(run[i]);
-            if (x + i < source.width && (CHANNELS % 2 || pixel.alpha != 0))
-                atomicAdd(&counts[CHANNELS < 3 ? pixel.red : pixel_luma(pixel)], 1);
+            if (x + i < source.width && (CHANNELS % 2 || pixel.alpha != 0)) {
+                atomicAdd(&counts[CHANNELS < 3 || BY_SAMPLE ? pixel.red : pixel_luma(pixel)], 1);
+                if (BY_SAMPLE) {
+                    atomicAdd(&counts[pixel.green], 1);
+                    atomicAdd(&counts[pixel.blue], 1);
+                }
+            }
         }
     });
     __syncthreads();
@@ -112,14 +122,17 @@ levels_kernel(struct image source, struct levels levels, struct histogram *histo
     UNROLLED
     for (int i = 0; i < HISTOGRAM_COPIES; i++)
         count += __ldcg(&histogram->counts[i][level]);
-    levels.table[level] = table_entry(levels.equalize, level, count);
+    levels.table[level] = table_entry(levels, level, count);
 }
 
 void launch_levels(const struct step *step, cudaStream_t stream)
 {
     struct histogram *histogram = (struct histogram *)step->scratch;
     cudaMemsetAsync(histogram, 0, sizeof *histogram, stream);
-    const auto kernel = FOR_CHANNELS(step->source.channels, levels_kernel);
+    const int channels = step->source.channels;
+    auto kernel = FOR_CHANNELS(channels, levels_kernel);
+    if (step->levels.kind == LEVELS_STRETCH && channels >= 3)
+        kernel = channels == 3 ? levels_kernel<3, true> : levels_kernel<4, true>;
     launch(kernel, {visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream}, step->source,
            step->levels, histogram);
 }
@@ -140,7 +153,7 @@ template <int CHANNELS> KERNEL(RUN_THREADS) bounds_kernel(struct image source, s
         of_block = {};
     __syncthreads();
 
-    const struct pixel border = pixel_load(source.pixels, CHANNELS);
+    const struct pixel border = bounds_border(&bounds, source, CHANNELS);
     struct extent extent = {};
     visit_runs<CHANNELS>(source, [&](int x, int y, const uint32_t *run) {
         int content = 0;

@@ -22,6 +22,8 @@ void launch_kernel(const void *kernel, struct launch_shape shape, void **argumen
 
 void kernels_run(const struct step *step, cudaStream_t stream)
 {
+    if (step_is_deep(step))
+        return launch_deep(step, stream);
     switch (step->kind) {
     case STEP_FILL:
         return launch_fill(step, stream);

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "ops/planner.h"
+#include "ops/tone.h"
 
 enum {
     BRIGHTNESS,
@@ -9,26 +9,6 @@ enum {
     GAMMA,
     HUE
 };
-
-static double clamp_unit(double value)
-{
-    return fmin(fmax(value, 0), 1);
-}
-
-static bool add_curve(struct planner *planner, double brightness, double contrast, double gamma)
-{
-    if (brightness == 1 && contrast == 1 && gamma == 1)
-        return true;
-    uint8_t *table = layer_table_stage(planner, &planner->image, STAGE_TABLE, 256);
-    if (!table)
-        return false;
-    for (int level = 0; level < 256; level++) {
-        const double lit = clamp_unit(level / 255.0 * brightness);
-        table[level] =
-            (uint8_t)lround(255 * pow(clamp_unit((lit - 0.5) * contrast + 0.5), 1 / gamma));
-    }
-    return true;
-}
 
 /* CSS's saturate() and hue-rotate() both keep luma, and scale and turn what is left. */
 static bool add_chroma(struct planner *planner, double scale, double turn)
@@ -56,18 +36,19 @@ static bool plan(struct planner *planner, const struct value *values)
     const double gamma = values[GAMMA].number, hue = values[HUE].number * M_PI / 180;
     const bool saturates = colored && values[SATURATION].number != 1;
 
-    if (!add_curve(planner, values[BRIGHTNESS].number, values[CONTRAST].number,
-                   saturates ? 1 : gamma))
+    if (!layer_tone(planner, &planner->image, values[BRIGHTNESS].number, values[CONTRAST].number,
+                    saturates ? 1 : gamma))
         return false;
-    if (saturates &&
-        !(add_chroma(planner, values[SATURATION].number, 0) && add_curve(planner, 1, 1, gamma)))
+    if (saturates && !(add_chroma(planner, values[SATURATION].number, 0) &&
+                       layer_tone(planner, &planner->image, 1, 1, gamma)))
         return false;
     return !colored || hue == 0 || add_chroma(planner, cos(hue), sin(hue));
 }
 
 const struct operation adjust_operation = {
     .name = "adjust",
-    .help = "Changes tone and colour as CSS's filter functions do, in the order of the parameters.",
+    .help = "Changes tone and colour as CSS's filter functions do, in the order of the parameters. "
+            "Floats are not clipped.",
     .params =
         {
             [BRIGHTNESS] = {"brightness", PARAM_NUMBER, 0, 100, .fallback = "1",
@@ -81,5 +62,6 @@ const struct operation adjust_operation = {
             [HUE] = {"hue", PARAM_NUMBER, -3600, 3600, .fallback = "0",
                      .help = "Degrees round the colour wheel, from red towards green."},
         },
+    .depth_use = DEPTH_AMPLIFIED,
     .plan = plan,
 };

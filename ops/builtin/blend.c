@@ -38,7 +38,9 @@ static int tile_phase(int start, int size)
 static bool plan(struct planner *planner, const struct value *values)
 {
     struct layer overlay = planner->overlay;
-    if (!layer_flush(planner, &planner->image) ||
+    const enum sample_type sample =
+        min_int(overlay.view.shape.sample, planner->image.view.shape.sample);
+    if (!layer_flush(planner, &planner->image) || !layer_convert(planner, &overlay, sample) ||
         (values[SCALE].given && !scale_overlay(planner, &overlay, values[SCALE].number)))
         return false;
 
@@ -70,7 +72,7 @@ static bool plan(struct planner *planner, const struct value *values)
 const struct operation blend_operation = {
     .name = "blend",
     .help = "Lays a second image, the multipart part named overlay, on the image. The overlay's "
-            "own alpha counts, so this is also the watermark.",
+            "own alpha counts, so this is also the watermark. The result has the image's depth.",
     .params =
         {
             [OPACITY] = {"opacity", PARAM_NUMBER, 0, 1, .fallback = "0.5",

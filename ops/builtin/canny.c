@@ -38,7 +38,8 @@ static bool plan(struct planner *planner, const struct value *values)
 const struct operation canny_operation = {
     .name = "canny",
     .help = "Makes the image gray, and draws its edges white on black, exactly as OpenCV's Canny "
-            "does. Transparency counts as black, and alpha is kept.",
+            "does. Transparency counts as black, and alpha is kept. It is defined only on 8 bits: "
+            "a deeper image is rounded first, and the result has 8 bits.",
     .params =
         {
             [LOW] = {"low", PARAM_NUMBER, 0, 1e6, .fallback = "35",
@@ -53,5 +54,6 @@ const struct operation canny_operation = {
         },
     .wants_lossless = true,
     .ignores_color = true,
+    .depth_use = DEPTH_DROPPED,
     .plan = plan,
 };

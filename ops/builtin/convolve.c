@@ -65,5 +65,6 @@ const struct operation convolve_operation = {
             [OFFSET] = {"offset", PARAM_NUMBER, -100000, 100000, .fallback = "0",
                         .help = "Added after the division."},
         },
+    .depth_use = DEPTH_AMPLIFIED,
     .plan = plan,
 };

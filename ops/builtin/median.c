@@ -12,7 +12,8 @@ static bool plan(struct planner *planner, const struct value *values)
 const struct operation median_operation = {
     .name = "median",
     .help =
-        "Removes specks: each channel takes its median over a square, like OpenCV's medianBlur.",
+        "Removes specks: each channel takes its median over a square, like OpenCV's medianBlur. "
+        "Above 8 bits, the time grows with the square of the radius.",
     .params =
         {
             [RADIUS] = {"radius", PARAM_INTEGER, 1, MAX_MEDIAN_RADIUS, .fallback = "1",

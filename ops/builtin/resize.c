@@ -43,11 +43,16 @@ static struct geometry fit_inside(const struct value *values, struct shape shape
                              scaled_side(shape.height, from, to)};
 }
 
+static bool may_enlarge(const struct value *values)
+{
+    return values[ENLARGE].given ? values[ENLARGE].boolean : values[FIT].integer != FIT_INSIDE;
+}
+
 static struct geometry fit(const struct value *values, struct shape shape)
 {
     const enum fit mode = values[FIT].integer;
     if (mode == FIT_INSIDE || mode == FIT_CONTAIN)
-        return fit_inside(values, shape, mode == FIT_CONTAIN || values[ENLARGE].boolean);
+        return fit_inside(values, shape, may_enlarge(values));
 
     struct geometry fitted = {window_of(shape), values[WIDTH].integer, values[HEIGHT].integer};
     if (mode == FIT_COVER) {
@@ -75,7 +80,7 @@ static double shrinkage(const struct value *values, struct shape shape)
 static double side_bound(const struct value *values, int side, int input, double likely)
 {
     const struct value own = values[side], other = values[side == WIDTH ? HEIGHT : WIDTH];
-    if (values[FIT].integer == FIT_INSIDE && !values[ENLARGE].boolean)
+    if (values[FIT].integer == FIT_INSIDE && !may_enlarge(values))
         return own.given ? min_int(own.integer, input) : input;
     /* An enlarged side that is left open has no bound, so allow for a generous aspect. */
     return own.given ? own.integer : fmax(likely, clamp_int(4 * other.integer, 4096, 16000));
@@ -108,6 +113,23 @@ static bool scale(struct planner *planner, struct geometry fitted, enum filter f
     return true;
 }
 
+static void warn_of_unused(struct planner *planner, const struct value *values,
+                           struct geometry fitted)
+{
+    const enum fit mode = values[FIT].integer;
+    if (values[GRAVITY].given && (mode == FIT_INSIDE || mode == FIT_FILL))
+        warnings_add(planner->warnings,
+                     "resize: gravity has no effect with fit=%s, only with cover or contain",
+                     fits[mode]);
+    const bool enlarges =
+        fitted.width > fitted.window.width + 0.5 || fitted.height > fitted.window.height + 0.5;
+    if (enlarges && !may_enlarge(values))
+        warnings_add(planner->warnings,
+                     "resize: enlarge=false has no effect with fit=%s, which must fill the box; "
+                     "fit=contain pads instead",
+                     fits[mode]);
+}
+
 static bool plan(struct planner *planner, const struct value *values)
 {
     const enum fit mode = values[FIT].integer;
@@ -121,6 +143,7 @@ static bool plan(struct planner *planner, const struct value *values)
 
     const struct shape shape = layer_shape(&planner->image);
     struct geometry fitted = fit(values, shape);
+    warn_of_unused(planner, values, fitted);
     if (planner->size_is_bound) {
         fitted.window = window_of(shape);
         fitted.width = side_bound(values, WIDTH, shape.width, fitted.width);
@@ -161,8 +184,10 @@ const struct operation resize_operation = {
             [GRAVITY] = {"gravity", PARAM_WORD, .words = crop_gravity_words, .fallback = "center",
                          .help = "The part that cover keeps, or where contain puts the image. With "
                                  "cover, smart looks for the subject."},
-            [ENLARGE] = {"enlarge", PARAM_BOOLEAN, .fallback = "false",
-                         .help = "Lets fit=inside make the image larger than it is."},
+            [ENLARGE] = {"enlarge", PARAM_BOOLEAN,
+                         .help = "Whether the image may become larger than it is. Unless this is "
+                                 "given, inside does not enlarge and contain does. contain pads "
+                                 "what it may not enlarge. cover and fill always fill the box."},
         },
     .plan = plan,
     .shrinkage = shrinkage,

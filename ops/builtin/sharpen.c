@@ -26,5 +26,6 @@ const struct operation sharpen_operation = {
             [AMOUNT] = {"amount", PARAM_NUMBER, 0, 100, .fallback = "1",
                         .help = "How much of that detail is added."},
         },
+    .depth_use = DEPTH_AMPLIFIED,
     .plan = plan,
 };

@@ -1,4 +1,4 @@
-#include "ops/planner.h"
+#include "ops/tone.h"
 
 enum {
     LEVEL
@@ -7,13 +7,8 @@ enum {
 static bool plan(struct planner *planner, const struct value *values)
 {
     if (!values[LEVEL].given)
-        return layer_levels(planner, &planner->image, false);
-    uint8_t *table = layer_table_stage(planner, &planner->image, STAGE_TABLE, 256);
-    if (!table)
-        return false;
-    for (int level = 0; level < 256; level++)
-        table[level] = level > values[LEVEL].number ? 255 : 0;
-    return true;
+        return layer_levels(planner, &planner->image, (struct levels){LEVELS_OTSU});
+    return layer_threshold(planner, &planner->image, values[LEVEL].number);
 }
 
 const struct operation threshold_operation = {
@@ -28,5 +23,6 @@ const struct operation threshold_operation = {
         },
     .wants_lossless = true,
     .ignores_color = true,
+    .depth_use = DEPTH_RESCALED,
     .plan = plan,
 };

@@ -1,7 +1,8 @@
 #include "ops/planner.h"
 
 enum {
-    THRESHOLD
+    THRESHOLD,
+    COLOR
 };
 
 /* Widens `all` by the content of every frame, once there is a picture. */
@@ -32,6 +33,8 @@ static bool plan(struct planner *planner, const struct value *values)
         !steps_link(&planner->steps, (void *)&step->bounds.extent, place))
         return false;
     step->bounds.threshold = values[THRESHOLD].integer;
+    step->bounds.has_color = values[COLOR].given;
+    step->bounds.color = values[COLOR].color;
 
     struct extent extent = {0};
     if (!read_extent(planner, place, &extent))
@@ -51,12 +54,15 @@ static bool plan(struct planner *planner, const struct value *values)
 
 const struct operation trim_operation = {
     .name = "trim",
-    .help = "Removes a border of the top-left pixel's colour. An image that is all border stays "
+    .help = "Removes a border of one colour. An image that is all border stays "
             "whole. Frames, and pages of one size, are trimmed alike, to the content of them all.",
     .params =
         {
             [THRESHOLD] = {"threshold", PARAM_INTEGER, 0, 255, .fallback = "10",
                            .help = "By how many levels a channel may differ and still be border."},
+            [COLOR] = {"color", PARAM_COLOR,
+                       .help = "The border's colour; 00000000 is any that is wholly transparent. "
+                               "Without it, the top-left pixel's."},
         },
     .plan = plan,
 };

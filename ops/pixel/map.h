@@ -3,13 +3,20 @@
 
 #include "ops/pixel/pixel.h"
 
+/* Changes a position in the target to the one in the source that its pixel comes from. */
+PORTABLE void turn_position(struct turn turn, struct image source, int *x, int *y)
+{
+    const int column = turn.transpose ? *y : *x;
+    const int row = turn.transpose ? *x : *y;
+    *x = turn.mirror_x ? source.width - 1 - column : column;
+    *y = turn.mirror_y ? source.height - 1 - row : row;
+}
+
 /* The source's pixel for the target's x, y. */
 PORTABLE const uint8_t *turn_locate(struct turn turn, struct image source, int x, int y)
 {
-    const int column = turn.transpose ? y : x;
-    const int row = turn.transpose ? x : y;
-    return image_row(source, turn.mirror_y ? source.height - 1 - row : row) +
-           (size_t)(turn.mirror_x ? source.width - 1 - column : column) * (size_t)source.channels;
+    turn_position(turn, source, &x, &y);
+    return image_row(source, y) + (size_t)x * (size_t)source.channels;
 }
 
 PORTABLE struct pixel stage_gray(struct pixel pixel)
@@ -100,6 +107,7 @@ PORTABLE struct pixel stage_apply(enum stage_kind kind, const struct map_stage *
         return stage_flatten(stage->background, pixel);
     case STAGE_TO_SRGB:
         return stage_to_srgb(stage->to_srgb, pixel);
+    default:
+        return pixel;
     }
-    return pixel;
 }

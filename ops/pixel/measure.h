@@ -1,7 +1,7 @@
 /*
  * STEP_LEVELS and STEP_BOUNDS: what is measured over a whole image.
  *
- * The histogram counts pixel_luma() of each pixel whose alpha is not 0.
+ * The histogram leaves out the pixels whose alpha is 0.
  */
 #pragma once
 
@@ -35,6 +35,31 @@ PORTABLE uint8_t equalize_level(int level, uint64_t up_to, uint64_t darkest, uin
     /* Adding 2 to the 23rd rounds ties to even, as OpenCV does. */
     const float shifted = (float)(up_to - darkest) * (255.0f / (float)(all - darkest)) + 8388608.0f;
     return clamp_byte((int)shifted - 8388608);
+}
+
+/* How many of `all` samples come before the one that LEVELS_STRETCH makes black. */
+PORTABLE uint64_t levels_low_rank(const struct levels *levels, uint64_t all)
+{
+    return (uint64_t)(levels->below * (double)all / 100);
+}
+
+/* The same for the one that it makes white. */
+PORTABLE uint64_t levels_high_rank(const struct levels *levels, uint64_t all)
+{
+    return all - 1 - (uint64_t)(levels->above * (double)all / 100);
+}
+
+/* The stretched `level`, where `low` becomes black and `high` white. */
+PORTABLE uint8_t stretch_level(int level, int low, int high)
+{
+    if (high <= low)
+        return (uint8_t)level;
+    return clamp_byte((max_int(level - low, 0) * 255 + (high - low) / 2) / (high - low));
+}
+
+PORTABLE struct pixel bounds_border(const struct bounds *bounds, struct image source, int channels)
+{
+    return bounds->has_color ? pixel_of(bounds->color) : pixel_load(source.pixels, channels);
 }
 
 /* Compares premultiplied colours, so that all transparent pixels are alike. */

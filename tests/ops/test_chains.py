@@ -30,7 +30,7 @@ def random_operation(pick, width, height):
         | {"filter": one_of(["lanczos3", "bicubic", "bilinear", "box", "nearest"])},
         "crop": {"width": integer(1, width), "height": integer(1, height)}
         | {"gravity": one_of([*COMPASS, "smart"])},
-        "trim": {"threshold": integer(0, 120)},
+        "trim": {"threshold": integer(0, 120)} | one_of([{}, {"color": "808080"}]),
         "pad": {side: integer(0, 9) for side in ["top", "right", "bottom", "left"]},
         "flip": {"direction": one_of(["horizontal", "vertical"])},
         "rotate": {"angle": one_of([90, 180, 270, real(-180, 180)])},
@@ -38,6 +38,7 @@ def random_operation(pick, width, height):
         "gray": {},
         "invert": {},
         "adjust": {"contrast": real(0.5, 2), "saturation": real(0, 2), "gamma": 1.2, "hue": 40},
+        "normalize": one_of([{}, {"low": real(0, 40), "high": real(60, 100)}]),
         "equalize": {},
         "threshold": one_of([{}, {"level": integer(60, 190)}]),
         "flatten": {},
@@ -159,6 +160,26 @@ def test_warnings_are_about_what_trim_left(rasterd):
     assert "outside" in warning
 
 
+@pytest.mark.parametrize(
+    ("ops", "params", "word"),
+    [
+        ("resize:width=9:gravity=north", {}, "gravity"),
+        ("resize:width=9:height=9:fit=fill:gravity=smart", {}, "gravity"),
+        ("resize:width=90:height=9:fit=cover:enlarge=false", {}, "enlarge=false"),
+        ("resize:width=9:height=90:fit=fill:enlarge=false", {}, "enlarge=false"),
+        ("rotate:angle=90", {"background": "ff0000"}, "background"),
+        ("invert", {"overlay": scene(3, 3)}, "overlay"),
+        ("resize:width=9:height=20:fit=cover:gravity=north:enlarge=false", {}, None),
+        ("rotate:angle=9", {"background": "ff0000"}, None),
+        ("copy", {"background": "ff0000", "format": "jpeg"}, None),
+        ("blend", {"overlay": scene(3, 3)}, None),
+    ],
+)
+def test_what_has_no_effect_draws_a_warning(server, ops, params, word):
+    warnings = server.post("pipeline", scene(30, 20), ops=ops, **params).meta["warnings"]
+    assert [word in warning for warning in warnings] == ([True] if word else [])
+
+
 @pytest.mark.parametrize("format", ["GIF", "TIFF"])
 def test_trim_keeps_the_content_of_every_frame(rasterd, format):
     frames = np.zeros((4, 30, 40), np.uint8)
@@ -190,6 +211,7 @@ def test_trim_keeps_the_content_of_every_frame(rasterd, format):
         ("canny:aperture=4", ["3, 5 or 7"]),
         ("bilateral:sigma_space=75", ["sigma_space", "32", "diameter"]),
         ("blend", ["overlay"]),
+        ("normalize:low=60:high=40", ["low", "high"]),
     ],
 )
 def test_errors_name_the_cause(rasterd, ops, words):

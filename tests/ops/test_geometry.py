@@ -135,3 +135,13 @@ def test_rotate_turns_clockwise_on_a_larger_canvas(rasterd, channels, angle):
     expected = cv2.warpAffine(picture, matrix, (width, height), borderValue=(fill,) * 4)
     compared = np.s_[...] if channels % 2 else np.s_[..., -1]
     assert psnr(result[compared], expected[compared]) > 50
+
+
+def test_trim_takes_the_border_colour_that_it_is_given(rasterd):
+    picture = np.zeros((60, 80, 4), np.uint8)
+    picture[..., :3] = scene(80, 60)
+    picture[:30, :50] = (200, 40, 40, 255)
+    assert rasterd.post("trim", picture).image.size == (80, 60)
+    assert np.array_equal(rasterd.post("trim", picture, color="00000000").pixels, picture[:30, :50])
+    gray = np.pad(np.zeros((5, 7), np.uint8), ((0, 4), (0, 9)), constant_values=250)
+    assert rasterd.post("trim", gray, color="ffffff").image.size == (7, 5)

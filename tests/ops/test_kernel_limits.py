@@ -35,6 +35,7 @@ def assert_same_pixels(daemon, image, ops):
         ((701, 503, 3), "median,convolve:kernel=1,2,1,0,4,0,-1,-2,-1,erode:radius=2,gray"),
         ((1201, 903, 1), "dilate:radius=3,sobel"),
         ((2101, 2003, 1), "invert"),
+        ((1201, 903, 3), "normalize:low=3:high=90"),
         # The widest windows.
         ((70, 20, 4), "bilateral:diameter=97"),
         ((70, 40, 4), "convolve:kernel=" + ",".join(str(i % 7 - 2) for i in range(31 * 31))),

@@ -111,6 +111,15 @@ def test_cover_and_contain(rasterd, gravity, centering):
         assert psnr(contained.pixels, ImageOps.pad(*arguments, "red", centering)) > 55
 
 
+def test_contain_pads_what_it_may_not_enlarge(rasterd):
+    picture, box = scene(40, 30), {"width": 100, "height": 50, "fit": "contain"}
+    padded = np.pad(picture, ((10, 10), (30, 30), (0, 0)), constant_values=255)
+    assert np.array_equal(rasterd.post("resize", picture, enlarge="false", **box).pixels, padded)
+    enlarged = ImageOps.pad(Image.fromarray(picture), (100, 50), Image.LANCZOS, "white")
+    for params in [{}, {"enlarge": "true"}]:
+        assert psnr(rasterd.post("resize", picture, **box, **params).pixels, enlarged) > 45
+
+
 @each_channels
 def test_same_size_changes_nothing(rasterd, channels):
     picture = scene(37, 23, channels)

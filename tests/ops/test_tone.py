@@ -106,3 +106,30 @@ def test_flatten(rasterd, channels, params, background):
     expected = color if alpha is None else alpha / 255 * color + (1 - alpha / 255) * background
     result = rasterd.post("flatten", picture, **params).pixels
     assert largest_difference(result, squeeze(expected)) <= 0.5
+
+
+@each_channels
+def test_normalize_stretches_all_channels_alike(rasterd, channels):
+    def stretch(color):
+        return cv2.normalize(color, None, 0, 255, cv2.NORM_MINMAX)
+
+    picture = scene(587, 71, channels) // 3 + 40
+    result = rasterd.post("normalize", picture).pixels
+    assert largest_difference(result, on_color(picture, stretch)) <= 1
+
+
+def test_normalize_clips_beyond_its_percentiles_of_what_is_visible(rasterd):
+    picture = scene(587, 171, 4)
+    picture[:, :200] = 0
+    low, high = np.percentile(picture[:, 200:, :3], [5, 90], method="nearest")
+    expected = on_color(
+        picture, lambda color: ((color - 1.0 * low) * 255 / (high - low)).clip(0, 255)
+    )
+    assert (
+        largest_difference(rasterd.post("normalize", picture, low=5, high=90).pixels, expected)
+        <= 0.5
+    )
+
+
+def test_normalize_leaves_one_level_as_it_is(rasterd):
+    assert (rasterd.post("normalize", np.full((9, 9), 77, np.uint8)).pixels == 77).all()

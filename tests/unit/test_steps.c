@@ -71,7 +71,7 @@ static bool run_chain(const char *ops, struct shape shape, size_t pool_limit)
 {
     struct pool own = {0}, limited = {.limit = pool_limit};
     struct warnings warnings = {0};
-    struct branch branch = {0};
+    struct branch branch = {.depth.most = SAMPLE_FLOAT};
     assert_true(chain_from_text(ops, &own, &branch.chain, &error));
     const struct source source = {.shape = shape, .orientation = 1, .most = {.shrink = 1}};
     const struct plan_input input = {.image = source,
@@ -96,7 +96,11 @@ static bool run_chain(const char *ops, struct shape shape, size_t pool_limit)
 static void every_step_checks_the_deadline_on_every_shape(void **state)
 {
     (void)state;
-    static const struct shape shapes[] = {{1, 1200000, 1}, {1200000, 1, 1}, {1100, 1100, 1}};
+    static const struct shape shapes[] = {{1, 1200000, 1},
+                                          {1200000, 1, 1},
+                                          {1100, 1100, 1},
+                                          {1, 1200000, 1, SAMPLE_16},
+                                          {1200000, 1, 1, SAMPLE_FLOAT}};
     static const char *const chains[] = {
         "pad:left=1",        "blend",     "pixelate:size=2", "warp:matrix=1,0,1,0,1,0",
         "blur:sigma=1",      "bilateral", "median",          "erode",
