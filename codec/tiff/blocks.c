@@ -1,16 +1,15 @@
 /*
- * Strips and tiles. libtiff reads them all and has the last word, but it is slow at LZW and at
- * undoing the predictor, so sound blocks of the two usual compressions are read here.
+ * Strips and tiles. libtiff reads them all and has the last word, but its LZW decoder doubles the
+ * time of a request. So sound LZW blocks are read here, with the predictor that goes with them.
  */
 #include <assert.h>
-#include <libdeflate.h>
 
 #include "codec/common/lzw.h"
 #include "codec/tiff/read.h"
 
 static_assert((int)TIFF_MARGIN >= (int)LZW_MARGIN, "a block's margins serve the LZW decoder");
 
-/* A pixel, and noise from the next in what it does not fill. */
+/* A pixel of up to 8 bytes. What it does not fill holds bytes of the next pixel, which are junk. */
 typedef uint8_t narrow_pixel __attribute__((vector_size(8)));
 typedef uint16_t wide_pixel __attribute__((vector_size(8)));
 
@@ -19,8 +18,8 @@ enum {
 };
 
 /*
- * Adds to each pixel the one before. The row moves down by PIXEL_ROOM, so that storing the noise
- * harms nothing that is yet to be read.
+ * Undoes the horizontal predictor, by adding to each pixel the one before. The result lies
+ * PIXEL_ROOM bytes earlier, so that storing the junk overwrites nothing that is yet to be read.
  */
 static inline void sum_row(uint8_t *row, size_t size, size_t step, bool wide)
 {
@@ -32,34 +31,16 @@ static inline void sum_row(uint8_t *row, size_t size, size_t step, bool wide)
     }
 }
 
-static bool inflate_block(struct bytes data, uint8_t *to, size_t size)
-{
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    const bool ok = inflater && libdeflate_zlib_decompress(inflater, data.data, data.size, to, size,
-                                                           NULL) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
-    return ok;
-}
-
 static bool decompress(TIFF *tiff, struct bytes data, uint8_t *to, size_t size)
 {
-    if (data.size == 0 ||
-        short_field(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
-        return false;
-    switch (short_field(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE)) {
-    case COMPRESSION_LZW:
-        /* It starts by clearing the table, unless its bits are in the old order. */
-        return data.data[0] == 0x80 && lzw_decode_tiff(data, to, size) == size;
-    case COMPRESSION_ADOBE_DEFLATE:
-    case COMPRESSION_DEFLATE:
-        return inflate_block(data, to, size);
-    default:
-        return false;
-    }
+    /* LZW data starts by clearing the table, unless its bits are in the order of old writers. */
+    return short_field(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_LZW &&
+           short_field(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB &&
+           data.size > 0 && data.data[0] == 0x80 && lzw_decode_tiff(data, to, size) == size;
 }
 
-static const uint8_t *read_usual(TIFF *tiff, const struct tiff_layout *layout, struct bytes data,
-                                 size_t rows, size_t stride, uint8_t *room)
+static const uint8_t *read_lzw(TIFF *tiff, const struct tiff_layout *layout, struct bytes data,
+                               size_t rows, size_t stride, uint8_t *room)
 {
     const size_t size = rows * stride;
     const size_t step = (size_t)(layout->planar ? 1 : layout->samples) * layout->depth / 8;
@@ -88,7 +69,7 @@ const uint8_t *tiff_read_block(TIFF *tiff, struct bytes file, const struct tiff_
 {
     const struct bytes data =
         bytes_slice(file, TIFFGetStrileOffset(tiff, index), TIFFGetStrileByteCount(tiff, index));
-    const uint8_t *block = read_usual(tiff, layout, data, rows, stride, room);
+    const uint8_t *block = read_lzw(tiff, layout, data, rows, stride, room);
     if (block)
         return block;
     return (TIFFIsTiled(tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, room, -1) <
