@@ -2,8 +2,18 @@
 
 enum {
     THRESHOLD,
-    COLOR
+    COLOR,
+    SYMMETRIC
 };
+
+enum {
+    HORIZONTAL = 1,
+    VERTICAL = 2
+};
+
+static const char *const symmetries[] = {
+    "none", [HORIZONTAL] = "horizontal", [VERTICAL] = "vertical", [HORIZONTAL | VERTICAL] = "both",
+    NULL};
 
 /* Widens `all` by the content of every frame, once there is a picture. */
 static bool read_extent(struct planner *planner, struct place place, struct extent *all)
@@ -40,6 +50,10 @@ static bool plan(struct planner *planner, const struct value *values)
     if (!read_extent(planner, place, &extent))
         return false;
     const struct shape shape = layer_shape(image);
+    if (values[SYMMETRIC].integer & HORIZONTAL)
+        extent.left = extent.right = max_int(extent.left, extent.right);
+    if (values[SYMMETRIC].integer & VERTICAL)
+        extent.top = extent.bottom = max_int(extent.top, extent.bottom);
     struct rect content = {0, 0, shape.width, shape.height};
     if (extent.right > 0) {
         content.left = shape.width - extent.left;
@@ -63,6 +77,9 @@ const struct operation trim_operation = {
             [COLOR] = {"color", PARAM_COLOR,
                        .help = "The border's colour; 00000000 is any that is wholly transparent. "
                                "Without it, the top-left pixel's."},
+            [SYMMETRIC] = {"symmetric", PARAM_WORD, .words = symmetries, .fallback = "none",
+                           .help = "In these directions, cuts the narrower of two opposite borders "
+                                   "from both sides, so that the centre stays where it is."},
         },
     .plan = plan,
 };

@@ -145,3 +145,13 @@ def test_trim_takes_the_border_colour_that_it_is_given(rasterd):
     assert np.array_equal(rasterd.post("trim", picture, color="00000000").pixels, picture[:30, :50])
     gray = np.pad(np.zeros((5, 7), np.uint8), ((0, 4), (0, 9)), constant_values=250)
     assert rasterd.post("trim", gray, color="ffffff").image.size == (7, 5)
+
+
+@pytest.mark.parametrize(
+    ("symmetric", "rows", "columns"),
+    [("horizontal", (2, 7), (3, 17)), ("vertical", (2, 14), (10, 17)), ("both", (2, 14), (3, 17))],
+)
+def test_symmetric_trim_keeps_the_centre(rasterd, symmetric, rows, columns):
+    picture = np.pad(np.full((5, 7), 200, np.uint8), ((2, 9), (10, 3)))
+    result = rasterd.post("trim", picture, symmetric=symmetric).pixels
+    assert np.array_equal(result, picture[slice(*rows), slice(*columns)])
