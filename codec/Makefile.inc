@@ -1,31 +1,39 @@
 librasterd_a_SOURCES += \
 	codec/binary.h \
-	codec/codec.h codec/decode.c codec/encode.c \
-	codec/color/cache.c \
-	codec/color/profile.c codec/color/profile.h \
+	codec/choice.c codec/choice.h \
+	codec/codec.h codec/probe.c \
+	codec/coder.h codec/decode.c codec/encode.c \
+	codec/color/cache.c codec/color/profile.h \
 	codec/color/samples.c codec/color/samples.h \
 	codec/color/table.c codec/color/table.h \
-	codec/common/canvas.c codec/common/canvas.h \
 	codec/common/pixels.c codec/common/pixels.h \
-	codec/common/stb_write.c \
-	codec/format.c codec/format.h \
+	codec/common/stb_write.c codec/common/stb_write.h \
+	codec/encoding.c codec/encoding.h \
+	codec/format.h codec/formats.c \
 	codec/metadata/exif.c codec/metadata/metadata.h codec/metadata/xmp.c \
 	codec/reader.c codec/reader.h \
+	codec/sandbox/call.c codec/sandbox/call.h \
+	codec/sandbox/color.c codec/sandbox/color.h \
 	codec/sandbox/pool.c codec/sandbox/pool.h \
 	codec/sandbox/protocol.c codec/sandbox/protocol.h \
-	codec/sandbox/read.c \
-	codec/sniff.c codec/sniff.h \
-	codec/writer.h
+	codec/sandbox/read.c codec/sandbox/read.h \
+	codec/sandbox/write.c codec/sandbox/write.h \
+	codec/sniff.c codec/sniff.h
 
-# The helper, in which libraries read uploads. It links no CUDA.
+# What only the helper links. Each format adds its reader here.
+helper_sources = \
+	codec/color/lcms.c codec/color/lcms.h \
+	codec/common/canvas.c codec/common/canvas.h \
+	codec/common/lzw.c codec/common/lzw.h
+
 pkglibexec_PROGRAMS = rasterd-decoder
-rasterd_decoder_SOURCES = codec/sandbox/main.c codec/sandbox/confine.c codec/sandbox/confine.h \
-	codec/common/stb_read.c $(reader_sources)
-rasterd_decoder_LDADD = librasterd.a $(HELPER_LIBS) $(GLIB_LIBS) -lm
+rasterd_decoder_SOURCES = $(helper_sources) \
+	codec/common/stb_read.c codec/common/stb_read.h \
+	codec/sandbox/confine.c codec/sandbox/confine.h \
+	codec/sandbox/main.c \
+	codec/sandbox/serve.c codec/sandbox/serve.h
+rasterd_decoder_LDADD = librasterd.a $(HELPER_LIBS) $(CODEC_LIBS) $(GLIB_LIBS) -lm
 AM_CPPFLAGS += -DHELPER_DIR='"$(pkglibexecdir)"'
-
-# A format adds what only the helper links to this list, and the rest to librasterd_a_SOURCES.
-reader_sources = codec/common/lzw.c codec/common/lzw.h
 
 include codec/bmp/Makefile.inc
 include codec/gif/Makefile.inc

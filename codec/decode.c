@@ -1,215 +1,100 @@
-/* Reading, as far as it is the same for every format. */
+/* Decoding, as far as it is the same for every format. */
+#include "codec/coder.h"
 #include "codec/color/samples.h"
-#include "codec/metadata/metadata.h"
-#include "codec/sandbox/pool.h"
+#include "codec/sandbox/read.h"
 #include "codec/sniff.h"
 
-static const struct reader *reader_for(enum format format)
+void decoders_line_up(const struct format *format, const struct decoder *on_lane,
+                      const struct decoder *line[CODERS_IN_LINE])
 {
-    return format == FORMAT_JPEG  ? &jpeg_reader
-           : format == FORMAT_PNG ? &png_reader
-                                  : &confined_reader;
+    line[0] = on_lane;
+    line[1] = format->decoder;
+    line[2] = &confined_decoder;
 }
 
-static bool check_accepted(const struct reading *reading)
+/* The room for the pages that cannot be decoded straight into their frames. */
+static size_t storage_bytes(const struct decoding *decoding)
 {
-    const char *name = formats[reading->format].name;
-    if (!formats[reading->format].readable)
-        return error_set(reading->error, ERROR_UNSUPPORTED_FORMAT,
-                         "this server was built without the library that reads %s", name);
-    if (!(reading->options->accepted_formats & 1U << reading->format))
-        return error_set(reading->error, ERROR_UNSUPPORTED_FORMAT,
-                         "this server does not accept %s (input_formats)", name);
-    return true;
-}
-
-/* Whether the reader can write straight into the caller's frame. */
-static bool is_plain(struct page page)
-{
-    return !(page.flags & (PAGE_WIDE | PAGE_CMYK));
-}
-
-static bool list_frames(const struct reading *reading, struct picture *picture)
-{
-    const struct header *header = picture->header;
-    picture->frames = pool_alloc(
-        reading->pool, sizeof *picture->frames * (size_t)header->page_count, reading->error);
-    if (!picture->frames)
-        return false;
-
-    const int from_exif = exif_orientation(header->exif);
-    picture->orientation = header->pages[0].frame.orientation ?: from_exif;
-    picture->lossless = true;
-    for (int i = 0; i < header->page_count; i++) {
-        const struct page page = header->pages[i];
-        picture->frames[i] = page.frame;
-        picture->frames[i].orientation =
-            reading->options->autorotate ? page.frame.orientation ?: from_exif : 1;
-        picture->lossless &= (page.flags & PAGE_LOSSLESS) != 0;
-        if (page.flags & (PAGE_WIDE | PAGE_ROUNDED))
-            warnings_add(reading->warnings, "samples deeper than 8 bits were rounded to 8");
-        if (!is_plain(page))
-            picture->decoder_bytes += shape_bytes(page_storage(page, NO_REDUCTION));
-    }
-    return true;
-}
-
-/* The operations can convert curves and a matrix themselves, on either device, after shrinking. */
-static bool can_hand_on(const struct profile *profile, const struct header *header)
-{
+    const struct header *header = decoding->picture->header;
+    size_t bytes = 0;
     for (int i = 0; i < header->page_count; i++)
-        if (!is_plain(header->pages[i]) || header->pages[i].frame.shape.channels < 3)
-            return false;
-    return profile->kind == PROFILE_MATRIX;
+        if (!page_is_plain(header->pages[i]))
+            bytes += shape_bytes(page_storage(header->pages[i], decoding->reduction));
+    return bytes;
 }
 
-static bool adopt_profile(const struct reading *reading, const struct profile *profile,
-                          struct picture *picture)
+bool decoder_takes(const struct decoder *decoder, const struct decoding *decoding,
+                   struct needs *needs)
 {
-    const struct header *header = picture->header;
-    if (profile->description[0]) {
-        picture->profile = pool_copy(reading->pool, profile->description,
-                                     strlen(profile->description), reading->error);
-        if (!picture->profile)
-            return false;
-    }
-    if (!reading->options->convert_profile || profile->kind == PROFILE_SRGB)
-        return true;
-    if (!profile_fits(profile, header->pages[0])) {
-        warnings_add(reading->warnings,
-                     profile->kind == PROFILE_BROKEN
-                         ? BROKEN_PROFILE_WARNING
-                         : "the colour profile is for another kind of image and was ignored");
-        return true;
-    }
-
-    picture->most.gray = false; /* Luma would be that of the unconverted colours. */
-    if (can_hand_on(profile, header)) {
-        picture->space =
-            pool_copy(reading->pool, &profile->space, sizeof profile->space, reading->error);
-        return picture->space != NULL;
-    }
-    if (profile->kind == PROFILE_HDR)
-        warnings_add(reading->warnings, "the HDR image was tone-mapped to sRGB");
-    picture->converts_on_host = true;
-    picture->scan = NULL;
+    const struct picture *picture = decoding->picture;
+    const size_t storage = storage_bytes(decoding);
+    *needs = (struct needs){0};
+    if (decoder->finish && (picture->frame_count > 1 || picture->converts_on_host || storage > 0))
+        return false;
+    if (!decoder->takes(decoding, needs))
+        return false;
+    needs->heap += storage;
     return true;
 }
 
-static bool describe_color(const struct reading *reading, struct picture *picture)
+/* Where a decoder on the host leaves each page's samples. NULL on failure. */
+static const struct image *make_storage(const struct decoding *decoding, struct pool *pool)
 {
-    struct profile *profile;
-    if (!profile_acquire(picture->header, &profile, reading->error))
-        return false;
-    const bool ok = !profile || adopt_profile(reading, profile, picture);
-    profile_release(profile);
-    return ok;
-}
-
-static bool probe(struct reading *reading, struct picture *picture)
-{
-    if (!sniff_format(reading->file, &reading->format, reading->error) || !check_accepted(reading))
-        return false;
-    struct header *header = pool_alloc(reading->pool, sizeof *header, reading->error);
-    if (!header || !reader_for(reading->format)->probe(reading, header))
-        return false;
-
-    *picture = (struct picture){
-        .file = reading->file,
-        .options = *reading->options,
-        .format = reading->format,
-        .decoder = header->decoder,
-        .stored_frames = header->stored_pages,
-        .frame_count = header->page_count,
-        .plays = header->plays,
-        .most = {max_int(header->most.shrink, 1), header->most.gray, header->most.rough},
-        .decoder_bytes = header->decoder_bytes,
-        .scan = header->scan,
-        .header = header,
-    };
-    if (!list_frames(reading, picture) || !describe_color(reading, picture))
-        return false;
-    return !reading->options->keep_metadata ||
-           (exif_for_output(header->exif, reading->pool, &picture->metadata.exif, reading->error) &&
-            xmp_for_output(header->xmp, reading->pool, &picture->metadata.xmp, reading->error));
-}
-
-bool codec_probe(struct bytes file, const struct decode_options *options, struct pool *pool,
-                 struct picture *picture, struct warnings *warnings, struct error *error)
-{
-    struct reading reading = {.format = FORMAT_COUNT,
-                              .file = file,
-                              .options = options,
-                              .pool = pool,
-                              .warnings = warnings,
-                              .error = error};
-    if (probe(&reading, picture))
-        return true;
-    sniff_curl_mistake(file, error);
-    return false;
-}
-
-static bool decode(const struct reading *reading, const struct picture *picture,
-                   struct reduction reduction, const struct image *frames)
-{
-    struct header header = *picture->header;
-    header.page_count = picture->frame_count;
-    struct image *stored = pool_copy(reading->pool, frames,
-                                     sizeof *frames * (size_t)header.page_count, reading->error);
-    if (!stored)
-        return false;
-    for (int i = 0; i < header.page_count; i++) {
-        if (is_plain(header.pages[i]))
+    const struct header *header = decoding->picture->header;
+    struct image *stored = pool_copy(pool, decoding->frames,
+                                     sizeof *stored * (size_t)header->page_count, decoding->error);
+    for (int i = 0; stored && i < header->page_count; i++) {
+        if (page_is_plain(header->pages[i]))
             continue;
-        const struct shape shape = page_storage(header.pages[i], reduction);
-        stored[i] =
-            image_at(pool_alloc_raw(reading->pool, shape_bytes(shape), reading->error), shape);
+        const struct shape shape = page_storage(header->pages[i], decoding->reduction);
+        stored[i] = image_at(pool_alloc_raw(pool, shape_bytes(shape), decoding->error), shape);
         if (!stored[i].pixels)
-            return false;
+            return NULL;
     }
-    if (!reader_for(reading->format)->decode(reading, &header, reduction, stored))
-        return false;
-
-    struct profile *profile = NULL;
-    if (picture->converts_on_host && !profile_acquire(&header, &profile, reading->error))
-        return false;
-    for (int i = 0; i < header.page_count; i++) {
-        const struct page page = header.pages[i];
-        samples_convert(page, profile && profile_fits(profile, page) ? profile : NULL, stored[i],
-                        frames[i], reading->warnings);
-    }
-    profile_release(profile);
-    return true;
+    return stored;
 }
 
-bool codec_decode(const struct picture *picture, struct reduction reduction,
-                  const struct image *frames, const char **decoder, struct warnings *warnings,
-                  struct error *error)
+static enum verdict decode_on_host(const struct decoder *decoder, const struct decoding *decoding)
 {
-    struct pool scratch = {0};
-    const struct reading reading = {.format = picture->format,
-                                    .file = picture->file,
-                                    .options = &picture->options,
-                                    .pool = &scratch,
-                                    .warnings = warnings,
-                                    .error = error,
-                                    .decoder = decoder};
-    if (decoder)
-        *decoder = picture->decoder;
-    const bool ok = decode(&reading, picture, reduction, frames);
-    pool_free(&scratch);
-    if (!ok)
-        sniff_curl_mistake(picture->file, error);
-    return ok;
+    struct pool pool = {0};
+    struct decoding raw = *decoding;
+    raw.frames = make_storage(decoding, &pool);
+    enum verdict verdict = raw.frames ? decoder->start(&raw) : VERDICT_FAILED;
+    if (verdict == VERDICT_DONE)
+        verdict = done_or_failed(samples_convert(decoding, raw.frames));
+    pool_free(&pool);
+    return verdict;
 }
 
-bool codec_start(int cores, struct error *error)
+enum verdict decoder_start(const struct decoder *decoder, const struct decoding *decoding)
 {
-    return helpers_start(cores, error);
+    const enum verdict verdict =
+        decoder->finish ? decoder->start(decoding) : decode_on_host(decoder, decoding);
+    /* A decoder that the deadline has stopped need not say so itself. */
+    if (verdict == VERDICT_DECLINED && !deadline_allows(decoding->deadline, decoding->error))
+        return VERDICT_FAILED;
+    if (verdict == VERDICT_FAILED)
+        sniff_curl_mistake(decoding->picture->file, decoding->error);
+    return verdict;
 }
 
-void codec_stop(void)
+const char *decoder_name(const struct decoder *decoder, const struct picture *picture)
 {
-    helpers_stop();
-    profile_clear_cache();
+    return decoder == &confined_decoder ? picture->header->decoder : decoder->name;
+}
+
+bool codec_decode(const struct picture *picture, const struct image *frames, struct error *error)
+{
+    const struct decoding decoding = {.picture = picture,
+                                      .reduction = NO_REDUCTION,
+                                      .frames = frames,
+                                      .warnings = &(struct warnings){0},
+                                      .error = error};
+    const struct decoder *line[CODERS_IN_LINE];
+    decoders_line_up(picture->format, NULL, line);
+    enum verdict verdict = VERDICT_DECLINED;
+    for (int i = 0; i < CODERS_IN_LINE && verdict == VERDICT_DECLINED; i++)
+        if (line[i] && decoder_takes(line[i], &decoding, &(struct needs){0}))
+            verdict = decoder_start(line[i], &decoding);
+    return verdict == VERDICT_DONE;
 }

@@ -1,30 +1,59 @@
-/* The file formats, and what each can hold. */
+/* The file formats. Each describes itself in the format.c of its folder; formats.c lists them. */
 #pragma once
 
 #include "image/buffer.h"
 
-enum format {
-    FORMAT_JPEG,
-    FORMAT_PNG,
-    FORMAT_WEBP,
-    FORMAT_AVIF,
-    FORMAT_TIFF,
-    FORMAT_BMP,
-    FORMAT_TGA,
-    FORMAT_PNM,
-    FORMAT_GIF,
-    FORMAT_HEIC,
-    FORMAT_COUNT
+/* Declares what only the helper links. In the daemon its address is NULL. */
+#define IN_HELPER __attribute__((weak))
+
+struct header;
+struct reading;
+
+/* How a coder's work, or a format's probe, ends. */
+enum verdict {
+    VERDICT_DONE,
+    VERDICT_DECLINED, /* It leaves the image to the next one in line, and has set no error. */
+    VERDICT_FAILED    /* It has set the error, and the request ends. */
 };
 
-struct format_traits {
+struct format {
     const char *name;
     const char *alias; /* Or NULL. */
     const char *extension;
     const char *media_type;
-    bool readable, writable; /* By this build. */
-    bool holds_alpha;        /* As we write it. */
-    bool holds_frames;       /* As we write it. */
+    /* From the first bytes, without parsing the file. */
+    bool (*recognizes)(struct bytes file);
+    bool lacks_signature; /* Its `recognizes` can only guess, so it is asked last. */
+
+    bool readable;               /* By this build. */
+    const struct reader *reader; /* Runs in the helper, and has the last word on every file. */
+    double reader_ms;            /* Of one core for a megapixel, at the fast end of what occurs. */
+    /* Our own code for sound files of the common kinds, which runs in the daemon. Or NULL. */
+    enum verdict (*probe)(const struct reading *reading, struct header *header);
+    const struct decoder *decoder;
+
+    /* The host's, in the order to try them. The last takes every image. None: not writable. */
+    const struct encoder *encoders[2];
+    int max_side; /* Of what is written; 0 if no build writes the format. */
+    bool holds_alpha, holds_frames, holds_exif, holds_xmp; /* As we write it. */
+    bool has_lossless_mode;                                /* Beside a lossy one. */
 };
 
-extern const struct format_traits formats[FORMAT_COUNT];
+/* Ends with NULL. */
+extern const struct format *const formats[];
+
+/* The formats that other code chooses by name. */
+extern const struct format jpeg_format, png_format, webp_format;
+
+/* The format's place in `formats`. A set of formats is an unsigned with a bit for each place. */
+int format_index(const struct format *format);
+
+static inline bool format_is_writable(const struct format *format)
+{
+    return format->encoders[0] != NULL;
+}
+
+static inline enum verdict done_or_failed(bool done)
+{
+    return done ? VERDICT_DONE : VERDICT_FAILED;
+}

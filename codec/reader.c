@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "image/clock.h"
-
 static bool check_size(const struct reading *reading, struct shape shape, uint64_t earlier_pixels)
 {
     const uint64_t limit = reading->options->max_pixels;
@@ -112,19 +110,19 @@ int delay_from_fraction(uint64_t numerator, uint64_t denominator)
 bool reading_damaged(const struct reading *reading, const char *cause)
 {
     return error_set(reading->error, ERROR_DAMAGED_IMAGE, "the %s file is damaged: %s",
-                     formats[reading->format].name, cause);
+                     reading->format->name, cause);
 }
 
 bool reading_unsupported(const struct reading *reading, const char *feature)
 {
     return error_set(reading->error, ERROR_UNSUPPORTED_FORMAT,
                      "%s files with %s are not supported; convert the file first",
-                     formats[reading->format].name, feature);
+                     reading->format->name, feature);
 }
 
 bool reading_incomplete(const struct reading *reading, const char *cause)
 {
-    const char *name = formats[reading->format].name;
+    const char *name = reading->format->name;
     if (!reading->options->partial)
         return error_set(reading->error, ERROR_DAMAGED_IMAGE,
                          "the %s file is cut off or corrupt (%s); send it again, or use "
@@ -133,15 +131,4 @@ bool reading_incomplete(const struct reading *reading, const char *cause)
     warnings_add(reading->warnings, "the %s file is cut off or corrupt; the result is partial",
                  name);
     return true;
-}
-
-bool reading_timed_out(const struct reading *reading)
-{
-    return error_set(reading->error, ERROR_TIMEOUT,
-                     "decoding did not end in time (request_timeout)");
-}
-
-bool reading_in_time(const struct reading *reading)
-{
-    return clock_ms() <= reading->options->deadline || reading_timed_out(reading);
 }

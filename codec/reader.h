@@ -1,6 +1,7 @@
 /*
- * What each format's reader offers. It delivers samples as the file holds them: orientation,
- * colour and depth are dealt with once, for all formats, in decode.c.
+ * Readers. A format's reader runs in the helper, where it parses any file of that format, sound or
+ * not. It delivers samples as the file holds them: orientation, colour and depth are dealt with
+ * once, for all formats, in probe.c and decode.c.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ enum {
     MAX_TAG_BYTES = 16 << 20   /* Of a profile, EXIF or XMP. */
 };
 
-/* The flags are integers because a helper's claims arrive in these structs, bit for bit. */
+/* Flags and not bools, because a helper could send a bool that is neither true nor false. */
 enum page_flags {
     PAGE_WIDE = 1,    /* Samples are uint16_t. */
     PAGE_ROUNDED = 2, /* The reader has itself rounded deeper samples to 8 bits. */
@@ -48,7 +49,7 @@ enum {
 #define BROKEN_ICC LITERAL("?")
 
 struct header {
-    char decoder[16];
+    char decoder[16]; /* What the reader decodes this file with, to name it in the reply. */
     int stored_pages;
     int page_count; /* Those to decode. */
     struct page *pages;
@@ -57,29 +58,27 @@ struct header {
     int plays;
     struct cicp cicp;
     struct bytes icc, exif, xmp;
-    size_t decoder_bytes;
+    size_t decoder_bytes; /* What the reader allocates to decode the pages, at most. */
     struct reduction most;
-    const struct jpeg_scan *scan;
-    uint64_t ticket;        /* Tells this file from all others that helpers have seen. */
-    const uint8_t *samples; /* Of all pages, if a helper decoded them while it probed. */
+    const void *details; /* What a format's own probe leaves for its decoders, or NULL. */
 };
 
-/* One call to a reader. */
+/* One call to a reader, or to a format's own probe. */
 struct reading {
-    enum format format;
+    const struct format *format;
     struct bytes file;
     const struct decode_options *options;
+    const struct deadline *deadline; /* NULL in the helper, which the daemon stops by killing it. */
     struct pool *pool;
     struct warnings *warnings;
     struct error *error;
-    const char **decoder; /* Or NULL. For a reader that turns to another than its header names. */
-    int spare_cores;      /* That a reader may start threads for. */
+    int spare_cores; /* That a reader may start threads for. */
 };
 
 struct reader {
     /* Fills a zeroed header, which may borrow from the file and the pool. */
     bool (*probe)(const struct reading *reading, struct header *header);
-    /* Writes every sample of the first `page_count` pages, each laid out as page_storage(). */
+    /* Each page is laid out as page_storage(), and starts as zeros. */
     bool (*decode)(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages);
 };
@@ -89,9 +88,11 @@ static inline bool cicp_is_hdr(struct cicp cicp)
     return cicp.transfer == TRANSFER_PQ || cicp.transfer == TRANSFER_HLG;
 }
 
-extern const struct reader jpeg_reader, png_reader;
-/* Every other format: it has one of the readers in helper/ run in a confined process. */
-extern const struct reader confined_reader;
+/* Whether its samples are already a frame's, so that it can be decoded straight into one. */
+static inline bool page_is_plain(struct page page)
+{
+    return !(page.flags & (PAGE_WIDE | PAGE_CMYK));
+}
 
 void header_name_decoder(struct header *header, const char *name);
 
@@ -112,11 +113,8 @@ struct shape page_storage(struct page page, struct reduction reduction);
 /* Seconds as whole milliseconds. */
 int delay_from_fraction(uint64_t numerator, uint64_t denominator);
 
-/* These three return false, having set the error. */
+/* These two return false, having set the error. */
 bool reading_damaged(const struct reading *reading, const char *cause);
 bool reading_unsupported(const struct reading *reading, const char *feature);
-bool reading_timed_out(const struct reading *reading);
 /* Pixels are missing. Under `partial` this only warns, and returns true. */
 bool reading_incomplete(const struct reading *reading, const char *cause);
-/* Fails once the deadline has passed. */
-bool reading_in_time(const struct reading *reading);

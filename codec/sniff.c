@@ -5,36 +5,22 @@
 #include "codec/binary.h"
 #include "image/portable.h"
 
+/* How a format that we do not read can be told, so that the refusal can name it. */
 struct signature {
     size_t offset;
     const char *bytes;
     size_t size;
-    enum format format;
-    const char *foreign; /* The name of a format that we do not read. */
+    const char *name;
 };
 
-#define OURS(offset, text, format)                                                                 \
-    {                                                                                              \
-        offset, text, sizeof(text) - 1, format, NULL                                               \
-    }
 #define FOREIGN(offset, text, name)                                                                \
     {                                                                                              \
-        offset, text, sizeof(text) - 1, FORMAT_COUNT, name                                         \
+        offset, text, sizeof(text) - 1, name                                                       \
     }
 
 /* The first match counts. */
-static const struct signature signatures[] = {
-    OURS(0, "\xff\xd8\xff", FORMAT_JPEG),
-    OURS(0, "\x89PNG", FORMAT_PNG),
-    OURS(8, "WEBP", FORMAT_WEBP),
-    OURS(0, "GIF87a", FORMAT_GIF),
-    OURS(0, "GIF89a", FORMAT_GIF),
+static const struct signature foreign_signatures[] = {
     FOREIGN(0, "II*\0\x10\0\0\0CR", "Canon raw"),
-    OURS(0, "II*\0", FORMAT_TIFF),
-    OURS(0, "MM\0*", FORMAT_TIFF),
-    OURS(0, "II+\0", FORMAT_TIFF),
-    OURS(0, "MM\0+", FORMAT_TIFF),
-    OURS(0, "BM", FORMAT_BMP),
     FOREIGN(0, "%PDF-", "PDF"),
     FOREIGN(0, "%!PS", "PostScript"),
     FOREIGN(0, "\xff\x0a", "JPEG XL"),
@@ -80,67 +66,44 @@ static bool mentions(struct bytes file, const char *text)
     return file.size > 0 && memmem(file.data, opening(file).size, text, strlen(text));
 }
 
-/* AVIF and HEIC share a container, whose first box lists the "brands" that it follows. */
-static bool has_brand(struct bytes file, const char *brands)
+static const struct format *find_format(struct bytes file, bool by_guess)
 {
-    if (!bytes_match(file, 4, LITERAL("ftyp")))
-        return false;
-    const size_t end = min_size(load_be32(file.data), opening(file).size);
-    for (size_t at = 8; at + 4 <= end; at += 4)
-        for (const char *brand = brands; *brand; brand += 4)
-            if (memcmp(file.data + at, brand, 4) == 0)
-                return true;
-    return false;
+    const struct format *const *format = formats;
+    while (*format && ((*format)->lacks_signature != by_guess || !(*format)->recognizes(file)))
+        format++;
+    return *format;
 }
 
-static bool is_pnm(struct bytes file)
+static const char *foreign_name(struct bytes file)
 {
-    return file.size >= 3 && file.data[0] == 'P' && file.data[1] >= '1' && file.data[1] <= '7' &&
-           (g_ascii_isspace(file.data[2]) || file.data[2] == '#');
-}
-
-/* TGA has no signature, so its header has to make sense. */
-static bool is_tga(struct bytes file)
-{
-    if (file.size < 18)
-        return false;
-    const int has_palette = file.data[1], type = file.data[2] & ~8, depth = file.data[16];
-    return has_palette <= 1 && type >= 1 && type <= 3 && (has_palette || type != 1) &&
-           load_le16(file.data + 12) > 0 && load_le16(file.data + 14) > 0 &&
-           (depth == 8 || depth == 15 || depth == 16 || depth == 24 || depth == 32);
-}
-
-static struct signature identify(struct bytes file)
-{
-    if (has_brand(file, "avifavis"))
-        return (struct signature){.format = FORMAT_AVIF};
-    if (has_brand(file, "heicheixheimheishevchevxmif1msf1"))
-        return (struct signature){.format = FORMAT_HEIC};
-    for (const struct signature *it = signatures; it < signatures + COUNT_OF(signatures); it++)
+    for (size_t i = 0; i < COUNT_OF(foreign_signatures); i++) {
+        const struct signature *it = &foreign_signatures[i];
         if (bytes_match(file, it->offset, (struct bytes){(const uint8_t *)it->bytes, it->size}))
-            return *it;
-    if (is_pnm(file))
-        return (struct signature){.format = FORMAT_PNM};
-    if (is_tga(file))
-        return (struct signature){.format = FORMAT_TGA};
-
-    const char *markup = mentions(file, "<html") ? "HTML" : mentions(file, "<svg") ? "SVG" : NULL;
-    return (struct signature){.format = FORMAT_COUNT, .foreign = markup};
+            return it->name;
+    }
+    return NULL;
 }
 
-bool sniff_format(struct bytes file, enum format *format, struct error *error)
+static const char *markup_name(struct bytes file)
 {
-    const struct signature found = identify(file);
-    *format = found.format;
-    if (found.format != FORMAT_COUNT)
+    return mentions(file, "<html") ? "HTML" : mentions(file, "<svg") ? "SVG" : NULL;
+}
+
+bool sniff_format(struct bytes file, const struct format **format, struct error *error)
+{
+    *format = find_format(file, false);
+    if (!*format && !foreign_name(file))
+        *format = find_format(file, true);
+    if (*format)
         return true;
 
+    const char *name = foreign_name(file) ?: markup_name(file);
     error_set(error, ERROR_UNSUPPORTED_FORMAT, "the upload is %s; send one of",
-              found.foreign ? found.foreign : "in no known image format");
-    for (int i = 0; i < FORMAT_COUNT; i++) {
-        if (formats[i].readable) {
+              name ?: "in no known image format");
+    for (int i = 0; formats[i]; i++) {
+        if (formats[i]->readable) {
             g_strlcat(error->detail, i == 0 ? " " : ", ", sizeof error->detail);
-            g_strlcat(error->detail, formats[i].name, sizeof error->detail);
+            g_strlcat(error->detail, formats[i]->name, sizeof error->detail);
         }
     }
     return false;

@@ -4,7 +4,7 @@
 #include "codec/format.h"
 
 /* The error names the format where it is known. */
-bool sniff_format(struct bytes file, enum format *format, struct error *error);
+bool sniff_format(struct bytes file, const struct format **format, struct error *error);
 
 /* Adds advice to a refusal if `curl -d`, or a missing `@`, would explain the body. */
 void sniff_curl_mistake(struct bytes file, struct error *error);

@@ -55,9 +55,9 @@ void help_print(FILE *out)
 static void print_formats(FILE *out, const char *title, bool writable)
 {
     fputs(title, out);
-    for (const struct format_traits *format = formats; format < formats + FORMAT_COUNT; format++)
-        if (writable ? format->writable : format->readable)
-            fprintf(out, " %s", format->name);
+    for (const struct format *const *format = formats; *format; format++)
+        if (writable ? format_is_writable(*format) : (*format)->readable)
+            fprintf(out, " %s", (*format)->name);
     fputc('\n', out);
 }
 

@@ -1,7 +1,6 @@
 #include "daemon/lifecycle.h"
 
 #include <glib.h>
-#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -18,7 +17,6 @@ enum {
     SERVING_TICK_MS = 200,
     DRAINING_TICK_MS = 5,
     ABORT_TIMEOUT_MS = 5000, /* For workers to notice that their jobs are abandoned. */
-    TRIM_AFTER_IDLE_MS = 10000,
 };
 
 struct daemon {
@@ -28,8 +26,6 @@ struct daemon {
     int stop_requests;
     bool has_watchdog;
     bool stuck;
-    uint64_t images;
-    double trim_at;
 };
 
 static sigset_t handled_signals(void)
@@ -47,30 +43,6 @@ void lifecycle_block_signals(void)
     const sigset_t signals = handled_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-}
-
-/*
- * By default each large buffer is mapped, faulted in and unmapped again, which can cost more than
- * the work on it. Let each worker's arena keep some freed memory: a quarter of the budget in all.
- */
-static void tune_malloc(const struct engine_stats *stats)
-{
-    const size_t mebibyte = 1 << 20;
-    const size_t share = stats->host_memory.budget / 4 / (size_t)stats->workers;
-    const size_t kept = min_size(max_size(share, mebibyte), 64 * mebibyte);
-    mallopt(M_TRIM_THRESHOLD, (int)kept);
-    mallopt(M_MMAP_THRESHOLD, (int)kept / 2);
-}
-
-static void return_memory_when_idle(struct daemon *daemon, uint64_t images)
-{
-    if (images != daemon->images) {
-        daemon->images = images;
-        daemon->trim_at = clock_ms() + TRIM_AFTER_IDLE_MS;
-    } else if (clock_ms() > daemon->trim_at) {
-        daemon->trim_at = INFINITY;
-        malloc_trim(0);
-    }
 }
 
 static void reload_tokens(struct tokens *tokens)
@@ -125,7 +97,7 @@ static bool serve(struct daemon *daemon)
         const struct engine_stats stats = tick(daemon, SERVING_TICK_MS);
         if (stats.gpu_lost)
             return false;
-        return_memory_when_idle(daemon, stats.images);
+        engine_maintain(daemon->engine);
     }
     return true;
 }
@@ -173,7 +145,6 @@ bool lifecycle_run(const struct settings *settings, const struct listeners *list
     if (!daemon.engine)
         return false;
     const struct engine_stats stats = engine_stats(daemon.engine);
-    tune_malloc(&stats);
 
     struct server_settings server_settings = settings->server;
     server_settings.request_timeout = settings->engine.request_timeout;

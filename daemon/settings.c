@@ -158,11 +158,11 @@ static bool parse_formats(const struct setting *setting, const char *text, unsig
     g_auto(GStrv) words = g_strsplit_set(text, ", \t", -1);
     *bits = 0;
     for (char **word = words; *word; word++) {
-        const enum format format = format_from_word(*word);
-        if (format < FORMAT_COUNT)
-            *bits |= 1U << format;
+        const struct format *format = format_from_word(*word);
+        if (format)
+            *bits |= 1U << format_index(format);
         else if (names_equal(*word, "all"))
-            *bits = (1U << FORMAT_COUNT) - 1;
+            *bits = ~0U;
         else if (**word != '\0')
             return error_set(error, ERROR_BAD_REQUEST, "%s: there is no format '%.40s'",
                              setting->name, *word);

@@ -1,14 +1,16 @@
 librasterd_a_SOURCES += \
 	engine/arena.c engine/arena.h \
-	engine/cost.c \
+	engine/attempt.c engine/attempt.h \
+	engine/coders.c \
 	engine/engine.c engine/engine.h \
 	engine/job.c engine/job.h \
+	engine/lay_out.c \
 	engine/machine.c engine/machine.h \
-	engine/memory.c engine/memory.h \
-	engine/pass.c engine/pass.h \
+	engine/memory.c engine/memory.h engine/reservation.h \
+	engine/prepare.c \
 	engine/queue.c engine/queue.h \
 	engine/rate.c engine/rate.h \
-	engine/task.c engine/task.h \
+	engine/run.c \
 	engine/upload.c engine/upload.h \
 	engine/warm_up.c \
 	engine/worker.c engine/worker.h

@@ -1,9 +1,11 @@
 #include "engine/engine.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/sandbox/pool.h"
 #include "cpu/cpu.h"
 #include "engine/machine.h"
 #include "engine/worker.h"
@@ -12,6 +14,7 @@
 
 /* How far past its job's deadline a worker may be, in a library call that cannot be cut short. */
 static const double stuck_after_ms = 60e3;
+static const double trim_after_idle_ms = 10e3;
 
 /* The workers beyond the cores are those that wait on the GPU, or that heavy jobs leave free. */
 static int default_workers(bool has_gpu)
@@ -38,7 +41,7 @@ static bool add_workers(struct engine *engine, struct error *error)
             return false;
         if (engine->has_gpu) {
             worker->gpu_lane = gpu_lane_open(&engine->gpu, error);
-            if (!worker->gpu_lane || !worker_warm_up(worker, error))
+            if (!worker->gpu_lane)
                 return false;
         }
     }
@@ -70,7 +73,7 @@ static bool add_gpu_workers(struct engine *engine, struct error *error)
     engine->has_gpu =
         gpu_open(&engine->gpu, engine->settings.gpu, engine->settings.gpu_memory, error);
     if (engine->has_gpu && memory_add_gpu(&engine->memory, &engine->gpu, error) &&
-        add_workers(engine, error))
+        add_workers(engine, error) && workers_warm_up(engine, error))
         return true;
     remove_devices(engine);
     return false;
@@ -93,7 +96,8 @@ static bool start_threads(struct engine *engine, struct error *error)
 {
     const int count = engine->worker_count;
     assert(engine->workers);
-    engine->queue.heavy_places = max_int(count - divide_up(count, 4), 1);
+    queue_set_workers(&engine->queue, count);
+    memory_add_workers(&engine->memory, count);
     while (engine->started_count < count) {
         struct worker *worker = &engine->workers[engine->started_count];
         const int failure = pthread_create(&worker->thread, NULL, worker_main, worker);
@@ -120,7 +124,7 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
                 settings->host_memory > 0 ? settings->host_memory : machine_memory() / 3 * 2);
 
     engine->font = font_open(settings->font, error);
-    if (engine->font && codec_start(engine_cores(), error) && add_devices(engine, error) &&
+    if (engine->font && helpers_start(engine_cores(), error) && add_devices(engine, error) &&
         start_threads(engine, error))
         return engine;
     engine_stop(engine);
@@ -133,7 +137,7 @@ void engine_stop(struct engine *engine)
     for (int i = 0; i < engine->started_count; i++)
         pthread_join(engine->workers[i].thread, NULL);
     remove_devices(engine);
-    codec_stop();
+    helpers_stop();
     if (engine->font)
         font_close(engine->font);
     memory_destroy(&engine->memory);
@@ -149,7 +153,8 @@ bool engine_submit(struct engine *engine, struct job *job, struct error *error)
 
     job->engine = engine;
     job->submitted_at = clock_ms();
-    job->deadline = job->submitted_at + engine->settings.request_timeout * 1e3;
+    job->deadline = (struct deadline){job->submitted_at + engine->settings.request_timeout * 1e3,
+                                      job_still_wanted};
     return queue_push(&engine->queue, job) ||
            error_set(error, ERROR_OVERLOADED,
                      "%d requests are waiting, which is queue_size; try again shortly",
@@ -177,4 +182,29 @@ struct engine_stats engine_stats(struct engine *engine)
         stats.worker_stuck |= deadline > 0 && now > deadline + stuck_after_ms;
     }
     return stats;
+}
+
+bool engine_is_short_of_memory(const struct engine *engine)
+{
+    return memory_is_short(&engine->memory);
+}
+
+bool engine_check_ready(const struct engine *engine, struct error *error)
+{
+    (void)engine;
+    return helpers_can_start() ||
+           error_set(error, ERROR_UNAVAILABLE, "rasterd-decoder is missing or cannot start");
+}
+
+void engine_maintain(struct engine *engine)
+{
+    helpers_retry();
+    const uint64_t images = rate_total(&engine->rate);
+    if (images != engine->images_seen) {
+        engine->images_seen = images;
+        engine->trim_at = clock_ms() + trim_after_idle_ms;
+    } else if (clock_ms() > engine->trim_at) {
+        engine->trim_at = INFINITY;
+        memory_trim();
+    }
 }

@@ -12,7 +12,7 @@ struct engine_settings {
     int queue_size;
     uint64_t max_pixels;
     double request_timeout; /* Seconds. */
-    unsigned input_formats; /* Bit `1 << format` for each. */
+    unsigned input_formats; /* Bit format_index() of each. */
     const char *font;
 };
 
@@ -41,6 +41,13 @@ void engine_stop(struct engine *engine);
 /* Never blocks. On failure, as with a full queue, `done` is not called. */
 bool engine_submit(struct engine *engine, struct job *job, struct error *error);
 struct engine_stats engine_stats(struct engine *engine);
+
+/* Whether jobs are waiting for the host's memory, some of which unread replies may hold. */
+bool engine_is_short_of_memory(const struct engine *engine);
+/* Fails while requests that need a helper would. */
+bool engine_check_ready(const struct engine *engine, struct error *error);
+/* One thread calls this a few times a second. It may block while it starts a helper. */
+void engine_maintain(struct engine *engine);
 
 /* The cores that this process may use, by its affinity and its cgroup. */
 int engine_cores(void);

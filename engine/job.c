@@ -3,29 +3,35 @@
 #include "engine/worker.h"
 #include "image/clock.h"
 
-bool job_still_wanted(struct job *job)
+bool job_still_wanted(const struct deadline *deadline, struct error *error)
 {
+    struct job *job = (struct job *)((char *)deadline - offsetof(struct job, deadline));
     if (atomic_load(&job->abandoned))
-        return error_set(&job->error, ERROR_TIMEOUT, "the client left");
-    if (clock_ms() > job->deadline)
-        return error_set(&job->error, ERROR_TIMEOUT,
-                         "the request was not done within request_timeout");
-    return true;
+        return error_set(error, ERROR_TIMEOUT, "the client left");
+    if (job->turn.heavy || clock_ms() < job->overruns_at ||
+        queue_allows_overrun(&job->engine->queue, job))
+        return true;
+    return error_set(error, ERROR_OVERLOADED, "the request made way for smaller ones");
+}
+
+size_t result_file_bytes(const struct result *result)
+{
+    size_t size = 0;
+    for (int i = 0; i < MAX_OUTPUTS; i++)
+        size += result->outputs[i].file.size;
+    return size;
+}
+
+void result_free_files(struct result *result)
+{
+    for (int i = 0; i < MAX_OUTPUTS; i++)
+        buffer_free(&result->outputs[i].file);
 }
 
 void result_clear(struct result *result)
 {
-    for (int i = 0; i < MAX_OUTPUTS; i++)
-        buffer_free(&result->outputs[i].file);
+    result_free_files(result);
     *result = (struct result){0};
-}
-
-void job_charge_reply(struct job *job, size_t size)
-{
-    if (job->charged_bytes > 0)
-        memory_refund(&job->engine->memory, job->charged_bytes);
-    memory_charge_reply(&job->engine->memory, size);
-    job->charged_bytes = size;
 }
 
 void job_clear(struct job *job)
@@ -33,7 +39,6 @@ void job_clear(struct job *job)
     result_clear(&job->result);
     result_clear(&job->gpu_result);
     pool_free(&job->pool);
-    if (job->charged_bytes > 0)
-        memory_refund(&job->engine->memory, job->charged_bytes);
-    job->charged_bytes = 0;
+    if (job->engine)
+        memory_keep_only(&job->engine->memory, &job->reservation, 0);
 }

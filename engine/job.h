@@ -3,7 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "codec/codec.h"
+#include "codec/choice.h"
+#include "codec/coder.h"
+#include "engine/reservation.h"
 #include "ops/plan.h"
 
 enum device {
@@ -12,18 +14,10 @@ enum device {
     DEVICE_CPU
 };
 
-enum format_choice {
-    CHOOSE_LIKE_INPUT, /* The input's format, unless that would lose something. */
-    CHOOSE_STATED,     /* `encoding.format`. */
-    CHOOSE_FOR_WEB,    /* `encoding.format` if the image fits it; else JPEG, or PNG with alpha. */
-};
-
 struct output_request {
     const char *name;
     struct chain chain;
-    enum format_choice choice;
-    struct encode_options encoding;
-    bool lossless_given; /* If not, a lossless input stays lossless under CHOOSE_LIKE_INPUT. */
+    struct encode_wish wish;
     struct value background;
 };
 
@@ -34,7 +28,7 @@ struct request {
     struct value background;
     struct output_request outputs[MAX_OUTPUTS];
     int output_count;
-    struct decode_options decoding; /* The engine fills in the limits and the deadline. */
+    struct decode_options decoding; /* The engine fills in the limits. */
     enum device device;
 };
 
@@ -51,14 +45,14 @@ enum stage {
 };
 
 struct output {
-    enum format format;
+    const struct format *format;
     const char *encoder;
     struct shape shape;
     int frame_count;
     struct buffer file;
 };
 
-/* One pass through a request, on one device. */
+/* What an attempt on one device has made. */
 struct result {
     const char *device; /* "gpu" or "cpu"; NULL if it did not run. */
     const char *decoder;
@@ -74,13 +68,27 @@ enum job_kind {
     JOB_BENCHMARK, /* Fills `result` on the CPU and, where there is a GPU, `gpu_result` too. */
 };
 
+/* A job's standing with the queue; see queue.h. */
+struct turn_state {
+    bool heavy;
+    bool overruns; /* It is light, runs longer than its estimate, and found no heavy place. */
+    bool yielded;  /* It has been told to stop, and is to wait for such a place. */
+};
+
 struct job {
     /* Set by the submitter. */
     enum job_kind kind;
     struct request request;
-    struct pool pool;
+    struct pool pool; /* For the request's own small allocations. */
     double receive_ms;
-    void (*done)(struct job *job); /* Called once, on a worker, which then lets go of the job. */
+    bool reply_copies_files; /* `conclude` will copy them, so room for that is reserved too. */
+    /*
+     * Called on a worker, to build the reply. Returns the bytes that are then left to count against
+     * host_memory until job_clear(). Only during this call are `picture` and the results' names and
+     * times valid.
+     */
+    size_t (*conclude)(struct job *job);
+    void (*done)(struct job *job); /* Called after that, when the worker has let go of the job. */
     atomic_bool abandoned;         /* May be set at any time: nobody wants the outcome any more. */
 
     /* The outcome. */
@@ -95,17 +103,25 @@ struct job {
     /* The engine's own. */
     struct engine *engine;
     struct job *next;
-    double submitted_at, deadline;
-    bool heavy;
-    size_t charged_bytes;
+    double submitted_at, overruns_at;
+    struct deadline deadline;
+    struct turn_state turn;
+    struct reservation reservation;
+
+    /* What earlier attempts have learnt. */
+    struct amount wanted;  /* More than was free. */
+    size_t planning_bytes; /* What the headers and the plans may take. */
+    uint8_t first_decoders[MAX_INPUTS], first_encoders[MAX_OUTPUTS]; /* Past any that declined. */
+    bool left_gpu, gpu_failed;
 };
 
 /* Frees what the job holds, whether or not it was submitted. All zero is an empty job. */
 void job_clear(struct job *job);
 
-/* Counts `size` bytes of unsent reply against host_memory, in place of what was counted before. */
-void job_charge_reply(struct job *job, size_t size);
+/* The `still_wanted` of a job's deadline. */
+bool job_still_wanted(const struct deadline *deadline, struct error *error);
 
-/* Fails, with the job's own error, if its client has left or its time is up. */
-bool job_still_wanted(struct job *job);
+size_t result_file_bytes(const struct result *result);
+/* Leaves the rest of the result as it is. */
+void result_free_files(struct result *result);
 void result_clear(struct result *result);

@@ -1,9 +1,12 @@
 #include "engine/memory.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "codec/sandbox/pool.h"
+#include "image/clock.h"
 #include "image/lock.h"
 #include "image/pages.h"
 
@@ -12,6 +15,10 @@ enum {
     MAX_PINNED = 512 * MIB, /* Enough for 200 photos in flight; more only slows the start. */
     PINNED_SHARES = 8,      /* No one request gets more than one. */
     SMALL_SHARES = 64,      /* A small job needs at most one, of each budget. */
+    SPARED_SHARES = 2,      /* Of those, which the other jobs leave free. */
+    MAX_KEPT_BY_WORKER = 64 * MIB,
+    DEADLINE_CHECK_MS = 50,
+    SHORTAGE_MS = 500 /* How long memory counts as short after a job has found too little. */
 };
 
 void memory_init(struct memory *memory, size_t host_budget)
@@ -19,8 +26,9 @@ void memory_init(struct memory *memory, size_t host_budget)
     *memory = (struct memory){
         .lock = BRIEF_LOCK,
         .host.budget = host_budget,
-        .traffic_budget = host_budget / 4,
-        .pixels_budget = host_budget - host_budget / 4,
+        .uploads_budget = host_budget / 4,
+        .jobs_budget = host_budget - host_budget / 4,
+        .last_short_at = -INFINITY,
     };
     pthread_cond_init(&memory->released, NULL);
 }
@@ -29,6 +37,19 @@ void memory_destroy(struct memory *memory)
 {
     pthread_cond_destroy(&memory->released);
     pthread_mutex_destroy(&memory->lock);
+}
+
+/*
+ * By default each large buffer is mapped, faulted in and unmapped again, which can cost more than
+ * the work on it. What a thread keeps at the end of its heap, not even malloc_trim() returns.
+ */
+void memory_add_workers(struct memory *memory, int count)
+{
+    const size_t kept = min_size(memory->host.budget / 16 / (size_t)count, MAX_KEPT_BY_WORKER);
+    mallopt(M_TRIM_THRESHOLD, (int)max_size(kept, MIB));
+    mallopt(M_MMAP_THRESHOLD, (int)max_size(kept, MIB) / 2);
+    memory->jobs_budget -= kept * (size_t)count;
+    memory->most_kept = (size_t)count * (MAX_KEPT_BY_WORKER + MAX_KEPT_BY_HELPER);
 }
 
 /* We map it ourselves: memory from CUDA would vanish with a lost context, uploads and all. */
@@ -43,7 +64,7 @@ static bool add_pinned(struct memory *memory, size_t size, struct error *error)
         return false;
     }
     memory->pinned_size = size;
-    memory->pixels_budget -= size;
+    memory->jobs_budget -= size;
     return arena_init(&memory->pinned, base, size, error);
 }
 
@@ -62,7 +83,7 @@ void memory_remove_gpu(struct memory *memory)
     }
     arena_destroy(&memory->pinned);
     arena_destroy(&memory->device_arena);
-    memory->pixels_budget += memory->pinned_size;
+    memory->jobs_budget += memory->pinned_size;
     memory->pinned_size = 0;
     memory->device = (struct memory_use){0};
 }
@@ -93,135 +114,211 @@ void memory_give_pinned(struct memory *memory, void *part, size_t size)
     pthread_mutex_unlock(&memory->lock);
 }
 
-static bool charge(struct memory *memory, size_t size, size_t limit)
+bool memory_charge_upload(struct memory *memory, size_t size, struct error *error)
 {
     pthread_mutex_lock(&memory->lock);
-    const bool fits = memory->traffic_used + size <= limit;
+    const bool fits = memory->uploads_used + size <= memory->uploads_budget;
     if (fits) {
-        memory->traffic_used += size;
+        memory->uploads_used += size;
         count(&memory->host, size);
     }
     pthread_mutex_unlock(&memory->lock);
-    return fits;
+    return fits || error_set(error, ERROR_OVERLOADED,
+                             "uploads fill their share of host_memory; try again shortly");
 }
 
-bool memory_charge_upload(struct memory *memory, size_t size, struct error *error)
-{
-    return charge(memory, size, memory->traffic_budget) ||
-           error_set(error, ERROR_OVERLOADED,
-                     "uploads and replies fill their share of host_memory; try again shortly");
-}
-
-void memory_charge_reply(struct memory *memory, size_t size)
-{
-    charge(memory, size, SIZE_MAX);
-}
-
-void memory_refund(struct memory *memory, size_t size)
+void memory_refund_upload(struct memory *memory, size_t size)
 {
     pthread_mutex_lock(&memory->lock);
-    memory->traffic_used -= size;
+    memory->uploads_used -= size;
     memory->host.used -= size;
     pthread_mutex_unlock(&memory->lock);
 }
 
-static size_t pixel_bytes(const struct reservation *reservation)
+/* What the jobs that are not small may have of a budget, together. */
+static size_t unspared(size_t budget)
 {
-    return reservation->host_size + reservation->unseen_size;
+    return budget - budget / SMALL_SHARES * SPARED_SHARES;
 }
 
-static bool try_reserve(struct memory *memory, struct reservation *reservation)
+bool memory_allows_host(const struct memory *memory, size_t size, struct error *error)
 {
-    if (memory->pixels_used + pixel_bytes(reservation) > memory->pixels_budget)
-        return false;
-    if (reservation->device_size > 0) {
-        reservation->device = arena_take(&memory->device_arena, reservation->device_size);
-        if (!reservation->device)
-            return false;
-        count(&memory->device, reservation->device_size);
-    }
-    memory->pixels_used += pixel_bytes(reservation);
-    count(&memory->host, pixel_bytes(reservation));
+    const size_t limit = unspared(memory->jobs_budget);
+    return size <= limit ||
+           error_set(error, ERROR_TOO_LARGE,
+                     "this request needs %zu MiB of memory, and host_memory leaves %zu MiB for one",
+                     size / MIB + 1, limit / MIB);
+}
 
-    if (reservation->device && reservation->host_size > 0)
-        reservation->host = arena_take(&memory->pinned, reservation->host_size);
-    reservation->pinned = reservation->host != NULL;
+bool memory_allows_device(const struct memory *memory, size_t size)
+{
+    return size <= unspared(memory->device.budget);
+}
+
+static bool is_small(const struct memory *memory, struct amount amount)
+{
+    return amount.device <= memory->device.budget / SMALL_SHARES &&
+           amount.host <= memory->jobs_budget / SMALL_SHARES;
+}
+
+static void set_host(struct memory *memory, struct reservation *reservation, size_t size)
+{
+    memory->jobs_used += size - reservation->held.host;
+    memory->host.used -= reservation->held.host;
+    count(&memory->host, size);
+    reservation->held.host = size;
+}
+
+static void give_device(struct memory *memory, struct reservation *reservation)
+{
+    if (reservation->device)
+        arena_give(&memory->device_arena, reservation->device, reservation->held.device);
+    memory->device.used -= reservation->held.device;
+    reservation->device = NULL;
+    reservation->held.device = 0;
+}
+
+static bool raise_device(struct memory *memory, struct reservation *reservation, size_t size,
+                         size_t limit)
+{
+    if (size <= reservation->held.device)
+        return true;
+    give_device(memory, reservation);
+    if (memory->device.used + size <= limit)
+        reservation->device = arena_take(&memory->device_arena, size);
+    if (!reservation->device)
+        return false;
+    reservation->held.device = size;
+    count(&memory->device, size);
     return true;
 }
 
-static bool is_small(const struct memory *memory, const struct reservation *reservation)
+/* Only small jobs pass one that waits. Otherwise a steady load could keep it out for ever. */
+static bool raise_in_turn(struct memory *memory, struct reservation *reservation,
+                          struct amount wanted)
 {
-    return reservation->device_size <= memory->device.budget / SMALL_SHARES &&
-           pixel_bytes(reservation) <= memory->pixels_budget / SMALL_SHARES;
-}
-
-/* Only small jobs pass one that waits. Else a steady load could keep it out for ever. */
-static bool take_turn(struct memory *memory, struct reservation *reservation)
-{
-    if (!memory->first_in_line || memory->first_in_line == reservation) {
-        const bool reserved = try_reserve(memory, reservation);
-        if (!reserved)
-            memory->first_in_line = reservation;
-        return reserved;
+    const bool small = is_small(memory, wanted);
+    if (!small && memory->first_in_line && memory->first_in_line != reservation)
+        return false;
+    const size_t host = max_size(wanted.host, reservation->held.host);
+    if (host > reservation->held.host &&
+        memory->jobs_used - reservation->held.host + host >
+            (small ? memory->jobs_budget : unspared(memory->jobs_budget))) {
+        memory->last_short_at = clock_ms();
+        return false;
     }
-    return is_small(memory, reservation) && try_reserve(memory, reservation);
+    if (!raise_device(memory, reservation, wanted.device,
+                      small ? memory->device.budget : unspared(memory->device.budget)))
+        return false;
+    set_host(memory, reservation, host);
+    return true;
 }
 
-static bool await_reservation(struct memory *memory, struct reservation *reservation,
-                              double deadline)
+/* Freed memory is kept for reuse only while the budget has room for it. Unlocks. */
+static void make_room(struct memory *memory, const struct reservation *reservation)
 {
-    const struct timespec until = {(time_t)(deadline / 1e3), (long)(fmod(deadline, 1e3) * 1e6)};
+    const bool crowded = !is_small(memory, (struct amount){.host = reservation->held.host}) &&
+                         memory->jobs_used + memory->most_kept > memory->jobs_budget;
+    pthread_mutex_unlock(&memory->lock);
+    if (crowded)
+        memory_trim();
+}
+
+static bool holds(const struct reservation *reservation, struct amount wanted)
+{
+    return wanted.host <= reservation->held.host && wanted.device <= reservation->held.device;
+}
+
+bool memory_try(struct memory *memory, struct reservation *reservation, struct amount wanted)
+{
+    if (holds(reservation, wanted))
+        return true;
     pthread_mutex_lock(&memory->lock);
-    bool reserved = take_turn(memory, reservation);
-    while (!reserved &&
-           pthread_cond_clockwait(&memory->released, &memory->lock, CLOCK_MONOTONIC, &until) == 0)
-        reserved = take_turn(memory, reservation);
+    const bool raised = raise_in_turn(memory, reservation, wanted);
+    make_room(memory, reservation);
+    return raised;
+}
+
+bool memory_await(struct memory *memory, struct reservation *reservation, struct amount wanted,
+                  const struct deadline *deadline, struct error *error)
+{
+    if (holds(reservation, wanted))
+        return true;
+    pthread_mutex_lock(&memory->lock);
+    bool raised;
+    while (!(raised = raise_in_turn(memory, reservation, wanted)) &&
+           deadline_allows(deadline, error)) {
+        if (!memory->first_in_line)
+            memory->first_in_line = reservation;
+        const double at = clock_ms() + DEADLINE_CHECK_MS;
+        const struct timespec until = {(time_t)(at / 1e3), (long)(fmod(at, 1e3) * 1e6)};
+        pthread_cond_clockwait(&memory->released, &memory->lock, CLOCK_MONOTONIC, &until);
+    }
     if (memory->first_in_line == reservation) {
         memory->first_in_line = NULL;
         pthread_cond_broadcast(&memory->released);
     }
-    pthread_mutex_unlock(&memory->lock);
-    return reserved;
+    make_room(memory, reservation);
+    return raised || error_prefix(error, "while other requests held the memory, ");
 }
 
-bool memory_reserve(struct memory *memory, struct reservation *reservation, double deadline,
-                    struct error *error)
+/* A pinned block is counted twice, which errs on the safe side. */
+static void give_block(struct memory *memory, struct reservation *reservation)
 {
-    if (pixel_bytes(reservation) > memory->pixels_budget)
-        return error_set(error, ERROR_TOO_LARGE,
-                         "this request needs %zu MiB of memory, and host_memory leaves %zu MiB for "
-                         "pixels",
-                         pixel_bytes(reservation) / MIB + 1, memory->pixels_budget / MIB);
-    if (!await_reservation(memory, reservation, deadline))
-        return error_set(error, ERROR_TIMEOUT,
-                         "request_timeout passed while other requests held the memory");
-
-    if (!reservation->host && reservation->host_size > 0) {
-        reservation->host = malloc(reservation->host_size);
-        if (!reservation->host) {
-            memory_release(memory, reservation);
-            return error_no_memory(error);
-        }
-        prefer_huge_pages(reservation->host, reservation->host_size);
+    if (reservation->pinned) {
+        pthread_mutex_lock(&memory->lock);
+        arena_give(&memory->pinned, reservation->block, reservation->block_size);
+        pthread_mutex_unlock(&memory->lock);
+    } else {
+        free(reservation->block);
     }
+    reservation->block = NULL;
+    reservation->pinned = false;
+}
+
+bool memory_take_block(struct memory *memory, struct reservation *reservation, size_t size,
+                       struct error *error)
+{
+    give_block(memory, reservation);
+    reservation->block_size = size;
+    if (size == 0)
+        return true;
+    if (reservation->device) {
+        pthread_mutex_lock(&memory->lock);
+        reservation->block = arena_take(&memory->pinned, size);
+        pthread_mutex_unlock(&memory->lock);
+        reservation->pinned = reservation->block != NULL;
+    }
+    if (reservation->pinned)
+        return true;
+    reservation->block = malloc(size);
+    if (!reservation->block)
+        return error_no_memory(error);
+    prefer_huge_pages(reservation->block, size);
     return true;
 }
 
-void memory_release(struct memory *memory, const struct reservation *reservation)
+void memory_keep_only(struct memory *memory, struct reservation *reservation, size_t host_size)
 {
-    if (!reservation->pinned)
-        free(reservation->host);
-
+    give_block(memory, reservation);
+    if (host_size == reservation->held.host && !reservation->device)
+        return;
     pthread_mutex_lock(&memory->lock);
-    if (reservation->pinned)
-        arena_give(&memory->pinned, reservation->host, reservation->host_size);
-    if (reservation->device)
-        arena_give(&memory->device_arena, reservation->device, reservation->device_size);
-    memory->device.used -= reservation->device_size;
-    memory->pixels_used -= pixel_bytes(reservation);
-    memory->host.used -= pixel_bytes(reservation);
+    give_device(memory, reservation);
+    set_host(memory, reservation, host_size);
     pthread_mutex_unlock(&memory->lock);
     pthread_cond_broadcast(&memory->released);
+}
+
+void memory_trim(void)
+{
+    helpers_trim();
+    malloc_trim(0);
+}
+
+bool memory_is_short(const struct memory *memory)
+{
+    return clock_ms() < memory->last_short_at + SHORTAGE_MS;
 }
 
 void memory_report(struct memory *memory, struct engine_stats *stats)

@@ -1,8 +1,9 @@
 /*
  * The memory that all requests share.
  *
- * Uploads and unsent replies have a budget apart from the pixels of running jobs. So a full queue
- * can never keep a worker from the memory that it needs to empty it.
+ * Uploads have a budget apart from jobs, so a full queue can never keep a worker from the memory
+ * that it needs to empty it. A job reserves all that it needs before its work, its reply included,
+ * and never waits while it holds any.
  */
 #pragma once
 
@@ -16,45 +17,50 @@ struct memory {
     pthread_mutex_t lock;
     pthread_cond_t released;
     struct memory_use host, device;
-    size_t traffic_used, traffic_budget;
-    size_t pixels_used, pixels_budget;
+    size_t uploads_used, uploads_budget;
+    size_t jobs_used, jobs_budget;
+    size_t most_kept; /* Of what the workers and their helpers have freed, until memory_trim(). */
     struct arena pinned;
     size_t pinned_size;
     struct arena device_arena;
     const struct reservation *first_in_line;
-};
-
-/* All that a job needs, taken at once, so that no job holds one part and waits for another. */
-struct reservation {
-    size_t host_size;
-    size_t unseen_size; /* What libraries will allocate for themselves. */
-    size_t device_size;
-
-    uint8_t *host;
-    uint8_t *device;
-    bool pinned;
+    _Atomic double last_short_at; /* When a job last found too little of the host's. */
 };
 
 void memory_init(struct memory *memory, size_t host_budget);
 void memory_destroy(struct memory *memory);
+/* Lets malloc() keep some freed memory for each worker, and takes that off the budget. */
+void memory_add_workers(struct memory *memory, int count);
 
 /* Adds the card's memory, and turns a part of the host's budget into pinned memory. */
 bool memory_add_gpu(struct memory *memory, const struct gpu *gpu, struct error *error);
 void memory_remove_gpu(struct memory *memory);
 
-/* NULL when there is no room, or when `size` is more than a fair share. */
+/* For uploads. NULL when there is no room, or when `size` is more than a fair share. */
 void *memory_take_pinned(struct memory *memory, size_t size);
 void memory_give_pinned(struct memory *memory, void *part, size_t size);
-
 /* Counts an upload's bytes, unless that would pass the budget. */
 bool memory_charge_upload(struct memory *memory, size_t size, struct error *error);
-/* Counts a reply's bytes, which exist already. While they last, fewer uploads get in. */
-void memory_charge_reply(struct memory *memory, size_t size);
-void memory_refund(struct memory *memory, size_t size);
+void memory_refund_upload(struct memory *memory, size_t size);
 
-/* Fills in the reservation's memory, waiting for other jobs until `deadline` if it must. */
-bool memory_reserve(struct memory *memory, struct reservation *reservation, double deadline,
-                    struct error *error);
-void memory_release(struct memory *memory, const struct reservation *reservation);
+/* Whether a job could ever have that much. The first fails with ERROR_TOO_LARGE. */
+bool memory_allows_host(const struct memory *memory, size_t size, struct error *error);
+bool memory_allows_device(const struct memory *memory, size_t size);
 
+/* Raises the reservation to at least `wanted`, if that needs no waiting. */
+bool memory_try(struct memory *memory, struct reservation *reservation, struct amount wanted);
+/* The same for a reservation that holds nothing, waiting for other jobs if it must. */
+bool memory_await(struct memory *memory, struct reservation *reservation, struct amount wanted,
+                  const struct deadline *deadline, struct error *error);
+/* Allocates the reservation's block, in place of any that it had. */
+bool memory_take_block(struct memory *memory, struct reservation *reservation, size_t size,
+                       struct error *error);
+/* Gives back the block and the card's memory, and counts `host_size` bytes from now on. */
+void memory_keep_only(struct memory *memory, struct reservation *reservation, size_t host_size);
+
+/* Returns to the system what malloc() and the idle helpers keep for reuse. */
+void memory_trim(void);
+
+/* Whether jobs have lately had to wait for the host's memory. */
+bool memory_is_short(const struct memory *memory);
 void memory_report(struct memory *memory, struct engine_stats *stats);

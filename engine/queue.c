@@ -21,6 +21,12 @@ void queue_destroy(struct queue *queue)
     pthread_mutex_destroy(&queue->lock);
 }
 
+void queue_set_workers(struct queue *queue, int count)
+{
+    queue->heavy_places = max_int(count - divide_up(count, 4), 1);
+    queue->overrun_places = count - queue->heavy_places - 1;
+}
+
 static void append(struct queue *queue, struct job_list *list, struct job *job)
 {
     job->next = NULL;
@@ -102,23 +108,63 @@ int queue_length(struct queue *queue)
     return waiting;
 }
 
+static void end_overrun(struct queue *queue, struct job *job)
+{
+    queue->overrun_places += job->turn.overruns;
+    job->turn.overruns = false;
+}
+
+static bool take_heavy_place(struct queue *queue, struct job *job)
+{
+    if (!job->turn.heavy && queue->heavy_places > 0 && !queue->heavy.first) {
+        queue->heavy_places--;
+        job->turn.heavy = true;
+        end_overrun(queue, job);
+    }
+    return job->turn.heavy;
+}
+
+bool queue_try_heavy(struct queue *queue, struct job *job)
+{
+    pthread_mutex_lock(&queue->lock);
+    const bool admitted = take_heavy_place(queue, job);
+    pthread_mutex_unlock(&queue->lock);
+    return admitted;
+}
+
 bool queue_admit_heavy(struct queue *queue, struct job *job)
 {
-    job->heavy = true;
     pthread_mutex_lock(&queue->lock);
-    const bool admitted = queue->heavy_places > 0 && !queue->heavy.first;
-    if (admitted)
-        queue->heavy_places--;
-    else
+    const bool admitted = take_heavy_place(queue, job);
+    end_overrun(queue, job);
+    job->turn = (struct turn_state){.heavy = true};
+    if (!admitted)
         append(queue, &queue->heavy, job);
     pthread_mutex_unlock(&queue->lock);
     return admitted;
 }
 
-/* Wakes nobody: the worker that calls this comes back for a job itself. */
-void queue_leave_heavy(struct queue *queue)
+bool queue_allows_overrun(struct queue *queue, struct job *job)
 {
     pthread_mutex_lock(&queue->lock);
-    queue->heavy_places++;
+    if (!job->turn.yielded && !take_heavy_place(queue, job)) {
+        queue->overrun_places -= !job->turn.overruns;
+        job->turn.overruns = true;
+        job->turn.yielded = queue->overrun_places < 0 && queue->fresh.first;
+        if (job->turn.yielded)
+            end_overrun(queue, job);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return !job->turn.yielded;
+}
+
+/* Wakes nobody: the worker that calls this comes back for a job itself. */
+void queue_leave(struct queue *queue, struct job *job)
+{
+    if (!job->turn.heavy && !job->turn.overruns)
+        return;
+    pthread_mutex_lock(&queue->lock);
+    queue->heavy_places += job->turn.heavy;
+    end_overrun(queue, job);
     pthread_mutex_unlock(&queue->lock);
 }

@@ -1,8 +1,9 @@
 /*
  * Jobs that wait for a worker, first come first served.
  *
- * Only some of the workers may run heavy jobs at once, so that those never starve small ones.
- * A job is known to be heavy only after a worker has read its header.
+ * Only some of the workers may run heavy jobs at once, so that light ones always pass. A job turns
+ * heavy when its estimate is long, when it must wait for memory, or when it overruns its estimate.
+ * All of that shows only once a worker has it, so it may have to go back and wait for a place.
  */
 #pragma once
 
@@ -19,12 +20,15 @@ struct queue {
     struct sleeper *sleepers; /* The idle workers, latest first: its caches are the warmest. */
     struct job_list fresh, heavy;
     int waiting, capacity;
-    int heavy_places; /* How many more heavy jobs may start. */
+    int heavy_places;   /* How many more heavy jobs may start. */
+    int overrun_places; /* How many more jobs may overrun while others wait. It can fall below 0. */
     bool closed;
 };
 
 void queue_init(struct queue *queue, int capacity);
 void queue_destroy(struct queue *queue);
+/* Before the first job. */
+void queue_set_workers(struct queue *queue, int count);
 
 /* False if the queue is full. */
 bool queue_push(struct queue *queue, struct job *job);
@@ -33,6 +37,12 @@ struct job *queue_pop(struct queue *queue);
 void queue_close(struct queue *queue);
 int queue_length(struct queue *queue);
 
-/* Gives the job a heavy place. If none is free, it takes the job back and returns false. */
+/* These are for the worker that has the job. This one gives it a heavy place, if one is free. */
+bool queue_try_heavy(struct queue *queue, struct job *job);
+/* The same, but if none is free, it takes the job back and returns false. */
 bool queue_admit_heavy(struct queue *queue, struct job *job);
-void queue_leave_heavy(struct queue *queue);
+/* For a light job that runs long. False if it must yield, as no other worker is left for light
+ * ones. */
+bool queue_allows_overrun(struct queue *queue, struct job *job);
+/* Gives up any place that the job has. */
+void queue_leave(struct queue *queue, struct job *job);

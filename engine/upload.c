@@ -13,14 +13,14 @@ static bool append_pageable(struct upload *upload, const void *data, size_t size
 {
     struct memory *memory = &upload->engine->memory;
     struct buffer *body = &upload->body;
-    if (body->size + size > memory->traffic_budget)
+    if (body->size + size > memory->uploads_budget)
         return error_set(error, ERROR_TOO_LARGE,
                          "the body is over the %zu bytes that host_memory leaves for uploads",
-                         memory->traffic_budget);
+                         memory->uploads_budget);
     if (!memory_charge_upload(memory, size, error))
         return false;
     if (!buffer_append(body, data, size, error)) {
-        memory_refund(memory, size);
+        memory_refund_upload(memory, size);
         return false;
     }
     /* No sooner, or a stalled upload would hold far more than it is charged for. */
@@ -29,9 +29,10 @@ static bool append_pageable(struct upload *upload, const void *data, size_t size
     return true;
 }
 
-/* For a body that turns out longer than it declared. */
-static bool unpin(struct upload *upload, struct error *error)
+bool upload_unpin(struct upload *upload, struct error *error)
 {
+    if (!upload->pinned)
+        return true;
     struct upload pageable = upload_begin(upload->engine, 0);
     if (!append_pageable(&pageable, upload->body.data, upload->body.size, error))
         return false;
@@ -46,7 +47,7 @@ static bool make_room(struct upload *upload, struct error *error)
     struct memory *memory = &upload->engine->memory;
     uint8_t *pinned = memory_take_pinned(memory, upload->expected);
     if (!pinned)
-        return buffer_reserve(&upload->body, min_size(upload->expected, memory->traffic_budget),
+        return buffer_reserve(&upload->body, min_size(upload->expected, memory->uploads_budget),
                               error);
     upload->body = (struct buffer){.data = pinned, .capacity = upload->expected};
     upload->pinned = true;
@@ -58,7 +59,7 @@ bool upload_append(struct upload *upload, const void *data, size_t size, struct 
     struct buffer *body = &upload->body;
     if (!body->data && !make_room(upload, error))
         return false;
-    if (upload->pinned && size > body->capacity - body->size && !unpin(upload, error))
+    if (size > body->capacity - body->size && !upload_unpin(upload, error))
         return false;
     return upload->pinned ? buffer_append(body, data, size, error)
                           : append_pageable(upload, data, size, error);
@@ -69,7 +70,7 @@ void upload_free(struct upload *upload)
     if (upload->pinned) {
         memory_give_pinned(&upload->engine->memory, upload->body.data, upload->body.capacity);
     } else if (upload->body.data) {
-        memory_refund(&upload->engine->memory, upload->body.size);
+        memory_refund_upload(&upload->engine->memory, upload->body.size);
         buffer_free(&upload->body);
     }
     *upload = (struct upload){0};

@@ -1,60 +1,71 @@
-/* Proves at the start that the kernels run on this card, and pays for their first use. */
-#include "engine/pass.h"
+/* Proves at the start that the GPU's coders run on this card, and pays for their first use. */
+#include <string.h>
+
 #include "engine/worker.h"
 #include "image/clock.h"
 
 enum {
-    SIDE = 32
+    SIDE = 64,
+    WARM_UP_MS = 60000
 };
 
-static const struct encode_options encoding = {.format = FORMAT_JPEG, .quality = 80};
-
-static bool make_sample(struct buffer *file, struct error *error)
+static bool make_sample(struct encode_options options, struct buffer *file, struct error *error)
 {
     uint8_t pixels[SIDE * SIDE * 3];
     for (size_t i = 0; i < sizeof pixels; i++)
-        pixels[i] = (uint8_t)i;
-    const struct image image = image_at(pixels, (struct shape){SIDE, SIDE, 3});
-
-    struct frame frame = {.shape = image_shape(image), .orientation = 1};
-    const struct picture origin = {.frame_count = 1, .frames = &frame};
-    struct warnings warnings = {0};
-    const char *encoder;
-    return codec_encode(&image, 1, &encoding, &origin, file, &encoder, &warnings, error);
+        pixels[i] = (uint8_t)(i * i / 512);
+    const struct shape shape = {.width = SIDE, .height = SIDE, .channels = 3};
+    return codec_encode(image_at(pixels, shape), options, file, error);
 }
 
-static bool run_sample(struct worker *worker, struct job *job)
+/* Has the worker copy the file into the format that it has. */
+static bool run_sample(struct worker *worker, struct encode_options options, struct bytes file,
+                       struct error *error)
 {
-    const struct engine_settings settings = {.input_formats = 1U << FORMAT_JPEG,
-                                             .max_pixels = (uint64_t)SIDE * SIDE};
-    const struct pass_options options = {.lane = worker->gpu_lane, .on_gpu = true};
-    struct task task;
-    if (!task_prepare(&task, job, &settings, worker->engine->font, 0))
-        return false;
-    if (pass_run(&task, options, &worker->engine->memory, &job->result) == PASS_DONE)
-        return true;
-    if (job->error.code == ERROR_NONE)
-        error_set(&job->error, ERROR_INTERNAL, "the GPU could not decode a test image");
-    return false;
-}
-
-bool worker_warm_up(struct worker *worker, struct error *error)
-{
-    struct buffer file = {0};
-    if (!make_sample(&file, error)) {
-        buffer_free(&file);
-        return false;
-    }
-
     struct job job = {
-        .request = {.image = {file.data, file.size},
-                    .outputs = {{.choice = CHOOSE_STATED, .encoding = encoding}},
-                    .output_count = 1},
-        .deadline = clock_ms() + 60e3,
+        .request = {.image = file,
+                    .outputs = {{.wish = {.choice = CHOOSE_STATED, .options = options}}},
+                    .output_count = 1,
+                    .device = DEVICE_GPU},
+        .engine = worker->engine,
+        .deadline.at = clock_ms() + WARM_UP_MS,
     };
-    const bool warm = run_sample(worker, &job);
+    worker_serve(worker, &job);
     *error = job.error;
+    /* A card too small for the sample is slow, but not at fault. */
+    if (job.gpu_failed)
+        error_set(error, ERROR_INTERNAL, "%s", job.warnings.text[0] + strlen(LEFT_GPU_WARNING));
+    pool_free(&worker->pool);
     job_clear(&job);
+    return error->code == ERROR_NONE;
+}
+
+static bool warm_format(struct engine *engine, const struct format *format, struct error *error)
+{
+    const struct encode_options options = {.format = format, .quality = 80};
+    struct buffer file = {0};
+    bool warm = make_sample(options, &file, error);
+    for (int i = 0; warm && i < engine->worker_count; i++)
+        warm =
+            run_sample(&engine->workers[i], options, (struct bytes){file.data, file.size}, error);
     buffer_free(&file);
+    return warm;
+}
+
+bool workers_warm_up(struct engine *engine, struct error *error)
+{
+    /* The samples are our own, so the operator's limits on uploads do not apply to them. */
+    const struct engine_settings settings = engine->settings;
+    engine->settings.input_formats = ~0U;
+    engine->settings.max_pixels = (uint64_t)SIDE * SIDE;
+    engine->settings.request_timeout = WARM_UP_MS / 1e3;
+
+    bool warm = true;
+    for (const struct format *const *format = formats; warm && *format; format++)
+        if (format_is_writable(*format) && (gpu_decoder_for(*format) || gpu_encoder_for(*format)))
+            warm = warm_format(engine, *format, error);
+    engine->settings = settings;
+    engine->cpu_fallbacks = 0;
+    engine->gpu_lost = false;
     return warm;
 }

@@ -12,6 +12,7 @@ struct worker {
     pthread_t thread;
     struct lane *cpu_lane;
     struct lane *gpu_lane;   /* NULL without a GPU. */
+    struct pool pool;        /* For the headers and plans of the job in hand. */
     _Atomic double deadline; /* Of the job in hand; 0 while idle. */
 };
 
@@ -30,10 +31,28 @@ struct engine {
     struct error why_no_gpu;
     atomic_bool gpu_lost;
     atomic_uint_fast64_t cpu_fallbacks;
+
+    /* For engine_maintain(). */
+    uint64_t images_seen;
+    double trim_at;
 };
 
 /* The thread of the worker in `argument`: serves jobs until the queue is closed. */
 void *worker_main(void *argument);
 
-/* Sends a small JPEG through the worker's GPU lane, so that no request pays for a first use. */
-bool worker_warm_up(struct worker *worker, struct error *error);
+/* Makes attempts at a job until it has an outcome. False if it went back into the queue instead. */
+bool worker_serve(struct worker *worker, struct job *job);
+
+enum next_step {
+    NEXT_STAGE,   /* Of the same attempt. worker_attempt() never returns this. */
+    NEXT_REPLY,   /* The job has its result or its error. */
+    NEXT_ATTEMPT, /* At once, with what the job has learnt. */
+    NEXT_WAIT     /* For a heavy place and for `job->wanted`, and then a new attempt. */
+};
+
+enum next_step worker_attempt(struct worker *worker, struct job *job);
+
+#define LEFT_GPU_WARNING "ran on the CPU: "
+
+/* Sends small files through each worker's GPU lane, so that no request pays for a first use. */
+bool workers_warm_up(struct engine *engine, struct error *error);

@@ -1,24 +1,16 @@
-# What a JPEG kernel's threads do is plain C, which the tests run where there is no CUDA.
-librasterd_a_SOURCES += \
-	gpu/gpu.h \
-	gpu/intrinsics.h \
-	gpu/codec/jpeg/decoding.c gpu/codec/jpeg/decoding.h \
-	gpu/codec/jpeg/encoding.c gpu/codec/jpeg/encoding.h \
-	gpu/codec/jpeg/patch.h \
-	gpu/codec/jpeg/piece.h \
-	gpu/codec/jpeg/reconstruct.h \
-	gpu/codec/jpeg/strip.h \
-	gpu/codec/jpeg/tile.h
+librasterd_a_SOURCES += gpu/gpu.h gpu/intrinsics.h
+
+# What calls CUDA's runtime from C. The tests also build it against a stand-in for that.
+gpu_host_sources = \
+	gpu/codec/coders.c gpu/codec/coders.h \
+	gpu/device.c \
+	gpu/stream.c gpu/stream.h
+gpu_kernel_sources =
+
+include gpu/codec/jpeg/Makefile.inc
 
 if HAVE_CUDA
-librasterd_a_SOURCES += \
-	gpu/device.c \
-	gpu/codec/jpeg/coders.c \
-	gpu/codec/jpeg/chain.cuh \
-	gpu/codec/jpeg/decode.cu \
-	gpu/codec/jpeg/encode.cu \
-	gpu/codec/jpeg/launch.h \
-	gpu/stream.c gpu/stream.h
+librasterd_a_SOURCES += $(gpu_host_sources) $(gpu_kernel_sources)
 include gpu/kernels/Makefile.inc
 else
 librasterd_a_SOURCES += gpu/absent.c

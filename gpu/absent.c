@@ -46,31 +46,12 @@ bool gpu_lane_recover(struct lane *lane)
     abort();
 }
 
-struct jpeg_scratch gpu_jpeg_decode_needs(const struct jpeg_scan *scan, struct reduction reduction)
+const struct decoder *gpu_decoder_for(const struct format *format)
 {
     abort();
 }
 
-void gpu_jpeg_decode(struct lane *lane, const struct jpeg_scan *scan, struct reduction reduction,
-                     const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
-                     double *decode_ms)
-{
-    abort();
-}
-
-bool gpu_jpeg_rejected(struct lane *lane)
-{
-    abort();
-}
-
-size_t gpu_jpeg_encode_bytes(struct shape shape)
-{
-    abort();
-}
-
-bool gpu_jpeg_encode(struct lane *lane, const struct jpeg_scan *scan, struct image image,
-                     void *scratch, struct buffer *out, bool *fits, double *encode_ms,
-                     struct error *error)
+const struct encoder *gpu_encoder_for(const struct format *format)
 {
     abort();
 }

@@ -2,8 +2,7 @@
 #include <glib.h>
 #include <stdlib.h>
 
-#include "gpu/codec/jpeg/launch.h"
-#include "gpu/stream.h"
+#include "gpu/codec/coders.h"
 
 /* Thirty 12 MP photos at once, and half of an 8 GB card. */
 static const size_t default_memory = (size_t)4 << 30;
@@ -40,7 +39,7 @@ bool gpu_open(struct gpu *gpu, int index, size_t memory_size, struct error *erro
         !cuda_succeeded(cudaGetDeviceProperties(&properties, index), "cannot query the GPU",
                         error) ||
         !cuda_succeeded(cudaMemGetInfo(&available, &total), "cannot query the GPU", error) ||
-        !cuda_succeeded(prepare_decoder(), "the kernels do not run on this GPU", error))
+        !cuda_succeeded(gpu_codecs_prepare(), "the kernels do not run on this GPU", error))
         return false;
 
     *gpu = (struct gpu){

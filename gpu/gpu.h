@@ -1,8 +1,11 @@
 /* The CUDA back end, in terms that need no CUDA header. */
 #pragma once
 
-#include "codec/jpeg/scan.h"
+#include "codec/coder.h"
 #include "ops/lane.h"
+
+/* What a modest card gains over one core. Better ones only make an estimate safer. */
+#define GPU_SPEEDUP 30.0
 
 struct gpu {
     int index;
@@ -26,29 +29,6 @@ void gpu_lane_adopt(struct lane *lane);
 /* Every wait after a failure fails, until this. False if only a new process can use the GPU. */
 bool gpu_lane_recover(struct lane *lane);
 
-/* The memory that decoding needs beside the image. */
-struct jpeg_scratch {
-    void *device, *host;
-    size_t device_size, host_size;
-};
-
-/* Fills in the sizes. The device's is 0 if the kernels do not take this scan. */
-struct jpeg_scratch gpu_jpeg_decode_needs(const struct jpeg_scan *scan, struct reduction reduction);
-/* Queues the copy of the scan's data and its decoding into `image`, with a lap for each. */
-void gpu_jpeg_decode(struct lane *lane, const struct jpeg_scan *scan, struct reduction reduction,
-                     const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
-                     double *decode_ms);
-/*
- * After a wait: whether a scan queued since the last call was not flawless. Its image then holds
- * arbitrary bytes, and libjpeg-turbo must decide what the file means.
- */
-bool gpu_jpeg_rejected(struct lane *lane);
-
-size_t gpu_jpeg_encode_bytes(struct shape shape);
-/*
- * Codes `image`, waits, and appends the scan's data and the end marker to `out`.
- * If the data is too dense for the kernel's buffers, it clears `*fits` and appends nothing.
- */
-bool gpu_jpeg_encode(struct lane *lane, const struct jpeg_scan *scan, struct image image,
-                     void *scratch, struct buffer *out, bool *fits, double *encode_ms,
-                     struct error *error);
+/* The coders that work on a GPU's lane. NULL if the format has none. */
+const struct decoder *gpu_decoder_for(const struct format *format);
+const struct encoder *gpu_encoder_for(const struct format *format);

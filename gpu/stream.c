@@ -109,7 +109,6 @@ struct lane *gpu_lane_open(const struct gpu *gpu, struct error *error)
         gpu_lane_close(&own->lane);
         return NULL;
     }
-    own->mailbox->jpeg_rejected = 0;
     return &own->lane;
 }
 
@@ -136,7 +135,5 @@ bool gpu_lane_recover(struct lane *lane)
     struct gpu_lane *own = gpu_lane_of(lane);
     cudaGetLastError();
     own->failure = cudaStreamSynchronize(own->stream);
-    if (own->failure == cudaSuccess)
-        own->mailbox->jpeg_rejected = 0;
     return own->failure == cudaSuccess;
 }

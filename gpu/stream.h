@@ -12,9 +12,10 @@ enum {
 
 /* Pinned, and written by kernels, so that no copy has to follow them. */
 struct mailbox {
-    alignas(16) uint8_t jpeg[2 << 20];
-    struct jpeg_encoded encoded;
-    int jpeg_rejected;
+    alignas(16) uint8_t file[2 << 20]; /* The start of what an encoder writes. */
+    const uint8_t *overflow;           /* Where on the card it writes the rest. */
+    struct jpeg_encoded jpeg;
+    int flawed[MAX_INPUTS]; /* Set by a decoder that meets anything wrong in its file. */
 };
 
 struct gpu_lane {

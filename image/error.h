@@ -24,6 +24,7 @@ enum error_code {
     ERROR_TIMEOUT,
     ERROR_OVERLOADED,
     ERROR_DRAINING,
+    ERROR_UNAVAILABLE,
     ERROR_CODE_COUNT
 };
 

@@ -22,14 +22,14 @@ AC_DEFUN([RASTERD_FORMAT], [
 # RASTERD_CODECS: finds the image libraries. Sets CODEC_CFLAGS, CODEC_LIBS for the daemon,
 # HELPER_LIBS for rasterd-decoder, and $codec_summary.
 AC_DEFUN([RASTERD_CODECS], [
-  PKG_CHECK_MODULES([CODEC], [libjpeg libpng libdeflate libisal lcms2])
-  PKG_CHECK_MODULES([HELPER], [libseccomp])
+  PKG_CHECK_MODULES([CODEC], [libjpeg libdeflate libisal])
+  PKG_CHECK_MODULES([HELPER], [libpng lcms2 libseccomp])
   AC_CHECK_HEADER([stb/stb_image.h], [], [AC_MSG_ERROR([stb_image is missing (libstb-dev)])])
   CODEC_CFLAGS="$CODEC_CFLAGS $HELPER_CFLAGS"
   codec_summary="JPEG PNG BMP TGA PNM"
   codecs_lacking=
   RASTERD_FORMAT([WEBP], [libwebp libwebpdemux libwebpmux], [$WEBP_LIBS])
-  RASTERD_FORMAT([AVIF], [libavif >= 0.11], [$AVIF_LIBS])
+  RASTERD_FORMAT([AVIF], [libavif >= 0.11], [])
   RASTERD_FORMAT([TIFF], [libtiff-4 >= 4.5 libdeflate], [$TIFF_LIBS])
   RASTERD_FORMAT([GIF], [libgif >= 5.2], [$GIF_LIBS])
   RASTERD_FORMAT([HEIC], [libheif >= 1.15 libde265 >= 1.0.11], [])

@@ -1,36 +1,42 @@
+unit_tests =
+jpeg_judge_sources = tests/unit/jpeg_judge.c tests/unit/jpeg_judge.h \
+	tests/unit/jpeg_on_host.c tests/unit/jpeg_on_host.h codec/jpeg/read.c
+
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_pair_loops
+unit_tests += tests/unit/test_pair_loops
 tests_unit_test_pair_loops_LDADD = $(LDADD) $(CMOCKA_LIBS)
-check_PROGRAMS += tests/unit/test_steps
+unit_tests += tests/unit/test_steps
 tests_unit_test_steps_LDADD = $(LDADD) $(CMOCKA_LIBS)
-check_PROGRAMS += tests/unit/test_jpeg_kernels
+unit_tests += tests/unit/test_jpeg_kernels
 tests_unit_test_jpeg_kernels_SOURCES = tests/unit/test_jpeg_kernels.c \
-	tests/unit/jpeg_on_host.c tests/unit/jpeg_on_host.h
+	$(jpeg_judge_sources)
 tests_unit_test_jpeg_kernels_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/unit/test_engine_parts
+unit_tests += tests/unit/test_engine_parts
 tests_unit_test_engine_parts_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 # Beside rasterd-decoder, which the engine starts.
-check_PROGRAMS += test_gpu_faults
+unit_tests += test_gpu_faults
 test_gpu_faults_SOURCES = tests/unit/test_gpu_faults.c
 test_gpu_faults_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/unit/test_supervision
+unit_tests += tests/unit/test_supervision
 tests_unit_test_supervision_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_supervision_LDFLAGS = -Wl,--wrap=engine_start,--wrap=engine_stats,--wrap=engine_stop \
-	-Wl,--wrap=sd_notify
+	-Wl,--wrap=engine_maintain,--wrap=sd_notify
 
-check_PROGRAMS += tests/unit/test_parsers
+unit_tests += tests/unit/test_parsers
 tests_unit_test_parsers_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/unit/test_helper_claims tests/unit/test_sandbox
+unit_tests += tests/unit/test_helper_claims tests/unit/test_sandbox
 tests_unit_test_helper_claims_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_sandbox_SOURCES = tests/unit/test_sandbox.c codec/sandbox/confine.c
 tests_unit_test_sandbox_LDADD = $(rasterd_decoder_LDADD) $(CMOCKA_LIBS)
 endif
 
-TESTS += $(check_PROGRAMS)
+TESTS += $(unit_tests)
+check_PROGRAMS += $(unit_tests)
 AM_TESTS_ENVIRONMENT = export TEST_CORPUS="$${TEST_CORPUS-$(abs_top_srcdir)/../shared/corpus}";
 
 include tests/fuzz/Makefile.inc
+include tests/stand_in/Makefile.inc

@@ -6,11 +6,17 @@ from harness import Daemon  # noqa: E402
 
 
 def pytest_generate_tests(metafunc):
-    if "device" in metafunc.fixturenames:
-        chosen = metafunc.config.getoption("device")
+    """Tests marked `stand_in` also run on the stand-in for a GPU, which needs no card."""
+    chosen = metafunc.config.getoption("device")
+    marked = metafunc.definition.get_closest_marker("stand_in")
+    if "backend" in metafunc.fixturenames:
+        usual = ["cpu", "gpu", "stand-in"] if marked else ["cpu", "gpu"]
         metafunc.parametrize(
-            "device", [chosen] if chosen else ["cpu", "gpu"], indirect=True, scope="session"
+            "backend", [chosen] if chosen else usual, indirect=True, scope="session"
         )
+    if "any_gpu" in metafunc.fixturenames:
+        gpus = [chosen] if chosen in {"gpu", "stand-in"} else ["gpu", "stand-in"]
+        metafunc.parametrize("any_gpu", gpus, indirect=True, scope="session")
 
 
 @pytest.fixture(scope="session")
@@ -26,20 +32,9 @@ def gpu_daemon(request):
 
 
 @pytest.fixture(scope="session")
-def device(request):
-    if request.param == "gpu":
-        request.getfixturevalue("gpu_daemon")
-    return request.param
-
-
-@pytest.fixture(scope="session")
-def rasterd(request, device):
-    """A daemon with default settings, for each device under test."""
-    if device == "gpu":
-        yield request.getfixturevalue("gpu_daemon")
-    else:
-        with Daemon("cpu") as daemon:
-            yield daemon
+def stand_in_daemon():
+    with Daemon("stand-in") as daemon:
+        yield daemon
 
 
 @pytest.fixture(scope="session")
@@ -47,3 +42,26 @@ def server():
     """A daemon with default settings, for what does not depend on the device."""
     with Daemon("cpu") as daemon:
         yield daemon
+
+
+DAEMONS = {"cpu": "server", "gpu": "gpu_daemon", "stand-in": "stand_in_daemon"}
+
+
+@pytest.fixture(scope="session")
+def any_gpu(request):
+    """A daemon on the GPU, and one on its stand-in."""
+    return request.getfixturevalue(DAEMONS[request.param])
+
+
+@pytest.fixture(scope="session")
+def backend(request):
+    """Each of the back ends under test, as `Daemon` names them."""
+    if request.param == "gpu":
+        request.getfixturevalue("gpu_daemon")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def rasterd(request, backend):
+    """A daemon with default settings, for each back end under test."""
+    return request.getfixturevalue(DAEMONS[backend])

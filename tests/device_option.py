@@ -2,4 +2,6 @@
 
 
 def pytest_addoption(parser):
-    parser.addoption("--device", choices=["cpu", "gpu"], help="default: both, where there is a GPU")
+    parser.addoption(
+        "--device", choices=["cpu", "gpu", "stand-in"], help="default: both, where there is a GPU"
+    )

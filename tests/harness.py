@@ -107,12 +107,16 @@ class Daemon:
     def __init__(
         self, device, *options, env=None, port=None, listener=None, tls=None, open_files=None
     ):
-        """A `listener` is a socket to hand over as systemd does; `tls` a certificate and key."""
-        self.device = device
+        """A `listener` is a socket to hand over as systemd does; `tls` a certificate and key.
+
+        The device "stand-in" is the GPU path without a card: see tests/stand_in/.
+        """
+        program = "rasterd-stand-in" if device == "stand-in" else "rasterd"
+        self._wrapper = GPU_WRAPPER if device in {"auto", "gpu"} else []
+        self.device = device = "gpu" if device == "stand-in" else device
         self.port = listener.getsockname()[1] if listener else port or free_port()
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        self._wrapper = GPU_WRAPPER if device != "cpu" else []
-        command = [*self._wrapper, BUILD / "rasterd"]
+        command = [*self._wrapper, BUILD / program]
         command += ["--listen", f"127.0.0.1:{self.port}", "--device", device, *map(str, options)]
         self.tls_context = ssl.create_default_context(cafile=tls[0]) if tls else None
         if tls:

@@ -13,8 +13,9 @@ bool status_check_health(const struct service *service, struct error *error)
 
 bool status_check_readiness(const struct service *service, struct error *error)
 {
-    return service->phase == PHASE_SERVING ||
-           error_set(error, ERROR_DRAINING, "the server is stopping; send new work elsewhere");
+    if (service->phase != PHASE_SERVING)
+        return error_set(error, ERROR_DRAINING, "the server is stopping; send new work elsewhere");
+    return engine_check_ready(service->engine, error);
 }
 
 static void add_memory(cJSON *json, const char *key, struct memory_use use)

@@ -23,6 +23,10 @@ enum {
     SHORT_IDLE_MS = 1000,
     /* How long past request_timeout we wait for the engine to report the timeout itself. */
     ENGINE_GRACE_MS = 1000,
+    /* How long an upload may stay in pinned memory, where it holds its whole declared size. */
+    PINNED_UPLOAD_MS = 250,
+    /* How long a reply may go unread while jobs are short of memory. */
+    UNREAD_REPLY_SECONDS = 1,
 };
 
 enum state {
@@ -45,12 +49,21 @@ struct connection {
     struct exchange *exchange; /* NULL when idle. */
     bool closing;              /* Its request is logged, and it only waits to be closed. */
     double closing_since;
+    unsigned idle_seconds; /* See limit_idleness(). */
 };
 
 static void enter(struct connection *connection, enum state state)
 {
     connection->state = state;
     connection->since = clock_ms();
+}
+
+/* libmicrohttpd closes a connection on which it can send nothing for that long. 0 is for ever. */
+static void limit_idleness(struct connection *connection, unsigned seconds)
+{
+    if (seconds != connection->idle_seconds)
+        MHD_set_connection_option(connection->http, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
+    connection->idle_seconds = seconds;
 }
 
 /* Gives up the request's job and logs the request. `sent` is the reply that went out, or NULL. */
@@ -117,7 +130,6 @@ static void on_job_done(struct job *job)
 {
     struct exchange *exchange = (struct exchange *)job;
     struct connection *connection = exchange->owner;
-    exchange_conclude(exchange);
     inbox_post(&connection->owner->inbox, &connection->returned);
 }
 
@@ -226,9 +238,12 @@ static void on_request_end(void *unused, struct MHD_Connection *http, void **con
 {
     (void)unused, (void)http;
     struct connection *connection = g_steal_pointer(context);
-    if (connection)
-        end_exchange(connection,
-                     connection->state == SENDING && code == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    if (!connection)
+        return;
+    const bool completed = code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
+    if (completed)
+        limit_idleness(connection, 0);
+    end_exchange(connection, connection->state == SENDING && completed);
 }
 
 static struct connection *connection_new(struct connections *owner, struct MHD_Connection *http)
@@ -315,8 +330,11 @@ static bool was_idle_in_backlog(const struct connection *connection)
 static void sweep_receiving(struct connection *connection, double now)
 {
     const double timeout = connection->owner->service->settings.upload_timeout;
-    if (now - connection->since > timeout * 1e3) {
-        struct error error;
+    struct error error;
+    if (now - connection->since > PINNED_UPLOAD_MS &&
+        !upload_unpin(&connection->exchange->upload, &error)) {
+        interrupt_with_error(connection, &error);
+    } else if (now - connection->since > timeout * 1e3) {
         error_set(&error, ERROR_UPLOAD_TIMEOUT, "the upload took more than %g s (upload_timeout)",
                   timeout);
         interrupt_with_error(connection, &error);
@@ -340,6 +358,15 @@ static void sweep_working(struct connection *connection, double now)
     } else if (waited > SWEEP_INTERVAL_MS / 2.0 && client_has_left(connection)) {
         hang_up(connection);
     }
+}
+
+static void sweep_sending(struct connection *connection, double now)
+{
+    const struct service *service = connection->owner->service;
+    limit_idleness(connection,
+                   engine_is_short_of_memory(service->engine) ? UNREAD_REPLY_SECONDS : 0);
+    if (now - connection->since > service->settings.upload_timeout * 1e3)
+        hang_up(connection);
 }
 
 static void abort_connection(struct connection *connection)
@@ -368,7 +395,9 @@ static void sweep(struct connection *connection, double now)
         sweep_receiving(connection, now);
     } else if (connection->state == WORKING) {
         sweep_working(connection, now);
-    } else if (hurried && connection->state == IDLE) {
+    } else if (connection->state == SENDING) {
+        sweep_sending(connection, now);
+    } else if (hurried) {
         if (now - connection->since > SHORT_IDLE_MS || was_idle_in_backlog(connection))
             hang_up(connection);
     } else if (now - connection->since > patience) {

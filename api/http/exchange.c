@@ -233,6 +233,7 @@ static bool read_job(struct exchange *exchange, struct error *error)
         return false;
 
     job->kind = exchange->route->kind;
+    job->reply_copies_files = exchange->reader.reply_form != REPLY_IMAGE;
     job->request.image = form.image;
     if (request_needs_overlay(&job->request))
         job->request.overlay = form.overlay;
@@ -242,26 +243,16 @@ static bool read_job(struct exchange *exchange, struct error *error)
     return true;
 }
 
-bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job))
+/* Turns the job's outcome into the reply, and returns its size. It runs on a worker. */
+static size_t conclude(struct job *job)
 {
-    struct job *job = &exchange->job;
-    if (exchange->reply.status)
-        return false;
-    job->done = done;
-    return (read_job(exchange, &job->error) &&
-            engine_submit(exchange->service->engine, job, &job->error)) ||
-           finish_step(exchange, false);
-}
-
-void exchange_conclude(struct exchange *exchange)
-{
-    struct job *job = &exchange->job;
+    struct exchange *exchange = (struct exchange *)job;
     struct reply *reply = &exchange->reply;
     upload_free(&exchange->upload);
     if (!finish_step(exchange, job->error.code == ERROR_NONE &&
                                    outcome_reply(job, exchange->reader.reply_form, exchange->id,
                                                  reply, &job->error)))
-        return;
+        return reply->body.size;
 
     if (exchange->reader.negotiated)
         reply_add_header(reply, "Vary", "Accept");
@@ -269,6 +260,19 @@ void exchange_conclude(struct exchange *exchange)
         imaginary_add_size(reply, job->result.outputs[0].shape);
     if (job->kind == JOB_IMAGE)
         metrics_count_stages(&exchange->service->metrics, job->result.ms);
+    return reply->body.size;
+}
+
+bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job))
+{
+    struct job *job = &exchange->job;
+    if (exchange->reply.status)
+        return false;
+    job->conclude = conclude;
+    job->done = done;
+    return (read_job(exchange, &job->error) &&
+            engine_submit(exchange->service->engine, job, &job->error)) ||
+           finish_step(exchange, false);
 }
 
 void exchange_record(const struct exchange *exchange, const struct reply *sent, const char *client)
@@ -289,7 +293,9 @@ void exchange_record(const struct exchange *exchange, const struct reply *sent, 
         .status = sent ? sent->status : 499,
         .code = sent ? problems[sent->code].code : "abandoned",
         .device = sent && sent->code == ERROR_NONE ? exchange->job.result.device : NULL,
-        .failure = sent && sent->code == ERROR_INTERNAL ? exchange->job.error.detail : NULL,
+        .failure = sent && (sent->code == ERROR_INTERNAL || sent->code == ERROR_UNAVAILABLE)
+                       ? exchange->job.error.detail
+                       : NULL,
         .bytes_in = exchange->received,
         .bytes_out = sent ? sent->body.size : 0,
         .ms = clock_ms() - exchange->started_at,

@@ -46,11 +46,9 @@ struct exchange *exchange_new(struct service *service, const char *target, void 
 /* The three steps of reading a request. Each may set the reply; later ones then do nothing. */
 void exchange_open(struct exchange *exchange, const struct request_head *head);
 void exchange_receive(struct exchange *exchange, const void *data, size_t size);
-/* Returns whether the engine took the job. `done` must then call exchange_conclude(). */
+/* Returns whether the engine took the job. The reply is then ready when it calls `done`. */
 bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job));
 
-/* Turns the job's outcome into the reply. */
-void exchange_conclude(struct exchange *exchange);
 /* An error reply in the format that this request's route uses. */
 struct reply exchange_refusal(const struct exchange *exchange, const struct error *error);
 

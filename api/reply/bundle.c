@@ -130,7 +130,7 @@ bool bundle_make(const struct job *job, const cJSON *meta, enum reply_form form,
     size_t size = meta_text->len + 2 * FILE_OVERHEAD;
     for (int i = 1; i < count; i++) {
         const struct output *output = &job->result.outputs[i - 1];
-        const struct format_traits *format = &formats[output->format];
+        const struct format *format = output->format;
         files[i] = (struct file){job->request.outputs[i - 1].name,
                                  format->extension,
                                  format->media_type,

@@ -49,14 +49,12 @@ static bool reply_with_images(struct job *job, enum reply_form form, cJSON *meta
 {
     struct output *outputs = job->result.outputs;
     if (form == REPLY_IMAGE) {
-        *reply = reply_bytes(formats[outputs->format].media_type,
+        *reply = reply_bytes(outputs->format->media_type,
                              (struct bytes){outputs->file.data, outputs->file.size});
     } else {
         if (!bundle_make(job, meta, form, reply, error))
             return false;
-        for (int i = 0; i < job->request.output_count; i++)
-            buffer_free(&outputs[i].file);
-        job_charge_reply(job, reply->body.size);
+        result_free_files(&job->result);
     }
     add_timing_header(reply, meta);
     add_meta_header(reply, meta);
@@ -69,6 +67,8 @@ bool outcome_reply(struct job *job, enum reply_form form, const char *id, struct
     if (job->kind != JOB_IMAGE) {
         cJSON *report = job->kind == JOB_INFO ? report_info(job) : report_benchmark(job, id);
         *reply = reply_text("application/json", json_finish(report));
+        result_free_files(&job->result);
+        result_free_files(&job->gpu_result);
         return true;
     }
     cJSON *meta = report_images(job, id);

@@ -21,6 +21,7 @@ const struct problem problems[ERROR_CODE_COUNT] = {
     [ERROR_TIMEOUT] = {504, "timeout"},
     [ERROR_OVERLOADED] = {503, "overloaded"},
     [ERROR_DRAINING] = {503, "draining"},
+    [ERROR_UNAVAILABLE] = {503, "unavailable"},
 };
 
 struct reply reply_bytes(const char *media_type, struct bytes body)

@@ -22,7 +22,7 @@ static void add_size(cJSON *json, struct shape shape, int frames, size_t bytes)
 static void add_input(cJSON *json, const struct picture *picture, const char *decoder)
 {
     const struct frame *first = &picture->frames[0];
-    json_add_text(json, "format", formats[picture->format].name);
+    json_add_text(json, "format", picture->format->name);
     if (decoder)
         json_add_text(json, "decoder", decoder);
     add_size(json, shape_upright(first->shape, first->orientation), picture->stored_frames,
@@ -36,7 +36,7 @@ static void add_result(cJSON *json, const struct request *request, const struct 
         const struct output *output = &result->outputs[i];
         cJSON *entry = json_append_object(outputs);
         json_add_text(entry, "name", request->outputs[i].name);
-        json_add_text(entry, "format", formats[output->format].name);
+        json_add_text(entry, "format", output->format->name);
         json_add_text(entry, "encoder", output->encoder);
         add_size(entry, output->shape, output->frame_count, output->file.size);
     }

@@ -4,8 +4,26 @@
 
 #include "api/names.h"
 
-static const char *const format_words[] = {"jpeg", "jpg", "png", "webp", "avif", "tiff", "tif",
-                                           "bmp",  "tga", "pnm", "gif",  "auto", NULL};
+enum {
+    MAX_FORMAT_WORDS = 2 * 32 + 2 /* A name and an alias for each, "auto" and NULL. */
+};
+
+static const char *format_words[MAX_FORMAT_WORDS];
+
+/* Before main(), since the tables below are constants that anything may read. */
+__attribute__((constructor)) static void list_format_words(void)
+{
+    const char **word = format_words;
+    for (const struct format *const *format = formats; *format; format++) {
+        if ((*format)->max_side == 0)
+            continue;
+        *word++ = (*format)->name;
+        if ((*format)->alias)
+            *word++ = (*format)->alias;
+    }
+    *word = "auto";
+}
+
 static const char *const subsampling_words[] = {
     [SUBSAMPLING_420] = "420", [SUBSAMPLING_422] = "422", [SUBSAMPLING_444] = "444", NULL};
 static const char *const metadata_words[] = {"strip", "keep", NULL};
@@ -63,13 +81,13 @@ const struct param request_options[REQUEST_OPTION_COUNT + 1] = {
                               "with outputs."},
 };
 
-enum format format_from_word(const char *word)
+const struct format *format_from_word(const char *word)
 {
-    for (enum format format = 0; format < FORMAT_COUNT; format++)
-        if (names_equal(formats[format].name, word) ||
-            (formats[format].alias && names_equal(formats[format].alias, word)))
-            return format;
-    return FORMAT_COUNT;
+    const struct format *const *format = formats;
+    while (*format && !names_equal((*format)->name, word) &&
+           !((*format)->alias && names_equal((*format)->alias, word)))
+        format++;
+    return *format;
 }
 
 static bool is_chosen(const struct value *values, enum request_option option, const char *word)
@@ -93,22 +111,22 @@ bool options_apply_to_output(const struct value *values, bool accepts_webp,
                              struct output_request *output)
 {
     output->background = values[OPTION_BACKGROUND];
-    output->lossless_given = values[OPTION_LOSSLESS].given;
-    output->encoding = (struct encode_options){
+    output->wish.lossless_given = values[OPTION_LOSSLESS].given;
+    output->wish.options = (struct encode_options){
         .quality = values[OPTION_QUALITY].integer,
         .lossless = values[OPTION_LOSSLESS].boolean,
         .progressive = values[OPTION_PROGRESSIVE].boolean,
         .subsampling = (enum subsampling)values[OPTION_SUBSAMPLING].integer,
     };
-    output->choice = CHOOSE_LIKE_INPUT;
+    output->wish.choice = CHOOSE_LIKE_INPUT;
     if (!values[OPTION_FORMAT].given)
         return false;
 
-    const enum format stated = format_from_word(format_words[values[OPTION_FORMAT].integer]);
-    const bool automatic = stated == FORMAT_COUNT;
-    const bool takes_webp = accepts_webp && formats[FORMAT_WEBP].writable;
-    const enum format for_web = takes_webp ? FORMAT_WEBP : FORMAT_JPEG;
-    output->choice = automatic ? CHOOSE_FOR_WEB : CHOOSE_STATED;
-    output->encoding.format = automatic ? for_web : stated;
+    const struct format *stated = format_from_word(format_words[values[OPTION_FORMAT].integer]);
+    const bool automatic = !stated;
+    const bool takes_webp = accepts_webp && format_is_writable(&webp_format);
+    const struct format *for_web = takes_webp ? &webp_format : &jpeg_format;
+    output->wish.choice = automatic ? CHOOSE_FOR_WEB : CHOOSE_STATED;
+    output->wish.options.format = automatic ? for_web : stated;
     return automatic;
 }

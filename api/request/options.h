@@ -38,8 +38,8 @@ extern const struct param request_options[REQUEST_OPTION_COUNT + 1];
 /* In the order of `enum device`. */
 extern const char *const device_words[];
 
-/* Finds a format by its name or its alias. FORMAT_COUNT if there is none. */
-enum format format_from_word(const char *word);
+/* Finds a format by its name or its alias. NULL if there is none. */
+const struct format *format_from_word(const char *word);
 
 void options_apply_to_request(const struct value *values, struct request *request);
 /* Returns whether the format depends on `accepts_webp`. */

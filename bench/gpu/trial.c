@@ -6,7 +6,7 @@
 #include "api/request/chain.h"
 #include "bench/gpu/stream.h"
 #include "bench/must.h"
-#include "codec/codec.h"
+#include "codec/coder.h"
 #include "image/clock.h"
 
 static void *lane_allocate(struct trial *trial, size_t size)
@@ -79,16 +79,15 @@ void trial_wait(struct trial *trial)
 
 struct image must_decode(const char *path, struct pool *pool)
 {
-    const struct decode_options options = {
-        .accepted_formats = ~0U, .max_pixels = UINT32_MAX, .deadline = INFINITY};
+    const struct decode_options options = {.accepted_formats = ~0U, .max_pixels = UINT32_MAX};
     struct picture picture;
     struct warnings warnings = {0};
     struct error error;
-    must(codec_probe(must_read(path, pool), &options, pool, &picture, &warnings, &error), &error);
+    must(codec_probe(must_read(path, pool), &options, NULL, pool, &picture, &warnings, &error),
+         &error);
     const struct shape shape = picture.frames[0].shape;
     const struct image image = image_at(must_allocate(pool, shape_bytes(shape)), shape);
-    const struct reduction whole = {.shrink = 1};
-    must(codec_decode(&picture, whole, &image, NULL, &warnings, &error), &error);
+    must(codec_decode(&picture, &image, &error), &error);
     return image;
 }
 

@@ -1,1 +1,2 @@
-reader_sources += codec/bmp/read.c
+librasterd_a_SOURCES += codec/bmp/format.c
+helper_sources += codec/bmp/read.c

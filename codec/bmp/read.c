@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "codec/sandbox/confine.h"
+#include "codec/common/stb_read.h"
 
 /* Offsets from the start of the file. */
 enum {
@@ -135,6 +135,8 @@ static bool probe(const struct reading *reading, struct header *header)
         return reading_unsupported(reading, "this compression or bit depth");
 
     header_name_decoder(header, needs_masks(&bmp) ? "stb_image" : "rasterd");
+    if (needs_masks(&bmp))
+        header->decoder_bytes = (size_t)bmp.width * bmp.height * 4;
     struct rgba colors[256];
     const int channels = bmp.depth > 8 ? 3 + bmp.has_alpha : read_palette(&bmp, colors) ? 1 : 3;
     if (!header_add_page(reading, header, page_of(bmp.width, bmp.height, channels, PAGE_LOSSLESS)))

@@ -1,21 +1,23 @@
 /* Parsing a profile costs more than decoding a thumbnail, and nearly all uploads share a few. */
 #include <glib.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec/color/profile.h"
+#include "codec/sandbox/color.h"
 
 enum {
     CACHE_ENTRIES = 16,
+    /* With its table, an entry has under 1 MiB more. Only one of them may be over this size. */
+    ORDINARY_BYTES = 1 << 20,
     LARGEST_CACHED = 4 << 20
 };
 
 struct entry {
     struct profile profile;
     gatomicrefcount references;
-    pthread_mutex_t table_lock;
-    struct color_table *table; /* Made on first use. */
+    struct color_table *_Atomic table; /* Made on first use. */
     size_t size;
     uint8_t key[]; /* An ICC profile, or a struct cicp. */
 };
@@ -48,9 +50,13 @@ static struct entry *find(struct bytes key)
 static void remember(struct entry *entry)
 {
     pthread_mutex_lock(&cache_lock);
-    struct entry *oldest = promote(entry, CACHE_ENTRIES - 1);
+    size_t slot = CACHE_ENTRIES - 1;
+    for (size_t i = 0; entry->size > ORDINARY_BYTES && i < CACHE_ENTRIES && cache[i]; i++)
+        if (cache[i]->size > ORDINARY_BYTES)
+            slot = i;
+    struct entry *displaced = promote(entry, slot);
     pthread_mutex_unlock(&cache_lock);
-    profile_release((struct profile *)oldest);
+    profile_release((struct profile *)displaced);
 }
 
 static bool is_stated(int code_point)
@@ -58,7 +64,8 @@ static bool is_stated(int code_point)
     return code_point != 0 && code_point != CICP_UNSPECIFIED;
 }
 
-bool profile_acquire(const struct header *header, struct profile **profile, struct error *error)
+bool profile_acquire(const struct header *header, const struct deadline *deadline,
+                     struct profile **profile, struct error *error)
 {
     const bool has_icc = header->icc.size > 0 && !cicp_is_hdr(header->cicp);
     *profile = NULL;
@@ -75,13 +82,13 @@ bool profile_acquire(const struct header *header, struct profile **profile, stru
         if (!entry)
             return error_no_memory(error);
         g_atomic_ref_count_init(&entry->references);
-        pthread_mutex_init(&entry->table_lock, NULL);
         memcpy(entry->key, key.data, key.size);
         entry->size = key.size;
-        if (has_icc)
-            profile_from_icc(key, &entry->profile);
-        else
-            profile_from_cicp(header->cicp, &entry->profile);
+        if (!confined_profile(has_icc ? icc : (struct bytes){0}, header->cicp, deadline,
+                              &entry->profile, error)) {
+            free(entry);
+            return false;
+        }
         if (key.size <= LARGEST_CACHED)
             remember(entry);
     }
@@ -95,27 +102,26 @@ void profile_release(struct profile *profile)
     if (!entry || !g_atomic_ref_count_dec(&entry->references))
         return;
     free(entry->table);
-    pthread_mutex_destroy(&entry->table_lock);
     free(entry);
 }
 
-void profile_clear_cache(void)
-{
-    pthread_mutex_lock(&cache_lock);
-    for (size_t i = 0; i < CACHE_ENTRIES; i++) {
-        profile_release((struct profile *)cache[i]);
-        cache[i] = NULL;
-    }
-    pthread_mutex_unlock(&cache_lock);
-}
-
-const struct color_table *profile_table(struct profile *profile)
+bool profile_table(struct profile *profile, const struct deadline *deadline,
+                   const struct color_table **table, struct error *error)
 {
     struct entry *entry = (struct entry *)profile;
-    pthread_mutex_lock(&entry->table_lock);
-    if (!entry->table)
-        entry->table = color_table_make((struct bytes){entry->key, entry->size});
-    const struct color_table *table = entry->table;
-    pthread_mutex_unlock(&entry->table_lock);
-    return table;
+    if (!entry->table) {
+        struct color_table *made = color_table_new(profile->colors), *none = NULL;
+        if (!made)
+            return error_no_memory(error);
+        const bool filled =
+            confined_color_table((struct bytes){entry->key, entry->size}, deadline, made, error);
+        /* Two requests may make it at once, since neither should wait for the other's helper. */
+        if (!filled || !atomic_compare_exchange_strong(&entry->table, &none, made))
+            free(made);
+        if (!filled && error->code != ERROR_DAMAGED_IMAGE)
+            return false;
+        error->code = ERROR_NONE;
+    }
+    *table = entry->table;
+    return true;
 }

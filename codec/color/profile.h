@@ -1,8 +1,6 @@
 /* What a picture's samples mean, from its ICC profile or its code points. */
 #pragma once
 
-#include <lcms2.h>
-
 #include "codec/color/table.h"
 #include "codec/reader.h"
 
@@ -24,15 +22,10 @@ struct profile {
 };
 
 /* Borrows a parsed profile from a small cache. It is NULL if the header has none. */
-bool profile_acquire(const struct header *header, struct profile **profile, struct error *error);
+bool profile_acquire(const struct header *header, const struct deadline *deadline,
+                     struct profile **profile, struct error *error);
 void profile_release(struct profile *profile);
-void profile_clear_cache(void);
 
-/* NULL if the tables are broken. It lives as long as the profile. */
-const struct color_table *profile_table(struct profile *profile);
-
-/* The parsers behind the cache. */
-void profile_from_icc(struct bytes icc, struct profile *profile);
-void profile_from_cicp(struct cicp cicp, struct profile *profile);
-/* From 16-bit colours to 16-bit sRGB, or NULL. */
-cmsHTRANSFORM transform_from_icc(struct bytes icc);
+/* `*table` lives as long as the profile. It is NULL if the profile's tables are broken. */
+bool profile_table(struct profile *profile, const struct deadline *deadline,
+                   const struct color_table **table, struct error *error);

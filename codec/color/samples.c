@@ -142,54 +142,79 @@ static void convert_gray(const struct conversion *how, struct image image)
     }
 }
 
-static void unpremultiply(struct image image, bool wide)
+static void unpremultiply(uint8_t *row, int width, int channels, bool wide)
 {
-    const int channels = wide ? image.channels / 2 : image.channels;
-    for (int y = 0; y < image.height; y++) {
-        uint8_t *row = image_row(image, y);
-        for (int at = 0; at < image.width * channels; at += channels) {
-            const uint32_t alpha = sample_at(row, at + channels - 1, wide);
-            for (int i = at; alpha > 0 && i < at + channels - 1; i++) {
-                const uint32_t straight =
-                    min_size((sample_at(row, i, wide) * 65535U + alpha / 2) / alpha, 65535);
-                if (wide)
-                    ((uint16_t *)row)[i] = (uint16_t)straight;
-                else
-                    row[i] = round_sample(straight);
-            }
+    for (int at = 0; at < width * channels; at += channels) {
+        const uint32_t alpha = sample_at(row, at + channels - 1, wide);
+        for (int i = at; alpha > 0 && i < at + channels - 1; i++) {
+            const uint32_t straight =
+                min_size((sample_at(row, i, wide) * 65535U + alpha / 2) / alpha, 65535);
+            if (wide)
+                ((uint16_t *)row)[i] = (uint16_t)straight;
+            else
+                row[i] = round_sample(straight);
         }
     }
 }
 
-void samples_convert(struct page page, struct profile *profile, struct image stored,
-                     struct image result, struct warnings *warnings)
+static void convert_row(const struct conversion *how, const uint8_t *from, int stored_channels,
+                        uint8_t *to, struct shape shape)
+{
+    if (!how->profile && how->colors == 4 && stored_channels == 4)
+        convert_plain_inks(from, to, (size_t)shape.width);
+    else if (how->profile || how->colors == 4)
+        for (int x = 0; x < shape.width; x += SPAN)
+            convert_span(how, from + (ptrdiff_t)x * stored_channels,
+                         to + (ptrdiff_t)x * shape.channels, min_int(SPAN, shape.width - x));
+    else if (how->wide)
+        row_round(to, from, (size_t)shape.width * (size_t)shape.channels,
+                  __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+/* `profile` fits the page, or is NULL for samples that are sRGB or plain inks. */
+static bool convert_page(const struct decoding *decoding, struct page page, struct profile *profile,
+                         struct image stored, struct image result)
 {
     struct conversion how = {page_colors(page), page.flags & PAGE_WIDE,
                              channels_have_alpha(result.channels), profile, NULL};
     if (profile && profile->kind == PROFILE_TABLES) {
-        how.table = profile_table(profile);
+        if (!profile_table(profile, decoding->deadline, &how.table, decoding->error))
+            return false;
         if (!how.table) {
-            warnings_add(warnings, BROKEN_PROFILE_WARNING);
+            warnings_add(decoding->warnings, BROKEN_PROFILE_WARNING);
             how.profile = NULL;
         }
     }
     if (how.profile && stored.channels == 1) {
         convert_gray(&how, result);
-        return;
+        return true;
     }
-    if (how.alpha && page.flags & PAGE_PREMULTIPLIED)
-        unpremultiply(stored, how.wide);
+    const bool premultiplied = how.alpha && page.flags & PAGE_PREMULTIPLIED;
+    if (!how.profile && !premultiplied && page_is_plain(page))
+        return true;
     for (int y = 0; y < result.height; y++) {
-        const uint8_t *from = image_row(stored, y);
-        uint8_t *to = image_row(result, y);
-        if (!how.profile && how.colors == 4 && stored.channels == 4)
-            convert_plain_inks(from, to, (size_t)result.width);
-        else if (how.profile || how.colors == 4)
-            for (int x = 0; x < result.width; x += SPAN)
-                convert_span(&how, from + (ptrdiff_t)x * stored.channels,
-                             to + (ptrdiff_t)x * result.channels, min_int(SPAN, result.width - x));
-        else if (how.wide)
-            row_round(to, from, (size_t)result.width * (size_t)result.channels,
-                      __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+        if (y % 16 == 0 && !deadline_allows(decoding->deadline, decoding->error))
+            return false;
+        if (premultiplied)
+            unpremultiply(image_row(stored, y), result.width, stored.channels >> how.wide,
+                          how.wide);
+        convert_row(&how, image_row(stored, y), stored.channels, image_row(result, y),
+                    image_shape(result));
     }
+    return true;
+}
+
+bool samples_convert(const struct decoding *decoding, const struct image *stored)
+{
+    const struct header *header = decoding->picture->header;
+    struct profile *profile = NULL;
+    bool ok = !decoding->picture->converts_on_host ||
+              profile_acquire(header, decoding->deadline, &profile, decoding->error);
+    for (int i = 0; ok && i < header->page_count; i++) {
+        const struct page page = header->pages[i];
+        ok = convert_page(decoding, page, profile && profile_fits(profile, page) ? profile : NULL,
+                          stored[i], decoding->frames[i]);
+    }
+    profile_release(profile);
+    return ok;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "codec/color/profile.h"
+#include "image/portable.h"
 
 /* A node holds red, green and blue in lanes of one integer, so one product weighs all three. */
 enum {
@@ -10,51 +10,39 @@ enum {
     WEIGHT_BITS = 8,
     VALUE_BITS = LANE_BITS - WEIGHT_BITS,
     FULL_WEIGHT = 1 << WEIGHT_BITS,
-    MAX_POINTS = 256,
     STEP_BITS = 16, /* Enough for the distance between neighbouring nodes. */
     BATCH = 64
 };
 
 #define EACH_LANE (1 | 1ULL << LANE_BITS | 1ULL << 2 * LANE_BITS)
 
-struct color_table {
-    uint32_t colors, points;
-    uint64_t nodes[]; /* The last colour varies fastest. */
-};
-
-/* The nodes that differ only in their last colour. */
-static void sample_line(struct color_table *table, cmsHTRANSFORM transform, size_t first)
+size_t color_table_node_count(const struct color_table *table)
 {
-    const uint32_t colors = table->colors, points = table->points;
-    uint16_t from[MAX_POINTS * 4] = {0}, to[MAX_POINTS][3];
-    for (size_t i = 0; i < points; i++)
-        for (size_t c = colors, rest = first + i; c-- > 0; rest /= points)
-            from[i * colors + c] = (uint16_t)((rest % points * 65535 + points / 2) / (points - 1));
-    cmsDoTransform(transform, from, to, points);
-    for (size_t i = 0; i < points; i++)
-        for (int c = 0; c < 3; c++)
-            table->nodes[first + i] |= (((uint64_t)to[i][c] << (VALUE_BITS - 8)) + 128) / 257
-                                       << LANE_BITS * c;
+    size_t count = 1;
+    for (uint32_t c = 0; c < table->colors; c++)
+        count *= table->points;
+    return count;
 }
 
-struct color_table *color_table_make(struct bytes icc)
+struct color_table *color_table_new(int colors)
 {
-    cmsHTRANSFORM transform = transform_from_icc(icc);
-    if (!transform)
-        return NULL;
-    const uint32_t colors = T_CHANNELS(cmsGetTransformInputFormat(transform));
-    const uint32_t points = colors == 1 ? MAX_POINTS : colors == 3 ? 33 : 17; /* As in lcms2. */
-    size_t count = 1;
-    for (uint32_t c = 0; c < colors; c++)
-        count *= points;
-    struct color_table *table = calloc(1, sizeof *table + count * sizeof *table->nodes);
-    if (table) {
-        *table = (struct color_table){colors, points};
-        for (size_t first = 0; first < count; first += points)
-            sample_line(table, transform, first);
-    }
-    cmsDeleteTransform(transform);
+    /* The grids that lcms2 itself uses. */
+    const struct color_table grid = {(uint32_t)colors, colors == 1   ? MAX_TABLE_POINTS
+                                                       : colors == 3 ? 33
+                                                                     : 17};
+    struct color_table *table =
+        malloc(sizeof grid + color_table_node_count(&grid) * sizeof *grid.nodes);
+    if (table)
+        *table = grid;
     return table;
+}
+
+uint64_t color_table_node(const uint16_t srgb[3])
+{
+    uint64_t node = 0;
+    for (int c = 0; c < 3; c++)
+        node |= (((uint64_t)srgb[c] << (VALUE_BITS - 8)) + 128) / 257 << LANE_BITS * c;
+    return node;
 }
 
 /*

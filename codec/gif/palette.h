@@ -4,6 +4,10 @@
 #include "image/image.h"
 #include "image/pool.h"
 
+enum {
+    PALETTE_WORKING_BYTES = 1 << 20 /* What palette_reduce() allocates, beside 12 bytes a column. */
+};
+
 struct palette {
     int count;
     int transparent; /* The index of pixels whose alpha is below half, or -1. */

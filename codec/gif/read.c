@@ -2,7 +2,7 @@
 
 #include "codec/common/canvas.h"
 #include "codec/common/lzw.h"
-#include "codec/sandbox/confine.h"
+#include "codec/reader.h"
 
 /* Walks a GIF's images, and gathers what the extensions between them say. */
 struct walk {
@@ -152,6 +152,11 @@ static bool probe(const struct reading *reading, struct header *header)
     for (int i = 0; ok && !walk.broken && next_image(&walk); i++) {
         const struct page page = {{survey.shape, 1, 10 * walk.control.DelayTime}, PAGE_LOSSLESS};
         ok = !ends_frame(&walk, &survey, i) || header_add_page(reading, header, page);
+        /* The canvas, and an image's codes and indices. An image may be larger than the canvas. */
+        const size_t indices = (size_t)walk.gif->Image.Width * (size_t)walk.gif->Image.Height;
+        header->decoder_bytes =
+            max_size(header->decoder_bytes, shape_bytes(survey.shape) + reading->file.size +
+                                                min_size(indices, reading->options->max_pixels));
         skip_pixels(&walk);
     }
     header->plays = walk.plays;

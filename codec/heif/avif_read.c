@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "codec/heif/boxes.h"
-#include "codec/sandbox/confine.h"
+#include "codec/reader.h"
 #include "config.h"
 
 enum {
@@ -43,6 +43,7 @@ static bool needs_libheif(struct bytes file, const avifDecoder *decoder, avifRes
 }
 
 #if HAVE_HEIC
+extern const struct reader heic_reader;
 static const struct reader *const libheif = &heic_reader;
 #else
 static const struct reader *const libheif = NULL;

@@ -1,6 +1,6 @@
-#include <avif/avif.h>
+#include "codec/heif/avif_write.h"
 
-#include "codec/writer.h"
+#include <avif/avif.h>
 
 enum {
     SPEED = 9 /* Of 0 to 10. Slower settings take several times as long, to save a few percent. */
@@ -16,15 +16,15 @@ static avifPixelFormat pixel_format(const struct encode_options *options, int ch
                                                    : AVIF_PIXEL_FORMAT_YUV420;
 }
 
-static avifResult import(const struct writing *writing, struct image pixels, avifImage *image)
+static avifResult import(const struct encoding *encoding, struct image pixels, avifImage *image)
 {
     const bool plain_rgb =
-        writing->options->lossless && image->yuvFormat == AVIF_PIXEL_FORMAT_YUV444;
+        encoding->options.lossless && image->yuvFormat == AVIF_PIXEL_FORMAT_YUV444;
     image->colorPrimaries = AVIF_COLOR_PRIMARIES_BT709;
     image->transferCharacteristics = AVIF_TRANSFER_CHARACTERISTICS_SRGB;
     image->matrixCoefficients =
         plain_rgb ? AVIF_MATRIX_COEFFICIENTS_IDENTITY : AVIF_MATRIX_COEFFICIENTS_BT601;
-    const struct metadata *kept = &writing->metadata;
+    const struct metadata *kept = &encoding->metadata;
     if (kept->exif.size > 0)
         avifImageSetMetadataExif(image, kept->exif.data, kept->exif.size);
     if (kept->xmp.size > 0)
@@ -33,7 +33,7 @@ static avifResult import(const struct writing *writing, struct image pixels, avi
     avifRGBImage rgb;
     avifRGBImageSetDefaults(&rgb, image);
     rgb.format = pixels.channels == 4 ? AVIF_RGB_FORMAT_RGBA : AVIF_RGB_FORMAT_RGB;
-    rgb.avoidLibYUV = writing->options->lossless;
+    rgb.avoidLibYUV = encoding->options.lossless;
     rgb.pixels = pixels.pixels;
     rgb.rowBytes = (uint32_t)pixels.stride;
     return avifImageRGBToYUV(image, &rgb);
@@ -55,24 +55,24 @@ static avifResult encode(const struct encode_options *options, const avifImage *
     return result;
 }
 
-bool write_avif(const struct writing *writing)
+enum verdict avif_encode(const struct encoding *encoding)
 {
-    struct image pixels = writing->frames[0];
-    const avifPixelFormat format = pixel_format(writing->options, pixels.channels);
+    struct image pixels = encoding->frames[0];
+    const avifPixelFormat format = pixel_format(&encoding->options, pixels.channels);
     if (pixels.channels < 3)
-        pixels = writing_repack(writing, pixels, pixels.channels + 2);
+        pixels = encoding_repack(encoding, pixels, pixels.channels + 2);
     if (!pixels.pixels)
-        return false;
+        return VERDICT_FAILED;
 
     avifImage *image = avifImageCreate((uint32_t)pixels.width, (uint32_t)pixels.height, 8, format);
     avifRWData file = AVIF_DATA_EMPTY;
-    avifResult result = import(writing, pixels, image);
+    avifResult result = import(encoding, pixels, image);
     if (result == AVIF_RESULT_OK)
-        result = encode(writing->options, image, &file);
+        result = encode(&encoding->options, image, &file);
     const bool ok = result == AVIF_RESULT_OK
-                        ? buffer_append(writing->out, file.data, file.size, writing->error)
-                        : writing_failed(writing, avifResultToString(result));
+                        ? buffer_append(encoding->out, file.data, file.size, encoding->error)
+                        : encoding_failed(encoding, avifResultToString(result));
     avifRWDataFree(&file);
     avifImageDestroy(image);
-    return ok;
+    return done_or_failed(ok);
 }

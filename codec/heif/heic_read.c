@@ -1,7 +1,7 @@
 #include <libheif/heif.h>
 
 #include "codec/heif/hevc.h"
-#include "codec/sandbox/confine.h"
+#include "codec/reader.h"
 
 struct heic {
     struct heif_context *context;

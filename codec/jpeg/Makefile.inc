@@ -1,14 +1,21 @@
 librasterd_a_SOURCES += \
 	codec/jpeg/avx2/avx2.h \
+	codec/jpeg/avx2_decoder.c \
 	codec/jpeg/band.c codec/jpeg/band.h \
 	codec/jpeg/bits.c codec/jpeg/bits.h \
 	codec/jpeg/dct.h \
+	codec/jpeg/format.c \
 	codec/jpeg/grid.c codec/jpeg/grid.h \
+	codec/jpeg/header.c codec/jpeg/header.h \
 	codec/jpeg/huffman.c codec/jpeg/huffman.h \
-	codec/jpeg/library.c codec/jpeg/library.h codec/jpeg/read.c codec/jpeg/write.c \
+	codec/jpeg/library.c codec/jpeg/library.h \
+	codec/jpeg/markers.c codec/jpeg/markers.h \
 	codec/jpeg/progressive.c codec/jpeg/progressive.h \
 	codec/jpeg/scan.h \
+	codec/jpeg/tags.c codec/jpeg/tags.h \
+	codec/jpeg/write.c \
 	codec/jpeg/ycbcr.h
+helper_sources += codec/jpeg/read.c
 
 if X86_64
 librasterd_a_SOURCES += \

@@ -1,7 +1,5 @@
 #include "codec/jpeg/library.h"
 
-#include <string.h>
-
 static void escape(j_common_ptr codec)
 {
     longjmp(((struct jpeg_failure *)codec->err)->escape, 1);
@@ -32,20 +30,4 @@ JDIMENSION jpeg_list_rows(struct image image, JDIMENSION first, JSAMPROW rows[JP
     for (int i = 0; i < count; i++)
         rows[i] = image_row(image, (int)first + i);
     return (JDIMENSION)count;
-}
-
-static void describe_huffman(const JHUFF_TBL *table, struct huffman_spec *spec)
-{
-    memcpy(spec->counts, table->bits + 1, sizeof spec->counts);
-    memcpy(spec->symbols, table->huffval, sizeof spec->symbols);
-}
-
-void jpeg_describe_component(const jpeg_component_info *info, JQUANT_TBL *const *quantizers,
-                             JHUFF_TBL *const *dc, JHUFF_TBL *const *ac,
-                             struct jpeg_component *component)
-{
-    memcpy(component->quantizers, quantizers[info->quant_tbl_no]->quantval,
-           sizeof component->quantizers);
-    describe_huffman(dc[info->dc_tbl_no], &component->dc);
-    describe_huffman(ac[info->ac_tbl_no], &component->ac);
 }

@@ -26,7 +26,3 @@ _Noreturn void jpeg_give_up(struct jpeg_failure *failure);
 
 /* Points to the next rows from `first` on, and returns how many there are. */
 JDIMENSION jpeg_list_rows(struct image image, JDIMENSION first, JSAMPROW rows[JPEG_ROWS]);
-
-void jpeg_describe_component(const jpeg_component_info *info, JQUANT_TBL *const *quantizers,
-                             JHUFF_TBL *const *dc, JHUFF_TBL *const *ac,
-                             struct jpeg_component *component);

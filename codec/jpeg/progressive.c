@@ -1,24 +1,7 @@
 #include "codec/jpeg/progressive.h"
 
-#include <string.h>
-
-#include "codec/binary.h"
-#include "codec/jpeg/scan.h"
-#include "image/clock.h"
+#include "codec/jpeg/markers.h"
 #include "image/layout.h"
-
-/* T.81 table B.1. */
-enum marker {
-    PROGRESSIVE_FRAME = 0xC2,
-    HUFFMAN_TABLES = 0xC4,
-    END_OF_IMAGE = 0xD9,
-    START_OF_SCAN = 0xDA,
-    QUANTIZATION_TABLES = 0xDB,
-    RESTART_INTERVAL = 0xDD,
-    FIRST_APPLICATION = 0xE0,
-    LAST_APPLICATION = 0xEF,
-    COMMENT = 0xFE,
-};
 
 enum {
     MAX_SCANS = 64, /* Encoders write about ten, and each costs a pass over the image. */
@@ -33,8 +16,8 @@ struct parser {
     uint8_t *clean; /* Room for all the data. */
 
     const uint8_t *components; /* The frame header's three bytes for each. */
-    struct code_table tables[2][4];
-    bool defined[2][4];
+    struct code_table tables[2][TABLE_SLOTS];
+    bool defined[2][TABLE_SLOTS];
     int restart_interval;
     int scans;
     uint8_t shifts[3][64]; /* The lowest bit that each coefficient has got. */
@@ -50,21 +33,11 @@ static struct bytes take_interval(struct parser *parser)
 
 static bool read_tables(struct parser *parser, struct bytes segment)
 {
-    while (segment.size > 0) {
-        struct huffman_spec spec;
-        const int is_ac = segment.data[0] >> 4;
-        const int number = segment.data[0] & 15;
-        if (segment.size < 17 || is_ac > 1 || number > 3)
+    for (struct huffman_entry entry; segment.size > 0;) {
+        if (!take_huffman_entry(&segment, &entry))
             return false;
-        size_t count = 0;
-        for (int i = 0; i < 16; i++)
-            count += spec.counts[i] = segment.data[1 + i];
-        if (count > sizeof spec.symbols || segment.size < 17 + count)
-            return false;
-        memcpy(spec.symbols, segment.data + 17, count);
-        parser->defined[is_ac][number] =
-            code_table_init(&parser->tables[is_ac][number], &spec, !is_ac);
-        segment = bytes_from(segment, 17 + count);
+        parser->defined[entry.is_ac][entry.slot] =
+            code_table_init(&parser->tables[entry.is_ac][entry.slot], &entry.spec, !entry.is_ac);
     }
     return true;
 }
@@ -93,7 +66,7 @@ static bool select_components(struct parser *parser, struct band *band, const ui
             continue;
         const int number = selectors[2 * selected++ + 1] >> (is_ac ? 0 : 4) & 15;
         const bool coded = is_ac || !band->refines;
-        if (number > 3 || (coded && !parser->defined[is_ac][number]) ||
+        if (number >= TABLE_SLOTS || (coded && !parser->defined[is_ac][number]) ||
             !note_bits(parser->shifts[i], band))
             return false;
         band->tables[i] = &parser->tables[is_ac][number];
@@ -146,11 +119,9 @@ static bool read_scan(struct parser *parser, struct bytes segment)
 
 static bool read_segment(struct parser *parser, int marker)
 {
-    const size_t length = parser->rest.size >= 2 ? load_be16(parser->rest.data) : 0;
-    if (length < 2 || length > parser->rest.size)
+    struct bytes segment;
+    if (!take_segment(&parser->rest, &segment))
         return false;
-    const struct bytes segment = bytes_slice(parser->rest, 2, length - 2);
-    parser->rest = bytes_from(parser->rest, length);
 
     switch (marker) {
     case PROGRESSIVE_FRAME:
@@ -166,9 +137,9 @@ static bool read_segment(struct parser *parser, int marker)
     case START_OF_SCAN:
         return read_scan(parser, segment);
     case QUANTIZATION_TABLES:
-        return parser->scans == 0; /* libjpeg-turbo has read those. */
+        return parser->scans == 0; /* header.c has read those. */
     default:
-        return marker == COMMENT || (marker >= FIRST_APPLICATION && marker <= LAST_APPLICATION);
+        return marker_is_annotation(marker);
     }
 }
 
@@ -199,7 +170,7 @@ size_t progressive_scratch_bytes(const struct jpeg_scan *scan)
     return layout.size;
 }
 
-bool progressive_read(const struct jpeg_scan *scan, void *scratch, double deadline,
+bool progressive_read(const struct jpeg_scan *scan, void *scratch, const struct deadline *deadline,
                       struct spectrum *spectrum)
 {
     struct parser parser = {.scan = scan, .spectrum = spectrum, .rest = bytes_from(scan->data, 2)};
@@ -208,7 +179,8 @@ bool progressive_read(const struct jpeg_scan *scan, void *scratch, double deadli
     memset(parser.shifts, UNSEEN, sizeof parser.shifts);
 
     for (int marker; (marker = take_marker(&parser.rest)) != END_OF_IMAGE;)
-        if (!read_segment(&parser, marker) || (marker == START_OF_SCAN && clock_ms() > deadline))
+        if (!read_segment(&parser, marker) ||
+            (marker == START_OF_SCAN && !deadline_allows(deadline, &(struct error){0})))
             return false;
     return has_every_bit(&parser);
 }

@@ -7,12 +7,15 @@
 #pragma once
 
 #include "codec/jpeg/band.h"
+#include "image/deadline.h"
+
+#define PROGRESSIVE_READ_MS 2.7 /* Of one core for a megapixel. */
 
 size_t progressive_scratch_bytes(const struct jpeg_scan *scan);
 
 /*
  * Points `spectrum` into `scratch`. False unless the file is flawless and has every bit, and each
- * scan ends before `deadline`, on clock_ms().
+ * scan ends before the deadline.
  */
-bool progressive_read(const struct jpeg_scan *scan, void *scratch, double deadline,
+bool progressive_read(const struct jpeg_scan *scan, void *scratch, const struct deadline *deadline,
                       struct spectrum *spectrum);

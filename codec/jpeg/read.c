@@ -1,27 +1,24 @@
-#include "codec/jpeg/avx2/avx2.h"
+/* Any JPEG, by libjpeg-turbo. */
+#include "codec/jpeg/header.h"
 #include "codec/jpeg/library.h"
-#include "codec/jpeg/progressive.h"
-#include "codec/metadata/metadata.h"
-#include "codec/reader.h"
+#include "codec/jpeg/markers.h"
+#include "codec/jpeg/tags.h"
 
 enum {
-    MAX_SCANS = 100, /* Encoders write about ten, and each costs a pass over the image. */
-    MAX_ICC_PARTS = 255
+    MAX_SCANS = 100 /* Encoders write about ten, and each costs a pass over the image. */
 };
 
-struct decoder {
+struct decompressor {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_failure failure;
     struct jpeg_progress_mgr progress;
     const struct reading *reading;
     bool ended; /* The file ran out before its end marker. */
     bool incomplete;
-    struct bytes exif, xmp;
-    struct bytes icc_parts[MAX_ICC_PARTS];
-    int icc_part_count;
+    struct jpeg_tags tags;
 };
 
-static void note_incomplete(struct decoder *decoder, const char *cause)
+static void note_incomplete(struct decompressor *decoder, const char *cause)
 {
     decoder->incomplete = true;
     if (!reading_incomplete(decoder->reading, decoder->ended ? "it ends early" : cause))
@@ -31,7 +28,7 @@ static void note_incomplete(struct decoder *decoder, const char *cause)
 /* libjpeg only warns of missing data. Its other warnings are of quirks that harm no pixel. */
 static void on_message(j_common_ptr common, int level)
 {
-    struct decoder *decoder = (struct decoder *)common;
+    struct decompressor *decoder = (struct decompressor *)common;
     const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     const int code = common->err->msg_code;
     if (level >= 0 || decoder->incomplete)
@@ -49,38 +46,27 @@ static void on_message(j_common_ptr common, int level)
 
 static void on_progress(j_common_ptr common)
 {
-    struct decoder *decoder = (struct decoder *)common;
+    struct decompressor *decoder = (struct decompressor *)common;
     if (decoder->jpeg.input_scan_number > MAX_SCANS) {
         error_set(decoder->reading->error, ERROR_TOO_EXPENSIVE,
                   "the jpeg file has more than %d scans", MAX_SCANS);
         jpeg_give_up(&decoder->failure);
     }
-    if (decoder->progress.pass_counter % 64 == 0 && !reading_in_time(decoder->reading))
-        jpeg_give_up(&decoder->failure);
 }
 
-/* Notes where an APP1 or APP2 segment lies in the file, where libjpeg would copy it. */
+/* Notes where an application segment lies in the file, where libjpeg would copy it. */
 static boolean on_segment(j_decompress_ptr jpeg)
 {
-    struct decoder *decoder = (struct decoder *)jpeg;
+    struct decompressor *decoder = (struct decompressor *)jpeg;
     const struct bytes rest = {jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
     const size_t length = rest.size < 2 ? 2 : max_size(load_be16(rest.data), 2);
     const struct bytes segment = bytes_slice(rest, 2, length - 2);
     jpeg->src->skip_input_data(jpeg, (long)length);
-
-    if (!decoder->exif.data) /* The prefix's last byte is only padding, and not always zero. */
-        decoder->exif = bytes_from(bytes_after(segment, LITERAL("Exif\0")), 1);
-    if (!decoder->xmp.data)
-        decoder->xmp = bytes_after(segment, LITERAL(XMP_PREFIX));
-    const struct bytes icc = bytes_after(segment, LITERAL("ICC_PROFILE\0"));
-    if (icc.size > 2 && icc.data[0] > 0) {
-        decoder->icc_parts[icc.data[0] - 1] = bytes_from(icc, 2);
-        decoder->icc_part_count = max_int(decoder->icc_part_count, icc.data[0]);
-    }
+    jpeg_tags_note(&decoder->tags, jpeg->unread_marker, segment);
     return TRUE;
 }
 
-static bool explain_failure(struct decoder *decoder)
+static bool explain_failure(struct decompressor *decoder)
 {
     const struct reading *reading = decoder->reading;
     const struct jpeg_error_mgr *manager = &decoder->failure.manager;
@@ -105,94 +91,21 @@ static bool explain_failure(struct decoder *decoder)
     return reading_damaged(reading, message);
 }
 
-static void read_header(struct decoder *decoder)
+static void read_header(struct decompressor *decoder)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     jpeg->err = jpeg_catch_errors(&decoder->failure);
     jpeg->err->emit_message = on_message;
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, decoder->reading->file.data, decoder->reading->file.size);
-    jpeg_set_marker_processor(jpeg, JPEG_APP0 + 1, on_segment);
-    jpeg_set_marker_processor(jpeg, JPEG_APP0 + 2, on_segment);
+    /* libjpeg itself needs the other two, to know what the components mean. */
+    for (int marker = FIRST_APPLICATION; marker <= LAST_APPLICATION; marker++)
+        if (marker != JFIF_APPLICATION && marker != ADOBE_APPLICATION)
+            jpeg_set_marker_processor(jpeg, marker, on_segment);
     jpeg_read_header(jpeg, TRUE);
 }
 
-static bool join_icc(const struct decoder *decoder, struct bytes *icc)
-{
-    *icc = decoder->icc_parts[0];
-    if (decoder->icc_part_count <= 1)
-        return true;
-    size_t size = 0;
-    for (int i = 0; i < decoder->icc_part_count; i++) {
-        if (!decoder->icc_parts[i].data) {
-            *icc = BROKEN_ICC;
-            return true;
-        }
-        size += decoder->icc_parts[i].size;
-    }
-    uint8_t *next = pool_alloc_raw(decoder->reading->pool, size, decoder->reading->error);
-    *icc = (struct bytes){next, size};
-    for (int i = 0; next && i < decoder->icc_part_count; i++)
-        next = mempcpy(next, decoder->icc_parts[i].data, decoder->icc_parts[i].size);
-    return next != NULL;
-}
-
-static bool is_plain_component(const struct jpeg_decompress_struct *jpeg, int index)
-{
-    const jpeg_component_info *it = &jpeg->comp_info[index];
-    const int most = jpeg->num_components == 1 ? MAX_SAMP_FACTOR : index == 0 ? 2 : 1;
-    if (it->h_samp_factor > most || it->v_samp_factor > most ||
-        it->quant_tbl_no >= NUM_QUANT_TBLS || !jpeg->quant_tbl_ptrs[it->quant_tbl_no])
-        return false;
-    return jpeg->progressive_mode ||
-           (index < jpeg->comps_in_scan && jpeg->cur_comp_info[index] == it &&
-            it->dc_tbl_no < NUM_HUFF_TBLS && it->ac_tbl_no < NUM_HUFF_TBLS &&
-            jpeg->dc_huff_tbl_ptrs[it->dc_tbl_no] && jpeg->ac_huff_tbl_ptrs[it->ac_tbl_no]);
-}
-
-static bool is_plain(const struct jpeg_decompress_struct *jpeg)
-{
-    if (jpeg->arith_code ||
-        (jpeg->jpeg_color_space != JCS_GRAYSCALE && jpeg->jpeg_color_space != JCS_YCbCr))
-        return false;
-    for (int i = 0; i < jpeg->num_components; i++)
-        if (!is_plain_component(jpeg, i))
-            return false;
-    return true;
-}
-
-static bool describe_scan(const struct decoder *decoder, struct header *header)
-{
-    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
-    struct jpeg_scan *scan =
-        pool_alloc(decoder->reading->pool, sizeof *scan, decoder->reading->error);
-    if (!scan)
-        return false;
-    const bool gray = jpeg->num_components == 1; /* Its sampling factors mean nothing. */
-    scan->shape = header->pages[0].frame.shape;
-    scan->luma_across = gray ? 1 : jpeg->comp_info[0].h_samp_factor;
-    scan->luma_down = gray ? 1 : jpeg->comp_info[0].v_samp_factor;
-    scan->restart_interval = (int)jpeg->restart_interval;
-    scan->progressive = jpeg->progressive_mode;
-    scan->data = scan->progressive
-                     ? decoder->reading->file
-                     : (struct bytes){jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
-    for (int i = 0; i < jpeg->num_components; i++) {
-        const jpeg_component_info *it = &jpeg->comp_info[i];
-        if (scan->progressive)
-            memcpy(scan->components[i].quantizers, jpeg->quant_tbl_ptrs[it->quant_tbl_no]->quantval,
-                   sizeof scan->components[i].quantizers);
-        else
-            jpeg_describe_component(it, jpeg->quant_tbl_ptrs, jpeg->dc_huff_tbl_ptrs,
-                                    jpeg->ac_huff_tbl_ptrs, &scan->components[i]);
-    }
-    if (scan->progressive)
-        header->decoder_bytes = max_size(header->decoder_bytes, progressive_scratch_bytes(scan));
-    header->scan = scan;
-    return true;
-}
-
-static bool describe(struct decoder *decoder, struct header *header)
+static bool describe(struct decompressor *decoder, struct header *header)
 {
     if (setjmp(decoder->failure.escape))
         return explain_failure(decoder);
@@ -206,31 +119,21 @@ static bool describe(struct decoder *decoder, struct header *header)
     const struct page page =
         page_of(jpeg->image_width, jpeg->image_height, min_int(jpeg->num_components, 3),
                 jpeg->num_components == 4 ? PAGE_CMYK : 0);
-    if (!header_add_page(decoder->reading, header, page) || !join_icc(decoder, &header->icc))
-        return false;
-    header->exif = decoder->exif;
-    header->xmp = decoder->xmp;
     header->most = (struct reduction){.shrink = 8, .gray = jpeg->jpeg_color_space == JCS_YCbCr};
     if (jpeg_has_multiple_scans(jpeg))
         for (int i = 0; i < jpeg->num_components; i++)
             header->decoder_bytes += sizeof(JBLOCK) * jpeg->comp_info[i].width_in_blocks *
                                      jpeg->comp_info[i].height_in_blocks;
-    return !is_plain(jpeg) || describe_scan(decoder, header);
-}
-
-static const char library_name[] = "libjpeg-turbo";
-
-static bool has_own_decoder(const struct header *header)
-{
-    return header->scan && jpeg_avx2_takes(header->scan->shape);
+    return header_add_page(decoder->reading, header, page) &&
+           jpeg_tags_keep(&decoder->tags, decoder->reading, header);
 }
 
 static bool probe(const struct reading *reading, struct header *header)
 {
-    struct decoder decoder = {.reading = reading};
+    struct decompressor decoder = {.reading = reading};
     const bool ok = describe(&decoder, header);
     jpeg_destroy_decompress(&decoder.jpeg);
-    header_name_decoder(header, has_own_decoder(header) ? "rasterd" : library_name);
+    header_name_decoder(header, JPEG_LIBRARY_NAME);
     return ok;
 }
 
@@ -257,7 +160,8 @@ static void invert_inks(struct image image)
     }
 }
 
-static bool read_pixels(struct decoder *decoder, struct reduction reduction, struct image image)
+static bool read_pixels(struct decompressor *decoder, struct reduction reduction,
+                        struct image image)
 {
     if (setjmp(decoder->failure.escape))
         return explain_failure(decoder);
@@ -294,15 +198,8 @@ static struct bytes without_last_segment(struct bytes file)
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
-    if (has_own_decoder(header) &&
-        jpeg_avx2_decode(header->scan, reduction.shrink, pages[0], reading->options->deadline))
-        return true;
-    if (!reading_in_time(reading))
-        return false;
-    if (reading->decoder)
-        *reading->decoder = library_name;
-
-    struct decoder decoder = {.reading = reading};
+    (void)header;
+    struct decompressor decoder = {.reading = reading};
     bool ok = read_pixels(&decoder, reduction, pages[0]);
     jpeg_destroy_decompress(&decoder.jpeg);
     if (ok || decoder.failure.explained || !decoder.ended)
@@ -312,7 +209,7 @@ static bool decode(const struct reading *reading, const struct header *header,
     *reading->error = (struct error){0};
     struct reading shorter = *reading;
     shorter.file = without_last_segment(reading->file);
-    decoder = (struct decoder){.reading = &shorter};
+    decoder = (struct decompressor){.reading = &shorter};
     ok = reading_incomplete(reading, "it ends early") && read_pixels(&decoder, reduction, pages[0]);
     jpeg_destroy_decompress(&decoder.jpeg);
     return ok;

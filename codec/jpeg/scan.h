@@ -1,11 +1,14 @@
 /*
- * A plain JPEG, as libjpeg-turbo reads or writes its header: 8 bits, Huffman-coded, gray or
- * YCbCr, and either all in one scan or progressive. Our own coders, on the GPU and on the
- * host, work from this description.
+ * A plain JPEG: 8 bits, Huffman-coded, gray or YCbCr, and either all in one scan or progressive.
+ * Our own coders, on the GPU and on the host, work from this description.
  */
 #pragma once
 
-#include "codec/codec.h"
+#include "codec/coder.h"
+
+/* Milliseconds of one core for a megapixel, by our own coders on the host. */
+#define JPEG_DECODE_MS 1.4
+#define JPEG_ENCODE_MS 1.2
 
 /* As in a DHT segment (T.81 B.2.4.2), and not yet checked. */
 struct huffman_spec {
@@ -29,13 +32,20 @@ struct jpeg_scan {
     bool progressive;
 };
 
+/* More than any coder on the host allocates for its tables and its few rows of MCUs. */
+static inline size_t jpeg_working_bytes(struct shape shape)
+{
+    return (256 << 10) + 160 * (size_t)shape.width;
+}
+
+/* The most that a scan of the first frame takes: that of black and white noise. */
+size_t jpeg_scan_bytes(const struct encoding *encoding);
+
 /*
- * Appends all that codec_encode() would write before the entropy-coded data of a JPEG that is not
- * progressive, and describes the scan that has to follow.
+ * Appends all that stands before the entropy-coded data of a JPEG that is not progressive, and
+ * describes the scan that has to follow.
  */
-bool jpeg_begin_file(struct shape shape, const struct encode_options *options,
-                     const struct metadata *metadata, struct buffer *out, struct jpeg_scan *scan,
-                     struct error *error);
+bool jpeg_begin_file(const struct encoding *encoding, struct jpeg_scan *scan);
 
 enum {
     END_MARKER_BYTES = 2

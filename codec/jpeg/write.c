@@ -1,26 +1,30 @@
 #include "codec/binary.h"
+#include "codec/encoding.h"
 #include "codec/jpeg/avx2/avx2.h"
+#include "codec/jpeg/header.h"
 #include "codec/jpeg/library.h"
 #include "codec/metadata/metadata.h"
-#include "codec/writer.h"
 
 enum {
     MAX_SEGMENT_BYTES = 65533,
-    OUTPUT_STEP = 4096
+    OUTPUT_STEP = 4096,
+    /* A narrower image leaves batches half empty, and a smaller one does not repay the tables. */
+    MIN_AVX2_WIDTH = 128,
+    MIN_AVX2_PIXELS = 40000
 };
 
-struct encoder {
+struct compressor {
     struct jpeg_compress_struct jpeg;
     struct jpeg_failure failure;
     struct jpeg_destination_mgr destination;
-    const struct writing *writing;
+    const struct encoding *encoding;
 };
 
 static void offer_room(j_compress_ptr jpeg)
 {
-    struct encoder *encoder = (struct encoder *)jpeg;
-    struct buffer *out = encoder->writing->out;
-    if (!buffer_reserve(out, OUTPUT_STEP, encoder->writing->error))
+    struct compressor *encoder = (struct compressor *)jpeg;
+    struct buffer *out = encoder->encoding->out;
+    if (!buffer_reserve(out, OUTPUT_STEP, encoder->encoding->error))
         jpeg_give_up(&encoder->failure);
     jpeg->dest->next_output_byte = out->data + out->size;
     jpeg->dest->free_in_buffer = out->capacity - out->size;
@@ -28,7 +32,7 @@ static void offer_room(j_compress_ptr jpeg)
 
 static boolean on_full(j_compress_ptr jpeg)
 {
-    struct buffer *out = ((struct encoder *)jpeg)->writing->out;
+    struct buffer *out = ((struct compressor *)jpeg)->encoding->out;
     out->size = out->capacity;
     offer_room(jpeg);
     return TRUE;
@@ -36,17 +40,17 @@ static boolean on_full(j_compress_ptr jpeg)
 
 static void keep_output(j_compress_ptr jpeg)
 {
-    struct buffer *out = ((struct encoder *)jpeg)->writing->out;
+    struct buffer *out = ((struct compressor *)jpeg)->encoding->out;
     out->size = out->capacity - jpeg->dest->free_in_buffer;
 }
 
-static void write_segment(struct encoder *encoder, const char *name, struct bytes prefix,
+static void write_segment(struct compressor *encoder, const char *name, struct bytes prefix,
                           struct bytes content)
 {
     if (content.size == 0)
         return;
     if (prefix.size + content.size > MAX_SEGMENT_BYTES) {
-        error_set(encoder->writing->error, ERROR_FORMAT_LIMIT,
+        error_set(encoder->encoding->error, ERROR_FORMAT_LIMIT,
                   "the %s is %zu bytes, and jpeg holds %zu; use metadata=strip, png or webp", name,
                   content.size, MAX_SEGMENT_BYTES - prefix.size);
         jpeg_give_up(&encoder->failure);
@@ -59,9 +63,9 @@ static void write_segment(struct encoder *encoder, const char *name, struct byte
 }
 
 /* Our own encoders match the defaults: the slow integer DCT and the standard tables. */
-static void start(struct encoder *encoder, struct shape shape)
+static void start(struct compressor *encoder, struct shape shape)
 {
-    const struct encode_options *options = encoder->writing->options;
+    const struct encode_options *options = &encoder->encoding->options;
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     jpeg->err = jpeg_catch_errors(&encoder->failure);
     jpeg_create_compress(jpeg);
@@ -83,26 +87,28 @@ static void start(struct encoder *encoder, struct shape shape)
         jpeg_simple_progression(jpeg);
 
     jpeg_start_compress(jpeg, TRUE);
-    write_segment(encoder, "EXIF", LITERAL(EXIF_PREFIX), encoder->writing->metadata.exif);
-    write_segment(encoder, "XMP", LITERAL(XMP_PREFIX), encoder->writing->metadata.xmp);
+    write_segment(encoder, "EXIF", LITERAL(EXIF_PREFIX), encoder->encoding->metadata.exif);
+    write_segment(encoder, "XMP", LITERAL(XMP_PREFIX), encoder->encoding->metadata.xmp);
 }
 
-static bool explain_failure(struct encoder *encoder)
+static bool explain_failure(struct compressor *encoder)
 {
     if (encoder->failure.explained)
         return false;
     char message[JMSG_LENGTH_MAX];
     encoder->failure.manager.format_message((j_common_ptr)&encoder->jpeg, message);
-    return writing_failed(encoder->writing, message);
+    return encoding_failed(encoder->encoding, message);
 }
 
-static bool write_image(struct encoder *encoder, struct image image)
+static bool write_image(struct compressor *encoder, struct image image)
 {
     if (setjmp(encoder->failure.escape))
         return explain_failure(encoder);
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     start(encoder, image_shape(image));
     while (jpeg->next_scanline < jpeg->image_height) {
+        if (!deadline_allows(encoder->encoding->deadline, encoder->encoding->error))
+            return false;
         JSAMPROW rows[JPEG_ROWS];
         jpeg_write_scanlines(jpeg, rows, jpeg_list_rows(image, jpeg->next_scanline, rows));
     }
@@ -110,7 +116,22 @@ static bool write_image(struct encoder *encoder, struct image image)
     return true;
 }
 
-static bool write_headers(struct encoder *encoder, struct jpeg_scan *scan)
+static void describe_huffman(const JHUFF_TBL *table, struct huffman_spec *spec)
+{
+    memcpy(spec->counts, table->bits + 1, sizeof spec->counts);
+    memcpy(spec->symbols, table->huffval, sizeof spec->symbols);
+}
+
+static void describe_component(j_compress_ptr jpeg, const jpeg_component_info *info,
+                               struct jpeg_component *component)
+{
+    memcpy(component->quantizers, jpeg->quant_tbl_ptrs[info->quant_tbl_no]->quantval,
+           sizeof component->quantizers);
+    describe_huffman(jpeg->dc_huff_tbl_ptrs[info->dc_tbl_no], &component->dc);
+    describe_huffman(jpeg->ac_huff_tbl_ptrs[info->ac_tbl_no], &component->ac);
+}
+
+static bool write_headers(struct compressor *encoder, struct jpeg_scan *scan)
 {
     if (setjmp(encoder->failure.escape))
         return explain_failure(encoder);
@@ -124,19 +145,14 @@ static bool write_headers(struct encoder *encoder, struct jpeg_scan *scan)
     scan->luma_across = jpeg->comp_info[0].h_samp_factor;
     scan->luma_down = jpeg->comp_info[0].v_samp_factor;
     for (int i = 0; i < jpeg->num_components; i++)
-        jpeg_describe_component(&jpeg->comp_info[i], jpeg->quant_tbl_ptrs, jpeg->dc_huff_tbl_ptrs,
-                                jpeg->ac_huff_tbl_ptrs, &scan->components[i]);
+        describe_component(jpeg, &jpeg->comp_info[i], &scan->components[i]);
     return true;
 }
 
-bool jpeg_begin_file(struct shape shape, const struct encode_options *options,
-                     const struct metadata *metadata, struct buffer *out, struct jpeg_scan *scan,
-                     struct error *error)
+bool jpeg_begin_file(const struct encoding *encoding, struct jpeg_scan *scan)
 {
-    const struct writing writing = {
-        .options = options, .metadata = *metadata, .out = out, .error = error};
-    struct encoder encoder = {.writing = &writing};
-    *scan = (struct jpeg_scan){.shape = shape};
+    struct compressor encoder = {.encoding = encoding};
+    *scan = (struct jpeg_scan){.shape = image_shape(encoding->frames[0])};
     const bool ok = write_headers(&encoder, scan);
     jpeg_destroy_compress(&encoder.jpeg);
     return ok;
@@ -148,23 +164,65 @@ bool jpeg_end_file(struct buffer *out, struct error *error)
     return buffer_append(out, end_of_image, sizeof end_of_image, error);
 }
 
-static bool write_with_own_encoder(const struct writing *writing, struct image image)
+/* Of all components, in whole MCUs. */
+static size_t coded_samples(const struct encoding *encoding)
 {
-    *writing->encoder = "rasterd";
-    struct jpeg_scan scan;
-    return jpeg_begin_file(image_shape(image), writing->options, &writing->metadata, writing->out,
-                           &scan, writing->error) &&
-           jpeg_avx2_encode(&scan, image, writing->pool, writing->out, writing->error) &&
-           jpeg_end_file(writing->out, writing->error);
+    static const size_t halves[] = {
+        [SUBSAMPLING_420] = 3, [SUBSAMPLING_422] = 4, [SUBSAMPLING_444] = 6};
+    const struct image image = encoding->frames[0];
+    const size_t luma = align_up((size_t)image.width, 16) * align_up((size_t)image.height, 16);
+    return image.channels == 1 ? luma : luma / 2 * halves[encoding->options.subsampling];
 }
 
-bool write_jpeg(const struct writing *writing)
+size_t jpeg_scan_bytes(const struct encoding *encoding)
 {
-    const struct image image = writing->frames[0];
-    if (!writing->options->progressive && jpeg_avx2_takes(image_shape(image)))
-        return write_with_own_encoder(writing, image);
-    struct encoder encoder = {.writing = writing};
-    const bool ok = write_image(&encoder, image);
-    jpeg_destroy_compress(&encoder.jpeg);
-    return ok;
+    const int quality = encoding->options.quality;
+    const size_t bits = quality > 90 ? 18 : quality > 80 ? 10 : 8;
+    return coded_samples(encoding) / 8 * bits;
 }
+
+static bool avx2_takes(const struct encoding *encoding, struct needs *needs)
+{
+    const struct shape shape = image_shape(encoding->frames[0]);
+    if (encoding->options.progressive || !jpeg_avx2_available() || shape.width < MIN_AVX2_WIDTH ||
+        shape_pixels(shape) < MIN_AVX2_PIXELS)
+        return false;
+    needs->heap = jpeg_working_bytes(shape);
+    needs->file = jpeg_scan_bytes(encoding);
+    needs->ms = megapixels(shape_pixels(shape)) * JPEG_ENCODE_MS;
+    return true;
+}
+
+static enum verdict avx2_encode(const struct encoding *encoding)
+{
+    struct jpeg_scan scan;
+    return done_or_failed(jpeg_begin_file(encoding, &scan) && jpeg_avx2_encode(&scan, encoding) &&
+                          jpeg_end_file(encoding->out, encoding->error));
+}
+
+const struct encoder jpeg_avx2_encoder = {
+    .name = "rasterd", .takes = avx2_takes, .start = avx2_encode};
+
+static bool library_takes(const struct encoding *encoding, struct needs *needs)
+{
+    const struct shape shape = image_shape(encoding->frames[0]);
+    needs->heap = jpeg_working_bytes(shape);
+    needs->file = jpeg_scan_bytes(encoding);
+    needs->ms = megapixels(shape_pixels(shape)) * (encoding->options.progressive ? 6 : 2);
+    if (encoding->options.progressive) { /* It keeps all coefficients, and codes them at the end. */
+        needs->heap += coded_samples(encoding) * sizeof(JCOEF);
+        needs->unstoppable_ms = megapixels(coded_samples(encoding)) * 25;
+    }
+    return true;
+}
+
+static enum verdict library_encode(const struct encoding *encoding)
+{
+    struct compressor encoder = {.encoding = encoding};
+    const bool ok = write_image(&encoder, encoding->frames[0]);
+    jpeg_destroy_compress(&encoder.jpeg);
+    return done_or_failed(ok);
+}
+
+const struct encoder jpeg_library_encoder = {
+    .name = JPEG_LIBRARY_NAME, .takes = library_takes, .start = library_encode};

@@ -21,6 +21,11 @@ bool chunk_is(struct chunk chunk, const char *type)
     return memcmp(chunk.type, type, 4) == 0;
 }
 
+bool chunk_is_frame_control(struct chunk chunk)
+{
+    return chunk_is(chunk, "fcTL") && chunk.content.size == PNG_FCTL_BYTES;
+}
+
 bool chunk_is_sound(struct chunk chunk)
 {
     return chunk.whole && libdeflate_crc32(0, chunk.type, 4 + chunk.content.size) ==

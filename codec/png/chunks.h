@@ -10,6 +10,7 @@
 enum {
     PNG_CHUNK_OVERHEAD = 12,
     PNG_IHDR_BYTES = 13,
+    PNG_FCTL_BYTES = 26,
     PNG_OPENING_BYTES = 8 + PNG_CHUNK_OVERHEAD + PNG_IHDR_BYTES /* The signature and IHDR. */
 };
 
@@ -31,6 +32,8 @@ struct chunk {
 /* Takes a chunk off the front of `rest`. False at IEND, or where the file ends. */
 bool chunk_next(struct bytes *rest, struct chunk *chunk);
 bool chunk_is(struct chunk chunk, const char *type);
+/* An fcTL chunk, which starts a frame of an animation. */
+bool chunk_is_frame_control(struct chunk chunk);
 /* Whether it is whole and its checksum is right. */
 bool chunk_is_sound(struct chunk chunk);
 

@@ -1,12 +1,16 @@
-/* Sound files of nearly every kind. ISA-L inflates them several times faster than zlib. */
+#include "codec/png/isal.h"
+
 #include <isa-l/igzip_lib.h>
 
+#include "codec/coder.h"
 #include "codec/png/chunks.h"
-#include "codec/png/pixels.h"
+#include "codec/png/header.h"
 #include "codec/png/unfilter.h"
 
 enum {
-    BATCH_BYTES = 256 << 10 /* Inflated at a time, and unfiltered while still in the cache. */
+    BATCH_BYTES = 256 << 10, /* Inflated at a time, and unfiltered while still in the cache. */
+    /* Offered to the inflater at a time, because empty blocks can keep it busy without output. */
+    SLICE_BYTES = 128 << 10
 };
 
 /* The pixels that one pass over the image holds. */
@@ -14,9 +18,11 @@ struct pass {
     int left, top, across, down;
 };
 
-struct decoder {
+struct decompressor {
     struct inflate_state inflater;
-    struct bytes rest;
+    const struct deadline *deadline;
+    struct bytes rest;  /* The chunks after the current one. */
+    struct bytes unfed; /* What is left of the current one. */
     /* The inflater copies its window after each chunk, so tiny ones are for libpng. */
     size_t chunks_left;
     struct png_layout layout;
@@ -27,7 +33,7 @@ struct decoder {
     uint8_t *coded, *spare_row, *rows[PNG_BAND + 1];
 };
 
-static bool is_looked_up(const struct decoder *decoder)
+static bool is_looked_up(const struct decompressor *decoder)
 {
     const struct png_layout layout = decoder->layout;
     return layout.color_type == PNG_PALETTE || layout.depth < 8 ||
@@ -35,7 +41,7 @@ static bool is_looked_up(const struct decoder *decoder)
 }
 
 /* As in libpng, an index beyond the palette is opaque black. False if the palette is missing. */
-static bool read_palette(struct bytes file, struct decoder *decoder)
+static bool read_palette(struct bytes file, struct decompressor *decoder)
 {
     const struct png_layout layout = decoder->layout;
     const struct bytes alphas = decoder->transparency;
@@ -75,7 +81,8 @@ static uint32_t color_key(struct bytes transparency)
     return transparency.size == 6 ? (uint32_t)(key[1] << 16 | key[3] << 8 | key[5]) : UINT32_MAX;
 }
 
-static void convert_row(const struct decoder *decoder, uint8_t *to, const uint8_t *from, int width)
+static void convert_row(const struct decompressor *decoder, uint8_t *to, const uint8_t *from,
+                        int width)
 {
     const size_t samples = (size_t)width * (size_t)decoder->layout.samples;
     if (is_looked_up(decoder))
@@ -90,8 +97,8 @@ static void convert_row(const struct decoder *decoder, uint8_t *to, const uint8_
         memcpy(to, from, samples);
 }
 
-static void deliver_row(const struct decoder *decoder, struct pass pass, int y, const uint8_t *from,
-                        int width)
+static void deliver_row(const struct decompressor *decoder, struct pass pass, int y,
+                        const uint8_t *from, int width)
 {
     const size_t size = (size_t)decoder->image.channels;
     uint8_t *row = image_row(decoder->image, pass.top + y * pass.down);
@@ -102,16 +109,29 @@ static void deliver_row(const struct decoder *decoder, struct pass pass, int y, 
 }
 
 /* The chunks' own checksums make that of the zlib stream needless. */
-static bool feed_next_chunk(struct decoder *decoder)
+static bool take_next_chunk(struct decompressor *decoder)
 {
     struct chunk chunk;
     do {
         if (!chunk_next(&decoder->rest, &chunk))
             return false;
     } while (!chunk_is(chunk, "IDAT"));
-    decoder->inflater.next_in = (uint8_t *)chunk.content.data;
-    decoder->inflater.avail_in = (uint32_t)chunk.content.size;
+    decoder->unfed = chunk.content;
     return chunk_is_sound(chunk) && decoder->chunks_left-- > 0;
+}
+
+static bool in_time(const struct decompressor *decoder)
+{
+    return deadline_allows(decoder->deadline, &(struct error){0});
+}
+
+static bool feed(struct decompressor *decoder)
+{
+    if (decoder->unfed.size == 0 && !take_next_chunk(decoder))
+        return false;
+    decoder->inflater.next_in = (uint8_t *)decoder->unfed.data;
+    decoder->inflater.avail_in = (uint32_t)bytes_take(&decoder->unfed, NULL, SLICE_BYTES);
+    return in_time(decoder);
 }
 
 static bool skip_zlib_header(struct inflate_state *inflater)
@@ -124,7 +144,7 @@ static bool skip_zlib_header(struct inflate_state *inflater)
     return true;
 }
 
-static bool inflate_exactly(struct decoder *decoder, uint8_t *to, size_t size)
+static bool inflate_exactly(struct decompressor *decoder, uint8_t *to, size_t size)
 {
     struct inflate_state *inflater = &decoder->inflater;
     inflater->next_out = to;
@@ -132,7 +152,7 @@ static bool inflate_exactly(struct decoder *decoder, uint8_t *to, size_t size)
     do {
         if (isal_inflate(inflater) != ISAL_DECOMP_OK)
             return false;
-    } while (inflater->avail_out > 0 && inflater->avail_in == 0 && feed_next_chunk(decoder));
+    } while (inflater->avail_out > 0 && inflater->avail_in == 0 && feed(decoder));
     return inflater->avail_out == 0;
 }
 
@@ -142,7 +162,8 @@ static size_t stored_size(struct png_layout layout, int width)
 }
 
 /* `coded` holds the pass's rows from `top` to `bottom`, and has room for a whole last band. */
-static bool unfilter_rows(struct decoder *decoder, struct pass pass, int width, int top, int bottom)
+static bool unfilter_rows(struct decompressor *decoder, struct pass pass, int width, int top,
+                          int bottom)
 {
     const ptrdiff_t size = (ptrdiff_t)stored_size(decoder->layout, width);
     uint8_t *coded = decoder->coded, **rows = decoder->rows;
@@ -161,7 +182,7 @@ static bool unfilter_rows(struct decoder *decoder, struct pass pass, int width, 
     return true;
 }
 
-static bool decode_pass(struct decoder *decoder, struct pass pass, int batch)
+static bool decode_pass(struct decompressor *decoder, struct pass pass, int batch)
 {
     const int width = divide_up(max_int(decoder->image.width - pass.left, 0), pass.across);
     const int height = divide_up(max_int(decoder->image.height - pass.top, 0), pass.down);
@@ -169,14 +190,15 @@ static bool decode_pass(struct decoder *decoder, struct pass pass, int batch)
     memset(decoder->rows[0], 0, size);
     for (int top = 0; width > 0 && top < height; top += batch) {
         const int bottom = min_int(top + batch, height);
-        if (!inflate_exactly(decoder, decoder->coded, (1 + size) * (size_t)(bottom - top)) ||
+        if (!in_time(decoder) ||
+            !inflate_exactly(decoder, decoder->coded, (1 + size) * (size_t)(bottom - top)) ||
             !unfilter_rows(decoder, pass, width, top, bottom))
             return false;
     }
     return true;
 }
 
-static bool decode(struct decoder *decoder, struct pool *pool)
+static bool decode(struct decompressor *decoder, struct pool *pool)
 {
     static const struct pass adam7[] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4},
                                         {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}};
@@ -190,7 +212,7 @@ static bool decode(struct decoder *decoder, struct pool *pool)
     decoder->spare_row = pool_alloc_raw(pool, shape_stride(image_shape(image)), &ignored);
     uint8_t *scratch = pool_alloc(pool, (PNG_BAND + 1) * padded, &ignored);
     isal_inflate_init(&decoder->inflater);
-    if (!decoder->coded || !decoder->spare_row || !scratch || !feed_next_chunk(decoder) ||
+    if (!decoder->coded || !decoder->spare_row || !scratch || !feed(decoder) ||
         !skip_zlib_header(&decoder->inflater))
         return false;
     for (size_t i = 0; i <= PNG_BAND; i++)
@@ -204,21 +226,25 @@ static bool decode(struct decoder *decoder, struct pool *pool)
     return true;
 }
 
-bool png_is_common(struct png_layout layout, struct page page)
+/* A colour key on 16-bit samples is rare enough to be left to libpng. */
+static bool is_supported(struct png_layout layout, struct page page)
 {
     return layout.depth < 16 || layout.samples == page.frame.shape.channels;
 }
 
-bool png_decode_common(struct bytes file, struct page page, struct image image)
+bool png_decode_sound(struct bytes file, struct page page, struct image image,
+                      const struct deadline *deadline)
 {
-    struct decoder decoder; /* Not zeroed: the inflater is large, and sets itself up. */
+    struct decompressor decoder; /* Not zeroed: the inflater is large, and sets itself up. */
     decoder.rest = bytes_from(file, PNG_OPENING_BYTES);
+    decoder.unfed = (struct bytes){0};
+    decoder.deadline = deadline;
     decoder.chunks_left = 16 + file.size / 256;
     decoder.layout = png_layout_of(file);
     decoder.wide = page.flags & PAGE_WIDE;
     decoder.image = image;
     decoder.transparency = chunk_before_pixels(file, "tRNS");
-    if (!png_is_common(decoder.layout, page) ||
+    if (!is_supported(decoder.layout, page) ||
         (is_looked_up(&decoder) && !read_palette(file, &decoder)))
         return false;
 
@@ -227,3 +253,27 @@ bool png_decode_common(struct bytes file, struct page page, struct image image)
     pool_free(&pool);
     return ok;
 }
+
+static bool takes(const struct decoding *decoding, struct needs *needs)
+{
+    const struct header *header = decoding->picture->header;
+    const struct png_layout layout = png_layout_of(decoding->picture->file);
+    const size_t row = stored_size(layout, (int)layout.width);
+    /* A batch that is rounded up to whole bands, a band of unfiltered rows, and a spare row. */
+    needs->heap = min_size(BATCH_BYTES, row * layout.height) +
+                  (2 * PNG_BAND + 2) * (row + 2 * PNG_MARGIN) +
+                  shape_stride(page_storage(header->pages[0], NO_REDUCTION));
+    needs->ms = megapixels(header->pixels) * 5;
+    return !header->animated && is_supported(layout, header->pages[0]);
+}
+
+static enum verdict start(const struct decoding *decoding)
+{
+    const struct picture *picture = decoding->picture;
+    return png_decode_sound(picture->file, picture->header->pages[0], decoding->frames[0],
+                            decoding->deadline)
+               ? VERDICT_DONE
+               : VERDICT_DECLINED;
+}
+
+const struct decoder png_decoder = {.name = "isa-l", .takes = takes, .start = start};

@@ -1,181 +1,13 @@
-/* PNG's chunks and its animations, which libpng does not know. */
-#include <libdeflate.h>
-
+/* Any PNG: a damaged one by libpng, and an animation, which libpng does not know. */
 #include "codec/common/canvas.h"
 #include "codec/png/chunks.h"
-#include "codec/png/pixels.h"
+#include "codec/png/header.h"
+#include "codec/png/isal.h"
+#include "codec/png/libpng.h"
 
 enum {
-    FCTL_BYTES = 26,
-    SEQUENCE_BYTES = 4,  /* The number that starts an fdAT chunk. */
-    MAX_INFLATION = 1032 /* Deflate cannot shrink anything more. */
+    SEQUENCE_BYTES = 4 /* The number that starts an fdAT chunk. */
 };
-
-struct png_layout png_layout_of(struct bytes file)
-{
-    static const uint8_t samples[] = {
-        [PNG_GRAY] = 1, [PNG_RGB] = 3, [PNG_PALETTE] = 1, [PNG_GRAY_ALPHA] = 2, [PNG_RGBA] = 4};
-    const uint8_t *ihdr = file.data + 16;
-    return (struct png_layout){load_be32(ihdr),
-                               load_be32(ihdr + 4),
-                               ihdr[8],
-                               ihdr[9],
-                               ihdr[9] < sizeof samples ? samples[ihdr[9]] : 0,
-                               ihdr[12] != 0};
-}
-
-static bool check_opening(const struct reading *reading)
-{
-    struct bytes rest = bytes_after(reading->file, PNG_SIGNATURE);
-    struct chunk ihdr;
-    if (!rest.data)
-        return reading_damaged(reading, "its signature is altered, as by a transfer in text mode");
-    if (!chunk_next(&rest, &ihdr) || !chunk_is(ihdr, "IHDR") || !chunk_is_sound(ihdr) ||
-        ihdr.content.size != PNG_IHDR_BYTES)
-        return reading_damaged(reading, "its IHDR chunk is missing or corrupt");
-
-    const struct png_layout layout = png_layout_of(reading->file);
-    const int least = layout.samples == 1 ? 1 : 8, most = layout.color_type == PNG_PALETTE ? 8 : 16;
-    if (layout.samples == 0 || layout.depth < least || layout.depth > most ||
-        (layout.depth & (layout.depth - 1)) != 0)
-        return reading_damaged(reading, "its colour type or bit depth is invalid");
-    return true;
-}
-
-/* Leaves `*plain` as it is if the data is corrupt or too large. */
-static bool inflate_tag(const struct reading *reading, struct bytes packed, struct bytes *plain)
-{
-    const size_t capacity = min_size(packed.size * MAX_INFLATION, MAX_TAG_BYTES);
-    uint8_t *data = pool_alloc_raw(reading->pool, capacity, reading->error);
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    const bool allocated = data && inflater;
-    size_t size;
-    if (allocated && packed.size > 0 &&
-        libdeflate_zlib_decompress(inflater, packed.data, packed.size, data, capacity, &size) ==
-            LIBDEFLATE_SUCCESS)
-        *plain = (struct bytes){data, size};
-    libdeflate_free_decompressor(inflater);
-    return allocated || error_no_memory(reading->error);
-}
-
-static struct bytes after_text(struct bytes content)
-{
-    const uint8_t *end = content.size ? memchr(content.data, 0, content.size) : NULL;
-    return end ? bytes_from(content, (size_t)(end - content.data) + 1) : (struct bytes){0};
-}
-
-/* The chunks that a header is made of. Only their places are noted until all have been seen. */
-struct survey {
-    struct bytes icc, xmp;
-    uint32_t promised_frames;
-    bool transparent, has_pixels;
-};
-
-static void note_chunk(struct chunk chunk, struct survey *survey, struct header *header)
-{
-    const struct bytes content = chunk.content;
-    if (chunk_is(chunk, "eXIf")) {
-        header->exif = content;
-    } else if (chunk_is(chunk, "iTXt") && !survey->xmp.data) {
-        survey->xmp = bytes_after(content, LITERAL("XML:com.adobe.xmp\0"));
-    } else if (survey->has_pixels) {
-        return;
-    } else if (chunk_is(chunk, "iCCP")) {
-        survey->icc = content;
-    } else if (chunk_is(chunk, "cICP") && content.size == 4) {
-        header->cicp = (struct cicp){content.data[0], content.data[1]};
-    } else if (chunk_is(chunk, "tRNS")) {
-        survey->transparent = true;
-    } else if (chunk_is(chunk, "acTL") && content.size == 8) {
-        header->plays = (int)min_size(load_be32(content.data + 4), MAX_PLAYS);
-        survey->promised_frames = load_be32(content.data);
-    }
-}
-
-static bool unpack_tags(const struct reading *reading, const struct survey *survey,
-                        struct header *header)
-{
-    if (survey->icc.data && header->cicp.transfer == 0) { /* cICP outranks a profile. */
-        header->icc = BROKEN_ICC;
-        if (!inflate_tag(reading, bytes_from(after_text(survey->icc), 1), &header->icc))
-            return false;
-    }
-    if (!survey->xmp.data || !reading->options->keep_metadata)
-        return true;
-    const struct bytes text = after_text(after_text(bytes_from(survey->xmp, 2)));
-    if (survey->xmp.data[0] != 0)
-        return inflate_tag(reading, text, &header->xmp);
-    header->xmp = text;
-    return true;
-}
-
-static bool is_frame_control(struct chunk chunk)
-{
-    return chunk_is(chunk, "fcTL") && chunk.content.size == FCTL_BYTES;
-}
-
-static bool add_frames(const struct reading *reading, struct page page, struct header *header)
-{
-    /* Frames are composed in 8 bits, on a canvas that starts transparent. */
-    page.frame.shape.channels += !channels_have_alpha(page.frame.shape.channels);
-    if (page.flags & PAGE_WIDE)
-        page.flags ^= PAGE_WIDE | PAGE_ROUNDED;
-    header->decoder_bytes += 2 * shape_pixels(page.frame.shape) * 4;
-
-    struct bytes rest = bytes_from(reading->file, PNG_OPENING_BYTES);
-    for (struct chunk chunk; chunk_next(&rest, &chunk);) {
-        if (!is_frame_control(chunk))
-            continue;
-        const uint8_t *delay = chunk.content.data + 20;
-        page.frame.delay_ms = delay_from_fraction(load_be16(delay), load_be16(delay + 2) ?: 100);
-        if (!header_add_page(reading, header, page))
-            return false;
-    }
-    return true;
-}
-
-static bool probe(const struct reading *reading, struct header *header)
-{
-    if (!check_opening(reading))
-        return false;
-    struct survey survey = {0};
-    bool has_frames = false;
-    struct bytes rest = bytes_from(reading->file, PNG_OPENING_BYTES);
-    for (struct chunk chunk; chunk_next(&rest, &chunk);) {
-        if (chunk_is(chunk, "IDAT"))
-            survey.has_pixels = true;
-        else if (chunk_is(chunk, "fcTL") || chunk_is(chunk, "fdAT"))
-            has_frames |= is_frame_control(chunk);
-        else if (chunk_is_sound(chunk))
-            note_chunk(chunk, &survey, header);
-    }
-
-    const struct png_layout layout = png_layout_of(reading->file);
-    const int channels = layout.color_type == PNG_PALETTE ? 3 : layout.samples;
-    const bool has_profile = survey.icc.data || header->cicp.transfer != 0;
-    const struct page page =
-        page_of(layout.width, layout.height,
-                channels + (survey.transparent && !channels_have_alpha(channels)),
-                PAGE_LOSSLESS | page_depth_flags(layout.depth, has_profile));
-    header->decoder_bytes = 32 * (size_t)layout.width * (size_t)channels;
-    header->animated = survey.promised_frames > 0 && has_frames;
-    if (!(header->animated ? add_frames(reading, page, header)
-                           : header_add_page(reading, header, page)))
-        return false;
-    header_name_decoder(header, png_is_common(layout, header->pages[0]) ? "isa-l" : "libpng");
-    if (!survey.has_pixels)
-        return reading_damaged(reading, "it has no IDAT chunk");
-    if (reading->options->all_frames && header->animated &&
-        (uint32_t)header->stored_pages < survey.promised_frames &&
-        !reading_incomplete(reading, "frames are missing"))
-        return false;
-    return unpack_tags(reading, &survey, header);
-}
-
-static bool decode_still(const struct reading *reading, struct page page, struct image image)
-{
-    return png_decode_common(reading->file, page, image) || png_decode_any(reading, page, image);
-}
 
 struct animation {
     const struct reading *reading;
@@ -201,7 +33,7 @@ static bool extract_frame(struct animation *animation, const uint8_t *control, s
         ok = chunk_append(still, "tRNS", none, animation->transparency, error);
 
     struct bytes ahead = *rest;
-    for (struct chunk chunk; ok && chunk_next(&ahead, &chunk) && !is_frame_control(chunk);) {
+    for (struct chunk chunk; ok && chunk_next(&ahead, &chunk) && !chunk_is_frame_control(chunk);) {
         if (chunk_is(chunk, "IDAT"))
             ok = chunk_append(still, "IDAT", none, chunk.content, error);
         else if (chunk_is(chunk, "fdAT"))
@@ -228,7 +60,8 @@ static bool show_frame(struct animation *animation, const uint8_t *control, stru
         return false;
     struct reading still = *animation->reading;
     still.file = (struct bytes){animation->still.data, animation->still.size};
-    if (!reading_in_time(&still) || !decode_still(&still, animation->page, patch.image))
+    if (!png_decode_sound(still.file, animation->page, patch.image, NULL) &&
+        !png_decode_any(&still, animation->page, patch.image))
         return false;
     canvas_show(animation->canvas, patch, frame);
     return true;
@@ -247,7 +80,7 @@ static bool decode_animation(const struct reading *reading, const struct header 
     int shown = 0;
     struct bytes rest = bytes_from(reading->file, PNG_OPENING_BYTES);
     for (struct chunk chunk; ok && shown < header->page_count && chunk_next(&rest, &chunk);)
-        if (is_frame_control(chunk))
+        if (chunk_is_frame_control(chunk))
             ok = show_frame(&animation, chunk.content.data, &rest, pages[shown++]);
     buffer_free(&animation.still);
     return ok;
@@ -258,7 +91,7 @@ static bool decode(const struct reading *reading, const struct header *header,
 {
     (void)reduction;
     return header->animated ? decode_animation(reading, header, pages)
-                            : decode_still(reading, header->pages[0], pages[0]);
+                            : png_decode_any(reading, header->pages[0], pages[0]);
 }
 
-const struct reader png_reader = {probe, decode};
+const struct reader png_reader = {png_read_header, decode};

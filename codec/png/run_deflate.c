@@ -22,7 +22,7 @@ enum {
 };
 
 struct code {
-    uint64_t bits; /* In the order of writing, lowest first. */
+    uint64_t bits; /* In the order of encoding, lowest first. */
     unsigned size;
 };
 

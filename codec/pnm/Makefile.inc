@@ -1,2 +1,2 @@
-librasterd_a_SOURCES += codec/pnm/write.c
-reader_sources += codec/pnm/read.c
+librasterd_a_SOURCES += codec/pnm/format.c codec/pnm/write.c
+helper_sources += codec/pnm/read.c

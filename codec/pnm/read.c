@@ -1,7 +1,7 @@
 /* PBM, PGM, PPM and PAM. stb_image reads neither text, bitmaps nor 16 bits rightly. */
 #include <glib.h>
 
-#include "codec/sandbox/confine.h"
+#include "codec/reader.h"
 
 #define BAD_HEADER "its header is cut off or invalid"
 

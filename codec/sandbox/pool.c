@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,19 +19,17 @@
 
 enum {
     START_MS = 20000,
-    /* As many as there are workers by default. Waiting for a helper costs an icon dearly. */
-    HELPERS_PER_CORE = 2
+    DEADLINE_CHECK_MS = 20 /* While waiting for a helper. */
 };
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t returned;
-    struct helper *all;
-    struct helper *idle; /* A stack, so that a light load keeps few processes. */
-    int count, cores, busy;
+    struct helper *idle; /* A stack, so that a light load keeps few of them warm. */
+    int cores, busy;
+    atomic_bool start_failed;
     char *program;
     char **environment;
-} helpers = {.lock = BRIEF_LOCK, .returned = PTHREAD_COND_INITIALIZER};
+} helpers = {.lock = BRIEF_LOCK};
 
 /* Beside the daemon in a build tree, and in libexecdir once installed. */
 static char *find_program(void)
@@ -86,7 +85,7 @@ static int spawn(int orders, int reports, pid_t *pid)
 
 static bool cannot_start(struct error *error, const char *cause)
 {
-    return error_set(error, ERROR_INTERNAL, "cannot start %s: %s", helpers.program, cause);
+    return error_set(error, ERROR_UNAVAILABLE, "cannot start %s: %s", helpers.program, cause);
 }
 
 static bool launch(struct helper *helper, struct error *error)
@@ -104,13 +103,11 @@ static bool launch(struct helper *helper, struct error *error)
         close(reports[0]);
         return cannot_start(error, g_strerror(failure));
     }
-    helper->pid = pid;
-    helper->orders = orders[0];
-    helper->reports = reports[0];
-    helper->memory_limit = 0;
+    *helper = (struct helper){.pid = pid, .orders = orders[0], .reports = reports[0]};
 
     struct error greeting; /* Trusted: the helper has seen no upload yet. */
-    const bool greeted = helper_receive(helper, &greeting, sizeof greeting, clock_ms() + START_MS);
+    const bool greeted =
+        helper_receive(helper, &greeting, sizeof greeting, clock_ms() + START_MS, NULL);
     if (greeted && greeting.code == ERROR_NONE)
         return true;
     helper_kill(helper);
@@ -135,11 +132,11 @@ static bool is_ready(int socket, short events, int wait_ms)
 }
 
 /* `direction` is POLLIN or POLLOUT. */
-static bool transfer(int socket, short direction, char *data, size_t size, double deadline)
+static bool transfer(int socket, short direction, char *data, size_t size, double limit_at,
+                     const struct deadline *deadline)
 {
     for (size_t done = 0; done < size;) {
-        const double left = deadline - clock_ms();
-        if (left <= 0)
+        if (clock_ms() >= limit_at || !deadline_allows(deadline, &(struct error){0}))
             return false;
         const ssize_t moved =
             direction == POLLIN
@@ -148,79 +145,121 @@ static bool transfer(int socket, short direction, char *data, size_t size, doubl
         if (moved > 0)
             done += (size_t)moved;
         else if (moved < 0 && errno == EAGAIN)
-            is_ready(socket, direction, (int)MIN(left + 1, INT_MAX));
+            is_ready(socket, direction, DEADLINE_CHECK_MS);
         else
             return false;
     }
     return true;
 }
 
-bool helper_send(const struct helper *helper, struct bytes data, double deadline)
+bool helper_send(const struct helper *helper, struct bytes data, double limit_at,
+                 const struct deadline *deadline)
 {
-    return transfer(helper->orders, POLLOUT, (char *)data.data, data.size, deadline);
+    return transfer(helper->orders, POLLOUT, (char *)data.data, data.size, limit_at, deadline);
 }
 
-bool helper_receive(const struct helper *helper, void *data, size_t size, double deadline)
+bool helper_receive(const struct helper *helper, void *data, size_t size, double limit_at,
+                    const struct deadline *deadline)
 {
-    return transfer(helper->reports, POLLIN, data, size, deadline);
+    return transfer(helper->reports, POLLIN, data, size, limit_at, deadline);
 }
 
-struct helper *helper_borrow(uint64_t ticket, struct error *error)
+/* An idle helper if there is one, or else an empty one. */
+static struct helper *take_helper(bool idle_serves, int *spare_cores)
 {
     pthread_mutex_lock(&helpers.lock);
-    while (!helpers.idle)
-        pthread_cond_wait(&helpers.returned, &helpers.lock);
-    struct helper **link = &helpers.idle;
-    for (struct helper **it = link; ticket != 0 && *it; it = &(*it)->next_idle)
-        if ((*it)->ticket == ticket)
-            link = it;
-    struct helper *helper = *link;
-    *link = helper->next_idle;
-    helper->spare_cores = max_int(helpers.cores / ++helpers.busy - 1, 0);
+    struct helper *helper = idle_serves ? helpers.idle : NULL;
+    if (helper)
+        helpers.idle = helper->next_idle;
+    *spare_cores = max_int(helpers.cores / ++helpers.busy - 1, 0);
     pthread_mutex_unlock(&helpers.lock);
+    return helper ?: g_new0(struct helper, 1);
+}
 
+static struct helper *borrow(bool idle_serves, struct error *error)
+{
+    int spare_cores;
+    struct helper *helper = take_helper(idle_serves, &spare_cores);
     /* It may have died while idle, or speak out of turn. */
     if (helper->pid != 0 && is_ready(helper->reports, POLLIN, 0))
         helper_kill(helper);
-    if (helper->pid != 0 || launch(helper, error))
+    if (helper->pid == 0)
+        helpers.start_failed = !launch(helper, error);
+    helper->spare_cores = spare_cores;
+    if (helper->pid != 0)
         return helper;
     helper_give_back(helper);
     return NULL;
 }
 
+struct helper *helper_borrow(struct error *error)
+{
+    return borrow(true, error);
+}
+
 void helper_give_back(struct helper *helper)
 {
+    const bool alive = helper->pid != 0;
     pthread_mutex_lock(&helpers.lock);
-    helper->next_idle = helpers.idle;
-    helpers.idle = helper;
+    if (alive) {
+        helper->next_idle = helpers.idle;
+        helpers.idle = helper;
+    }
     helpers.busy--;
-    pthread_cond_signal(&helpers.returned);
     pthread_mutex_unlock(&helpers.lock);
+    if (!alive)
+        g_free(helper);
+}
+
+void helpers_trim(void)
+{
+    static const struct order trim = {.kind = ORDER_TRIM};
+    pthread_mutex_lock(&helpers.lock);
+    for (struct helper *helper = helpers.idle; helper; helper = helper->next_idle) {
+        if (!helper->area.data)
+            continue;
+        area_unmap(&helper->area);
+        helper->dirty_bytes = 0;
+        /* If this fails, the helper is dead, and its next borrower will see that. */
+        send(helper->orders, &trim, sizeof trim, MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+    pthread_mutex_unlock(&helpers.lock);
+}
+
+bool helpers_can_start(void)
+{
+    return !helpers.start_failed && access(helpers.program, X_OK) == 0;
+}
+
+void helpers_retry(void)
+{
+    struct helper *trial = helpers.start_failed ? borrow(false, &(struct error){0}) : NULL;
+    if (trial) {
+        helper_kill(trial);
+        helper_give_back(trial);
+    }
 }
 
 bool helpers_start(int cores, struct error *error)
 {
-    const int count = HELPERS_PER_CORE * cores;
     helpers.program = find_program();
     helpers.environment = make_environment();
-    helpers.all = g_new0(struct helper, count);
-    helpers.count = helpers.busy = count;
     helpers.cores = cores;
-    for (int i = 0; i < count; i++)
-        helper_give_back(&helpers.all[i]);
-    if (launch(helpers.idle, error))
-        return true;
-    helpers_stop();
-    return false;
+    struct helper *first = helper_borrow(error);
+    if (first)
+        helper_give_back(first);
+    else
+        helpers_stop();
+    return first != NULL;
 }
 
 void helpers_stop(void)
 {
-    for (int i = 0; i < helpers.count; i++)
-        helper_kill(&helpers.all[i]);
-    helpers.count = 0;
-    helpers.idle = NULL;
-    g_clear_pointer(&helpers.all, g_free);
+    while (helpers.idle) {
+        g_autofree struct helper *helper = helpers.idle;
+        helpers.idle = helper->next_idle;
+        helper_kill(helper);
+    }
     g_clear_pointer(&helpers.program, g_free);
     g_clear_pointer(&helpers.environment, g_strfreev);
 }

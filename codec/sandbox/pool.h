@@ -6,11 +6,10 @@
 #include "codec/sandbox/protocol.h"
 
 struct helper {
-    pid_t pid;           /* 0 while there is no process. */
+    pid_t pid;           /* 0 once it has been killed. */
     int orders, reports; /* Sockets. */
     struct area area;
     size_t dirty_bytes; /* The start of the area that may not be zero. */
-    uint64_t ticket;    /* Of the file that lies in the area. */
     size_t memory_limit;
     int spare_cores; /* Its share, when it was borrowed, of those that no helper was using. */
     struct helper *next_idle;
@@ -18,15 +17,26 @@ struct helper {
 
 /* Starts one, to prove that it can be confined. The others start when they are first needed. */
 bool helpers_start(int cores, struct error *error);
+/* None may be borrowed. */
 void helpers_stop(void);
 
-/* Waits for a helper that is idle and alive, and prefers the one with this ticket, if not 0. */
-struct helper *helper_borrow(uint64_t ticket, struct error *error);
+/* Never waits: it starts a helper if none is idle. So there are at most as many as borrowers. */
+struct helper *helper_borrow(struct error *error);
 void helper_give_back(struct helper *helper);
 
-/* Ends the process. The next borrower gets a new one. */
+/* Ends the process. It must still be given back. */
 void helper_kill(struct helper *helper);
 
-/* False if the helper dies, or `deadline` passes, before all of it has gone or come. */
-bool helper_send(const struct helper *helper, struct bytes data, double deadline);
-bool helper_receive(const struct helper *helper, void *data, size_t size, double deadline);
+/* False if the helper dies, or `limit_at` or the deadline passes, before all has gone or come. */
+bool helper_send(const struct helper *helper, struct bytes data, double limit_at,
+                 const struct deadline *deadline);
+bool helper_receive(const struct helper *helper, void *data, size_t size, double limit_at,
+                    const struct deadline *deadline);
+
+/* Has the idle ones free what they keep for reuse. */
+void helpers_trim(void);
+
+/* Whether the program is in its place, and the last start of it succeeded. */
+bool helpers_can_start(void);
+/* After a failed start, tries another to see whether the cause has gone. */
+void helpers_retry(void);

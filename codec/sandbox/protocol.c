@@ -24,15 +24,22 @@ void area_unmap(struct area *area)
     *area = (struct area){0};
 }
 
-size_t area_samples_offset(size_t file_size)
+size_t samples_size(const struct header *header, struct reduction reduction)
 {
-    return align_up(file_size, BLOCK_ALIGNMENT);
+    size_t size = 0;
+    for (int i = 0; i < header->page_count; i++)
+        size += shape_bytes(page_storage(header->pages[i], reduction));
+    return size;
 }
 
-size_t area_needed(size_t file_size, const struct header *header)
+struct bytes *header_tag(struct header *header, size_t index)
 {
-    size_t size = area_samples_offset(file_size);
-    for (int i = 0; i < header->page_count; i++)
-        size += shape_bytes(page_storage(header->pages[i], NO_REDUCTION));
-    return size;
+    struct bytes *const tags[] = {&header->icc, &header->exif, &header->xmp};
+    return index < COUNT_OF(tags) ? tags[index] : NULL;
+}
+
+struct bytes *metadata_tag(struct metadata *metadata, size_t index)
+{
+    struct bytes *const tags[] = {&metadata->exif, &metadata->xmp};
+    return index < COUNT_OF(tags) ? tags[index] : NULL;
 }

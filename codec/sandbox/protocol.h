@@ -3,12 +3,11 @@
  * with one for both, reading a report would wake the helper that waits for the next order.
  *
  * A new helper sends a `struct error`, which is ERROR_NONE once it is confined. Then it answers
- * each `struct order` with a `struct report`; after a probe that succeeded, the header's pages,
- * profile, EXIF and XMP follow.
+ * each `struct order` with a `struct report` and, if that has no error, with the order's answer.
  *
- * The file, and then the pages' samples, lie in an area of shared memory that both sides keep. What
- * is too large for it goes over the sockets, after the order and after the report: that takes a
- * fraction of the time that touching new shared pages does.
+ * An order's input, and then any decoded samples, lie in an area of shared memory that both sides
+ * keep. What is too large for it goes over the sockets, after the order and after the report: that
+ * takes a fraction of the time that touching new shared pages does.
  */
 #pragma once
 
@@ -27,27 +26,52 @@ enum {
     ORDER_SOCKET = 3,
     REPORT_SOCKET = 4,
     LARGEST_AREA = 32 << 20,
-    /* Up to this size, of a file and of its samples, decoding costs less than a second order. */
-    ICON_BYTES = 64 << 10
+    /* An idle helper keeps its area, and as much freed memory again, until it is told to trim. */
+    MAX_KEPT_BY_HELPER = 2 * LARGEST_AREA
+};
+
+/* The input's parts, each padded to part_room(), and the answer's, which are not padded. */
+enum order_kind {
+    ORDER_PROBE,       /* The file. -> A header, its pages, and each header_tag(). */
+    ORDER_DECODE,      /* The file. -> The pages' samples. */
+    ORDER_ENCODE,      /* The frames, each metadata_tag(), the pixels. -> A size_t, the file. */
+    ORDER_PROFILE,     /* The ICC profile, or nothing. -> A struct profile. */
+    ORDER_COLOR_TABLE, /* The ICC profile. -> The nodes of its color_table. */
+    ORDER_TRIM         /* Nothing, and no report: the helper frees all that it keeps. */
+};
+
+struct read_order {
+    int format;
+    struct decode_options options;
+    struct reduction reduction;
+};
+
+/* Its pointers mean nothing to the helper. */
+struct write_order {
+    int format, encoder;
+    struct encode_options options;
+    struct metadata metadata;
+    int frame_count, plays;
 };
 
 struct order {
-    enum format format;
-    struct decode_options options;
-    size_t file_size;
-    int page_count; /* To decode; 0 asks for a probe. */
-    bool rough;     /* The one part of a reduction that a helper is asked for. */
-    int spare_cores;
-    size_t size;          /* Of the file and the room for samples. */
+    enum order_kind kind;
+    size_t first_part_size;
+    size_t input_size;
+    size_t samples_size;  /* The room after the input. */
     size_t new_area_size; /* If not 0, the new area's descriptor comes with the order. */
+    int spare_cores;
+    union {
+        struct read_order read;
+        struct write_order write;
+        struct cicp cicp; /* Of an ORDER_PROFILE without an ICC profile. */
+    };
 };
 
-/* The header's pointers mean nothing to the daemon, and nothing in here is trusted. */
+/* Nothing in it, or in what follows it, is trusted. */
 struct report {
     struct error error;
     struct warnings warnings;
-    struct header header;
-    int decoded; /* A probe found room for the samples, and decoded them without complaint. */
 };
 
 struct area {
@@ -55,16 +79,28 @@ struct area {
     size_t size;
 };
 
+static inline size_t part_room(size_t size)
+{
+    return align_up(size, BLOCK_ALIGNMENT);
+}
+
+static inline size_t order_room(const struct order *order)
+{
+    return order->input_size + order->samples_size;
+}
+
 static inline bool order_is_shared(const struct order *order)
 {
-    return order->size <= LARGEST_AREA;
+    return order_room(order) <= LARGEST_AREA;
 }
 
 /* Without a descriptor, which is -1, the memory is private. */
 bool area_map(struct area *area, int descriptor, size_t size);
 void area_unmap(struct area *area);
 
-/* Where the samples start in an area. Each page follows the last, as image_at() lays it out. */
-size_t area_samples_offset(size_t file_size);
-/* The bytes that the file and the header's pages take. */
-size_t area_needed(size_t file_size, const struct header *header);
+/* Each page follows the last, as image_at() lays it out. */
+size_t samples_size(const struct header *header, struct reduction reduction);
+
+/* The runs of bytes that these structs point to, one for each index from 0. NULL after the last. */
+struct bytes *header_tag(struct header *header, size_t index);
+struct bytes *metadata_tag(struct metadata *metadata, size_t index);

@@ -1,1 +1,2 @@
-reader_sources += codec/tga/read.c
+librasterd_a_SOURCES += codec/tga/format.c
+helper_sources += codec/tga/read.c

@@ -1,5 +1,5 @@
 /* stb_image reads the pixels. It notices neither a cut-off file nor one stored right to left. */
-#include "codec/sandbox/confine.h"
+#include "codec/common/stb_read.h"
 
 /* Offsets in the header, all of which sniff_format() has seen to exist. */
 enum {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "codec/metadata/metadata.h"
-#include "codec/sandbox/confine.h"
+#include "codec/reader.h"
 #include "codec/tiff/read.h"
 
 enum {

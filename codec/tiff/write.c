@@ -1,14 +1,14 @@
 #include "codec/common/pixels.h"
+#include "codec/encoding.h"
 #include "codec/tiff/file.h"
-#include "codec/writer.h"
 
 enum {
     STRIP_BYTES = 256 << 10
 };
 
-static void describe_page(TIFF *tiff, const struct writing *writing, int index, int strip_rows)
+static void describe_page(TIFF *tiff, const struct encoding *encoding, int index, int strip_rows)
 {
-    const struct image image = writing->frames[index];
+    const struct image image = encoding->frames[index];
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image.width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, image.height);
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
@@ -22,48 +22,67 @@ static void describe_page(TIFF *tiff, const struct writing *writing, int index, 
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
     TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, 1);
     TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-    if (writing->frame_count > 1) {
+    if (encoding->frame_count > 1) {
         TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_PAGE);
-        TIFFSetField(tiff, TIFFTAG_PAGENUMBER, index, writing->frame_count);
+        TIFFSetField(tiff, TIFFTAG_PAGENUMBER, index, encoding->frame_count);
     }
-    const struct bytes xmp = writing->metadata.xmp;
+    const struct bytes xmp = encoding->metadata.xmp;
     if (index == 0 && xmp.size > 0)
         TIFFSetField(tiff, TIFFTAG_XMLPACKET, (uint32_t)xmp.size, xmp.data);
 }
 
-static bool write_page(TIFF *tiff, const struct writing *writing, int index, uint8_t *strip)
+static bool write_page(TIFF *tiff, const struct encoding *encoding, int index, uint8_t *strip)
 {
-    struct image rest = writing->frames[index];
+    struct image rest = encoding->frames[index];
     struct image packed = {strip, (size_t)rest.width * (size_t)rest.channels, rest.width, 0,
                            rest.channels};
     const int strip_rows = (int)max_size(STRIP_BYTES / packed.stride, 1);
-    describe_page(tiff, writing, index, strip_rows);
+    describe_page(tiff, encoding, index, strip_rows);
     for (int y = 0; y < rest.height; y += strip_rows) {
-        rest.pixels = image_row(writing->frames[index], y);
+        rest.pixels = image_row(encoding->frames[index], y);
         packed.height = min_int(strip_rows, rest.height - y);
         image_copy(packed, rest);
-        if (TIFFWriteEncodedStrip(tiff, (uint32_t)(y / strip_rows), strip,
+        if (!deadline_allows(encoding->deadline, encoding->error) ||
+            TIFFWriteEncodedStrip(tiff, (uint32_t)(y / strip_rows), strip,
                                   (tmsize_t)packed.stride * packed.height) < 0)
             return false;
     }
     return TIFFWriteDirectory(tiff);
 }
 
-bool write_tiff(const struct writing *writing)
+static size_t largest_strip(const struct encoding *encoding)
 {
-    size_t strip_size = STRIP_BYTES;
-    for (int i = 0; i < writing->frame_count; i++)
-        strip_size = max_size(strip_size, shape_stride(image_shape(writing->frames[i])));
-    uint8_t *strip = pool_alloc_raw(writing->pool, strip_size, writing->error);
-    if (!strip)
-        return false;
+    size_t size = STRIP_BYTES;
+    for (int i = 0; i < encoding->frame_count; i++)
+        size = max_size(size, shape_stride(image_shape(encoding->frames[i])));
+    return size;
+}
 
-    struct tiff_file file = {.out = writing->out};
+static bool takes(const struct encoding *encoding, struct needs *needs)
+{
+    /* Our strip, libtiff's copy for the predictor, its output, and the compressor's tables. */
+    needs->heap = 3 * largest_strip(encoding) + (1 << 20);
+    needs->file = encoding_bytes(encoding) / 100 * 101;
+    needs->ms = megapixels(encoding_pixels(encoding)) * 15;
+    return true;
+}
+
+static enum verdict encode(const struct encoding *encoding)
+{
+    uint8_t *strip = pool_alloc_raw(encoding->pool, largest_strip(encoding), encoding->error);
+    if (!strip)
+        return VERDICT_FAILED;
+
+    struct tiff_file file = {.out = encoding->out};
     TIFF *tiff = tiff_open(&file);
     bool ok = tiff != NULL;
-    for (int i = 0; ok && i < writing->frame_count; i++)
-        ok = write_page(tiff, writing, i, strip);
+    for (int i = 0; ok && i < encoding->frame_count; i++)
+        ok = write_page(tiff, encoding, i, strip);
     if (tiff)
         TIFFClose(tiff);
-    return ok || writing_failed(writing, file.complaint);
+    if (!ok && deadline_allows(encoding->deadline, encoding->error))
+        encoding_failed(encoding, file.complaint);
+    return done_or_failed(ok);
 }
+
+const struct encoder tiff_encoder = {.name = "libtiff", .takes = takes, .start = encode};

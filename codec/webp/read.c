@@ -2,7 +2,7 @@
 #include <webp/demux.h>
 
 #include "codec/common/canvas.h"
-#include "codec/sandbox/confine.h"
+#include "codec/reader.h"
 
 enum {
     BITSTREAM_LOSSLESS = 2
@@ -39,6 +39,8 @@ static bool describe(const struct reading *reading, const WebPDemuxer *demuxer,
     if (more && (frame.has_alpha || (header->animated && flags & ALPHA_FLAG) ||
                  frame.width < page.frame.shape.width || frame.height < page.frame.shape.height))
         page.frame.shape.channels = 4;
+    /* A frame's lossless pixels or alpha; in an animation, also the canvas and the patch. */
+    header->decoder_bytes = shape_pixels(page.frame.shape) * (header->animated ? 13 : 5);
     for (; more; more = WebPDemuxNextFrame(&frame)) {
         WebPBitstreamFeatures features = {0};
         WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &features);

@@ -1,7 +1,7 @@
 #include <webp/encode.h>
 #include <webp/mux.h>
 
-#include "codec/writer.h"
+#include "codec/encoding.h"
 
 enum {
     AT_FIRST_CHUNK = 12,
@@ -22,73 +22,73 @@ static WebPConfig configure(const struct encode_options *options)
     return config;
 }
 
-static bool explain(const struct writing *writing, WebPEncodingError code)
+static bool explain(const struct encoding *encoding, WebPEncodingError code)
 {
     if (code == VP8_ENC_ERROR_PARTITION0_OVERFLOW || code == VP8_ENC_ERROR_PARTITION_OVERFLOW)
-        return error_set(writing->error, ERROR_FORMAT_LIMIT,
+        return error_set(encoding->error, ERROR_FORMAT_LIMIT,
                          "the result has more detail than lossy webp holds; resize it, lower the "
                          "quality or choose another format");
-    return error_no_memory(writing->error);
+    return error_no_memory(encoding->error);
 }
 
 /* The caller frees `picture` either way. */
-static bool import(const struct writing *writing, struct image image, WebPPicture *picture)
+static bool import(const struct encoding *encoding, struct image image, WebPPicture *picture)
 {
     WebPPictureInit(picture);
     picture->width = image.width;
     picture->height = image.height;
-    picture->use_argb = writing->options->lossless || writing->frame_count > 1;
+    picture->use_argb = encoding->options.lossless || encoding->frame_count > 1;
 
     struct pool scratch = {0};
-    struct writing one_frame = *writing;
+    struct encoding one_frame = *encoding;
     one_frame.pool = &scratch;
     if (image.channels < 3)
-        image = writing_repack(&one_frame, image, image.channels + 2);
+        image = encoding_repack(&one_frame, image, image.channels + 2);
     const bool ok =
         image.pixels && (image.channels == 4 ? WebPPictureImportRGBA : WebPPictureImportRGB)(
                             picture, image.pixels, (int)image.stride);
     pool_free(&scratch);
-    return ok || error_no_memory(writing->error);
+    return ok || error_no_memory(encoding->error);
 }
 
-static bool encode_still(const struct writing *writing, const WebPConfig *config, WebPData *file)
+static bool encode_still(const struct encoding *encoding, const WebPConfig *config, WebPData *file)
 {
     WebPPicture picture;
     WebPMemoryWriter memory;
     WebPMemoryWriterInit(&memory);
-    bool ok = import(writing, writing->frames[0], &picture);
+    bool ok = import(encoding, encoding->frames[0], &picture);
     picture.writer = WebPMemoryWrite;
     picture.custom_ptr = &memory;
-    ok = ok && (WebPEncode(config, &picture) || explain(writing, picture.error_code));
+    ok = ok && (WebPEncode(config, &picture) || explain(encoding, picture.error_code));
     WebPPictureFree(&picture);
     *file = (WebPData){memory.mem, memory.size};
     return ok;
 }
 
-static bool encode_animation(const struct writing *writing, const WebPConfig *config,
+static bool encode_animation(const struct encoding *encoding, const WebPConfig *config,
                              WebPData *file)
 {
-    if (!writing_check_animation(writing))
+    if (!encoding_check_animation(encoding))
         return false;
     WebPAnimEncoderOptions options;
     WebPAnimEncoderOptionsInit(&options);
-    options.anim_params.loop_count = writing->plays;
+    options.anim_params.loop_count = encoding->plays;
     options.anim_params.bgcolor = 0;
     WebPAnimEncoder *encoder =
-        WebPAnimEncoderNew(writing->frames[0].width, writing->frames[0].height, &options);
-    bool ok = encoder || error_no_memory(writing->error);
+        WebPAnimEncoderNew(encoding->frames[0].width, encoding->frames[0].height, &options);
+    bool ok = encoder || error_no_memory(encoding->error);
     int ms = 0;
-    for (int i = 0; ok && i < writing->frame_count; i++) {
+    for (int i = 0; ok && i < encoding->frame_count; i++) {
         WebPPicture picture;
-        ok = import(writing, writing->frames[i], &picture) &&
+        ok = import(encoding, encoding->frames[i], &picture) &&
              (WebPAnimEncoderAdd(encoder, &picture, ms, config) ||
-              explain(writing, picture.error_code));
+              explain(encoding, picture.error_code));
         WebPPictureFree(&picture);
-        ms += min_int(writing->timing[i].delay_ms, INT32_MAX - ms);
+        ms += min_int(encoding->timing[i].delay_ms, INT32_MAX - ms);
     }
     if (ok &&
         !(WebPAnimEncoderAdd(encoder, NULL, ms, NULL) && WebPAnimEncoderAssemble(encoder, file)))
-        ok = writing_failed(writing, WebPAnimEncoderGetError(encoder));
+        ok = encoding_failed(encoding, WebPAnimEncoderGetError(encoder));
     WebPAnimEncoderDelete(encoder);
     return ok;
 }
@@ -99,9 +99,9 @@ static bool set_chunk(WebPMux *mux, const char *name, struct bytes content)
     return content.size == 0 || WebPMuxSetChunk(mux, name, &data, false) == WEBP_MUX_OK;
 }
 
-static bool add_metadata(const struct writing *writing, WebPData *file)
+static bool add_metadata(const struct encoding *encoding, WebPData *file)
 {
-    const struct metadata *kept = &writing->metadata;
+    const struct metadata *kept = &encoding->metadata;
     if (kept->exif.size == 0 && kept->xmp.size == 0)
         return true;
     WebPData tagged = {0};
@@ -112,27 +112,45 @@ static bool add_metadata(const struct writing *writing, WebPData *file)
     WebPMuxDelete(mux);
     WebPDataClear(file);
     *file = tagged;
-    return ok || error_no_memory(writing->error);
+    return ok || error_no_memory(encoding->error);
 }
 
 /* libwebp declares no alpha if each patch is opaque, though the canvas around them is not. */
-static void declare_alpha(const struct writing *writing, uint8_t *file)
+static void declare_alpha(const struct encoding *encoding, uint8_t *file)
 {
-    if (channels_have_alpha(writing->frames[0].channels) && writing->frame_count > 1 &&
+    if (channels_have_alpha(encoding->frames[0].channels) && encoding->frame_count > 1 &&
         memcmp(file + AT_FIRST_CHUNK, "VP8X", 4) == 0)
         file[AT_FLAGS] |= ALPHA_FLAG;
 }
 
-bool write_webp(const struct writing *writing)
+static enum verdict encode(const struct encoding *encoding)
 {
-    const WebPConfig config = configure(writing->options);
+    const WebPConfig config = configure(&encoding->options);
     WebPData file = {0};
     const bool ok =
-        (writing->frame_count > 1 ? encode_animation : encode_still)(writing, &config, &file) &&
-        add_metadata(writing, &file) &&
-        buffer_append(writing->out, file.bytes, file.size, writing->error);
+        (encoding->frame_count > 1 ? encode_animation : encode_still)(encoding, &config, &file) &&
+        add_metadata(encoding, &file) &&
+        buffer_append(encoding->out, file.bytes, file.size, encoding->error);
     if (ok)
-        declare_alpha(writing, writing->out->data + writing->out->size - file.size);
+        declare_alpha(encoding, encoding->out->data + encoding->out->size - file.size);
     WebPDataClear(&file);
-    return ok;
+    return done_or_failed(ok);
 }
+
+static bool takes(const struct encoding *encoding, struct needs *needs)
+{
+    const size_t pixels = encoding_pixels(encoding), frame_pixels = encoding_frame_pixels(encoding);
+    const bool lossless = encoding->options.lossless;
+    /* Lossy WebP codes its alpha losslessly. */
+    const bool any_lossless = lossless || channels_have_alpha(encoding->frames[0].channels);
+    const size_t working_bytes = (any_lossless ? 30 : 8) + (encoding->frame_count > 1 ? 24 : 0);
+    needs->file = lossless ? encoding_bytes(encoding) / 20 * 21 : pixels * (any_lossless ? 3 : 2);
+    /* libwebp holds the file twice while it assembles it. */
+    needs->heap = (512 << 10) + frame_pixels * working_bytes + 2 * needs->file;
+    needs->ms = megapixels(pixels) * (lossless ? 40 : 25);
+    needs->unstoppable_ms =
+        megapixels(pixels) * (any_lossless ? 400 : 150) * (encoding->frame_count > 1 ? 2 : 1);
+    return true;
+}
+
+const struct encoder webp_encoder = {.name = "libwebp", .takes = takes, .start = encode};

@@ -11,6 +11,8 @@ import pytest
 from harness import CORPUS, encode, largest_difference, needs_corpus, psnr, scene
 from PIL import Image
 
+pytestmark = pytest.mark.stand_in
+
 SAMPLINGS = {
     "444": cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,
     "422": cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422,
@@ -50,11 +52,11 @@ def test_noise_at_full_quality(rasterd):
     decode(rasterd, jpeg(noise, quality=100))
 
 
-def test_a_stream_that_never_synchronises(rasterd):
+def test_a_stream_that_never_synchronises(gpu_daemon):
     """A flat image with its own tables is one bit repeated, so no guess can be proved wrong."""
     for size, on_gpu in [((1600, 1200), True), ((4800, 3600), False)]:
         file = encode(Image.new("RGB", size, (200, 30, 30)), "JPEG", optimize=True, subsampling=0)
-        assert decode(rasterd, file) == (on_gpu and rasterd.device == "gpu")
+        assert decode(gpu_daemon, file) == on_gpu
 
 
 @pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
@@ -74,7 +76,7 @@ def test_the_reply_names_the_coders_that_the_cpu_used(rasterd):
     assert coders(file) == ("rasterd", "rasterd")
     assert coders(file, progressive=True) == ("rasterd", "libjpeg-turbo")
     assert coders(file[:-1000], partial=True) == ("libjpeg-turbo", "rasterd")
-    assert coders(jpeg(scene(64, 48))) == ("libjpeg-turbo", "libjpeg-turbo")
+    assert coders(jpeg(scene(64, 48))) == ("rasterd", "libjpeg-turbo")
 
 
 def test_other_kinds_go_to_libjpeg(rasterd):
@@ -88,15 +90,15 @@ def test_data_after_the_image_keeps_the_fast_path(rasterd, tail):
 
 @pytest.mark.parametrize("width", [250, 120, 60])
 @pytest.mark.parametrize("sampling", ["444", "422", "420"])
-def test_a_reduced_scale_agrees_with_the_cpu(gpu_daemon, sampling, width):
+def test_a_reduced_scale_agrees_with_the_cpu(any_gpu, sampling, width):
     file = jpeg(scene(1013, 757), sampling)
-    ours = gpu_daemon.post("resize", file, width=width, format="pnm")
-    theirs = gpu_daemon.post("resize", file, width=width, format="pnm", device="cpu")
+    ours = any_gpu.post("resize", file, width=width, format="pnm")
+    theirs = any_gpu.post("resize", file, width=width, format="pnm", device="cpu")
     assert ours.meta["input"]["decoder"] == "cuda"
     assert psnr(ours.pixels, theirs.pixels) >= 50
 
 
-def test_libjpeg_has_the_last_word_on_damaged_files(gpu_daemon):
+def test_libjpeg_has_the_last_word_on_damaged_files(any_gpu):
     dice = random.Random(1)
     statuses = set()
     for restart in [0, 5]:
@@ -105,8 +107,8 @@ def test_libjpeg_has_the_last_word_on_damaged_files(gpu_daemon):
             file = bytearray(sound)
             at = dice.randrange(700, len(file))
             file[at : at + dice.choice([1, 1, 2, 50, len(file)])] = dice.randbytes(1)
-            ours = gpu_daemon.post("copy", bytes(file), format="pnm")
-            theirs = gpu_daemon.post("copy", bytes(file), format="pnm", device="cpu")
+            ours = any_gpu.post("copy", bytes(file), format="pnm")
+            theirs = any_gpu.post("copy", bytes(file), format="pnm", device="cpu")
             assert ours.status == theirs.status
             assert ours.status == 422 or ours.body == theirs.body
             statuses.add(ours.status)

@@ -4,17 +4,14 @@
  * the other formats.
  */
 #include <libdeflate.h>
-#include <math.h>
 
+#include "codec/color/lcms.h"
+#include "codec/common/stb_read.h"
 #include "codec/heif/boxes.h"
 #include "codec/png/chunks.h"
-#include "codec/sandbox/confine.h"
+#include "codec/sandbox/color.h"
+#include "codec/sandbox/read.h"
 #include "tests/fuzz/fuzz.h"
-
-/* Takes the place of confined.c, so that the readers run in this process. */
-static const struct reader *const readers[FORMAT_COUNT] = {
-    [FORMAT_BMP] = &bmp_reader, [FORMAT_TGA] = &tga_reader,   [FORMAT_PNM] = &pnm_reader,
-    [FORMAT_GIF] = &gif_reader, [FORMAT_TIFF] = &tiff_reader, [FORMAT_WEBP] = &webp_reader};
 
 static void walk_boxes(struct bytes file)
 {
@@ -30,24 +27,63 @@ static void walk_boxes(struct bytes file)
     track_plays(file);
 }
 
-static bool probe(const struct reading *reading, struct header *header)
+/* These take the place of sandbox/read.c and color.c, so that all runs in this process. */
+bool confined_probe(const struct reading *reading, struct header *header)
 {
     walk_boxes(reading->file);
-    if (!readers[reading->format])
+    if (bytes_match(reading->file, 4, LITERAL("ftyp")))
         return reading_unsupported(reading, "a parser that is not ours");
-    return readers[reading->format]->probe(reading, header) &&
+    return reading->format->reader->probe(reading, header) &&
            (header->page_count > 0 || reading_damaged(reading, "it holds no image"));
 }
 
-static bool decode(const struct reading *reading, const struct header *header,
-                   struct reduction reduction, const struct image *pages)
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static bool takes(const struct decoding *decoding, struct needs *needs)
 {
-    return readers[reading->format]->decode(reading, header, reduction, pages);
+    (void)decoding, (void)needs;
+    return true;
 }
 
-const struct reader confined_reader = {probe, decode};
+static enum verdict decode(const struct decoding *decoding)
+{
+    const struct picture *picture = decoding->picture;
+    struct pool pool = {0};
+    const struct reading reading = {.format = picture->format,
+                                    .file = picture->file,
+                                    .options = &picture->options,
+                                    .pool = &pool,
+                                    .warnings = decoding->warnings,
+                                    .error = decoding->error};
+    const bool ok = picture->format->reader->decode(&reading, picture->header, decoding->reduction,
+                                                    decoding->frames);
+    pool_free(&pool);
+    return done_or_failed(ok);
+}
 
-/* Takes the place of stb.c: stb_image's own faults are known, and are why it is confined. */
+const struct decoder confined_decoder = {.takes = takes, .start = decode};
+
+bool confined_profile(struct bytes icc, struct cicp cicp, const struct deadline *deadline,
+                      struct profile *profile, struct error *error)
+{
+    (void)deadline, (void)error;
+    if (icc.size > 0)
+        profile_from_icc(icc, profile);
+    else
+        profile_from_cicp(cicp, profile);
+    return true;
+}
+
+/* The nodes are any numbers, as a lying helper's would be. */
+bool confined_color_table(struct bytes icc, const struct deadline *deadline,
+                          struct color_table *table, struct error *error)
+{
+    (void)deadline, (void)error;
+    memset(table->nodes, icc.data[icc.size - 1],
+           color_table_node_count(table) * sizeof *table->nodes);
+    return true;
+}
+
+/* Takes the place of stb_read.c: stb_image's own faults are known, and are why it is confined. */
 bool stb_decode(const struct reading *reading, struct bytes start, struct bytes rest,
                 struct image image)
 {
@@ -65,7 +101,7 @@ static bool decode_frames(const struct picture *picture, struct pool *pool, stru
         const struct shape shape = picture->frames[i].shape;
         frames[i] = image_at(pool_alloc(pool, shape_bytes(shape), error), shape);
     }
-    return codec_decode(picture, NO_REDUCTION, frames, NULL, &(struct warnings){0}, error);
+    return codec_decode(picture, frames, error);
 }
 
 /* Without this, hardly any mutation would get past a PNG's checksums. */
@@ -87,13 +123,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                            .partial = size % 2,
                                            .keep_metadata = true,
                                            .accepted_formats = ~0U,
-                                           .max_pixels = 1 << 14,
-                                           .deadline = INFINITY};
+                                           .max_pixels = 1 << 14};
     struct pool pool = {0};
     struct picture picture;
     struct error error = {0};
-    const bool ok = codec_probe(with_right_checksums(data, size, &pool), &options, &pool, &picture,
-                                &(struct warnings){0}, &error) &&
+    const bool ok = codec_probe(with_right_checksums(data, size, &pool), &options, NULL, &pool,
+                                &picture, &(struct warnings){0}, &error) &&
                     decode_frames(&picture, &pool, &error);
     assert(ok == (error.code == ERROR_NONE) && error.code != ERROR_INTERNAL);
     pool_free(&pool);

@@ -1,6 +1,6 @@
 /* Our own JPEG decoders: what they accept must equal libjpeg-turbo's pixels. */
 #include "tests/fuzz/fuzz.h"
-#include "tests/unit/jpeg_on_host.h"
+#include "tests/unit/jpeg_judge.h"
 
 enum {
     MAX_PIXELS = 20000

@@ -1,25 +1,12 @@
-/* Runs our own JPEG coders on the host, and compares the decoders with libjpeg-turbo. */
+/* What the JPEG kernels do, run on the host one thread after another. */
 #pragma once
 
-#include "codec/jpeg/scan.h"
+#include "gpu/codec/jpeg/decoding.h"
+#include "gpu/codec/jpeg/encoding.h"
+#include "image/buffer.h"
 
-enum coder {
-    KERNELS, /* What the GPU's threads do, one thread after another. */
-    VECTORS, /* The host's own, on images of any size. */
-};
+void host_read_tiles(const struct jpeg_decoding *decoding);
+void host_reconstruct(const struct jpeg_decoding *decoding);
 
-enum verdict {
-    NOT_PLAIN,
-    REJECTED, /* The file would be handed to libjpeg-turbo. */
-    DECODED,  /* To its pixels exactly; or within 50 dB, by the kernels at a reduced scale. */
-    WRONG,    /* Accepted, though libjpeg-turbo refuses it or gives other pixels. */
-};
-
-bool host_can_run(enum coder coder);
-
-enum verdict host_judge(enum coder coder, struct bytes file, struct reduction reduction,
-                        uint64_t max_pixels);
-
-/* Appends the scan's data. False where the image would be handed to libjpeg-turbo. */
-bool host_encode(enum coder coder, const struct jpeg_scan *scan, struct image image,
-                 struct buffer *out);
+/* Appends the scan's data. False if it is too dense for the kernel. */
+bool host_write_strips(const struct jpeg_encoding *encoding, struct buffer *out);

@@ -59,30 +59,29 @@ static void the_arena_gives_the_lowest_part_that_fits(void **state)
 
 static bool reserves_at_once(struct memory *memory, size_t size)
 {
-    struct reservation reservation = {.unseen_size = size};
-    struct error error;
-    const bool reserved = memory_reserve(memory, &reservation, 0, &error);
-    if (reserved)
-        memory_release(memory, &reservation);
+    struct reservation reservation = {0};
+    const bool reserved = memory_try(memory, &reservation, (struct amount){.host = size});
+    memory_keep_only(memory, &reservation, 0);
     return reserved;
 }
 
 static void *wait_for_most(void *memory)
 {
-    struct reservation reservation = {.unseen_size = 7000};
-    struct error error;
-    return GINT_TO_POINTER(memory_reserve(memory, &reservation, clock_ms() + 60e3, &error));
+    static struct reservation reservation;
+    const struct deadline deadline = {.at = clock_ms() + 60e3};
+    return GINT_TO_POINTER(memory_await(memory, &reservation, (struct amount){.host = 7000},
+                                        &deadline, &(struct error){0}));
 }
 
 static void only_small_jobs_pass_one_that_waits_for_memory(void **state)
 {
     (void)state;
     struct memory memory;
-    struct error error;
     memory_init(&memory, 10000);
-    struct reservation held = {.unseen_size = 2000};
-    assert_true(memory_reserve(&memory, &held, 0, &error));
+    struct reservation held = {0};
+    assert_true(memory_try(&memory, &held, (struct amount){.host = 2000}));
     assert_true(reserves_at_once(&memory, 2000));
+    assert_false(memory_is_short(&memory));
 
     GThread *waiter = g_thread_new("waiter", wait_for_most, &memory);
     for (int tries = 0; reserves_at_once(&memory, 2000); tries++) {
@@ -90,9 +89,24 @@ static void only_small_jobs_pass_one_that_waits_for_memory(void **state)
         g_usleep(1000);
     }
     assert_true(reserves_at_once(&memory, 100));
-    memory_release(&memory, &held);
+    memory_keep_only(&memory, &held, 0);
     assert_non_null(g_thread_join(waiter));
-    assert_true(reserves_at_once(&memory, 500));
+    assert_true(reserves_at_once(&memory, 200));
+    memory_destroy(&memory);
+}
+
+static void large_jobs_leave_room_for_small_ones(void **state)
+{
+    (void)state;
+    struct memory memory;
+    memory_init(&memory, 64000);
+    size_t most = 64000;
+    while (!memory_allows_host(&memory, most, &(struct error){0}))
+        most--;
+    struct reservation held = {0};
+    assert_true(memory_try(&memory, &held, (struct amount){.host = most}));
+    assert_true(reserves_at_once(&memory, 750));
+    assert_false(reserves_at_once(&memory, 751));
     memory_destroy(&memory);
 }
 
@@ -161,17 +175,39 @@ static void small_jobs_pass_heavy_ones_that_wait(void **state)
     static struct job running, waiting, small, later;
     struct queue queue;
     queue_init(&queue, 10);
-    queue.heavy_places = 1;
+    queue_set_workers(&queue, 2);
     assert_true(queue_admit_heavy(&queue, &running));
     assert_false(queue_admit_heavy(&queue, &waiting));
     queue_push(&queue, &small);
     queue_push(&queue, &later);
     assert_ptr_equal(queue_pop(&queue), &small);
 
-    queue_leave_heavy(&queue);
+    queue_leave(&queue, &running);
     assert_ptr_equal(queue_pop(&queue), &waiting);
-    assert_false(queue_admit_heavy(&queue, &running));
+    assert_false(queue_admit_heavy(&queue, &small));
     assert_ptr_equal(queue_pop(&queue), &later);
+    queue_destroy(&queue);
+}
+
+static void a_job_that_overruns_yields_only_the_last_worker(void **state)
+{
+    (void)state;
+    static struct job jobs[8], small;
+    struct queue queue;
+    queue_init(&queue, 10);
+    queue_set_workers(&queue, 8);
+    for (int i = 0; i < 8; i++) {
+        assert_true(queue_allows_overrun(&queue, &jobs[i]));
+        assert_int_equal(jobs[i].turn.heavy, i < 6);
+    }
+
+    queue_push(&queue, &small);
+    assert_false(queue_allows_overrun(&queue, &jobs[7]));
+    assert_true(queue_allows_overrun(&queue, &jobs[6]));
+    assert_false(queue_admit_heavy(&queue, &jobs[7]));
+    assert_ptr_equal(queue_pop(&queue), &small);
+    queue_leave(&queue, &jobs[0]);
+    assert_ptr_equal(queue_pop(&queue), &jobs[7]);
     queue_destroy(&queue);
 }
 
@@ -195,6 +231,8 @@ int main(void)
         cmocka_unit_test(the_queue_is_bounded_and_keeps_order),
         cmocka_unit_test(a_job_wakes_the_latest_idle_worker_and_closing_wakes_the_rest),
         cmocka_unit_test(small_jobs_pass_heavy_ones_that_wait),
+        cmocka_unit_test(large_jobs_leave_room_for_small_ones),
+        cmocka_unit_test(a_job_that_overruns_yields_only_the_last_worker),
         cmocka_unit_test(the_rate_follows_the_last_seconds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

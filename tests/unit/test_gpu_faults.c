@@ -79,35 +79,26 @@ bool gpu_lane_recover(struct lane *lane)
     return fault == HEALTHY;
 }
 
-/* This GPU leaves JPEG to the host. */
-struct jpeg_scratch gpu_jpeg_decode_needs(const struct jpeg_scan *scan, struct reduction reduction)
-{
-    return (struct jpeg_scratch){0};
-}
-
-void gpu_jpeg_decode(struct lane *lane, const struct jpeg_scan *scan, struct reduction reduction,
-                     const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
-                     double *decode_ms)
-{
-    fail();
-}
-
-bool gpu_jpeg_rejected(struct lane *lane)
+/* The start tries the formats that have a coder, so this GPU has one. It takes nothing. */
+static bool takes_nothing(const struct decoding *decoding, struct needs *needs)
 {
     return false;
 }
 
-size_t gpu_jpeg_encode_bytes(struct shape shape)
+const struct decoder *gpu_decoder_for(const struct format *format)
 {
-    return 0;
+    static const struct decoder decoder = {.takes = takes_nothing};
+    return format == &jpeg_format ? &decoder : NULL;
 }
 
-bool gpu_jpeg_encode(struct lane *lane, const struct jpeg_scan *scan, struct image image,
-                     void *scratch, struct buffer *out, bool *fits, double *encode_ms,
-                     struct error *error)
+const struct encoder *gpu_encoder_for(const struct format *format)
 {
-    *fits = false;
-    return true;
+    return NULL;
+}
+
+static size_t conclude(struct job *job)
+{
+    return result_file_bytes(&job->result);
 }
 
 static sem_t finished;
@@ -142,6 +133,7 @@ static void assert_served(struct engine *engine, const char *device, const char 
         .request = {.image = {(const uint8_t *)file, strlen(file)},
                     .output_count = 1,
                     .device = DEVICE_GPU},
+        .conclude = conclude,
         .done = on_done,
     };
     struct error error;

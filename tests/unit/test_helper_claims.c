@@ -1,26 +1,29 @@
-/* The daemon's side of a probe, against a stand-in for helpers.c that says what each test wants. */
+/* The daemon's side of an order, against a stand-in for pool.c that says what each test wants. */
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "codec/sandbox/color.h"
 #include "codec/sandbox/pool.h"
-#include "image/clock.h"
+#include "codec/sandbox/read.h"
+#include "codec/sandbox/write.h"
 
 #include <cmocka.h>
 
 struct answer {
     struct report report;
+    struct header header;
     struct page page;
 };
 
 static struct helper stand_in;
 static struct bytes unsaid;
-static bool killed;
+static int kills;
 
-struct helper *helper_borrow(uint64_t ticket, struct error *error)
+struct helper *helper_borrow(struct error *error)
 {
-    (void)ticket;
     (void)error;
     return &stand_in;
 }
@@ -28,25 +31,30 @@ struct helper *helper_borrow(uint64_t ticket, struct error *error)
 void helper_give_back(struct helper *helper)
 {
     area_unmap(&helper->area);
+    helper->dirty_bytes = 0;
 }
 
 void helper_kill(struct helper *helper)
 {
     (void)helper;
-    killed = true;
+    kills++;
 }
 
-bool helper_send(const struct helper *helper, struct bytes data, double deadline)
+bool helper_send(const struct helper *helper, struct bytes data, double limit_at,
+                 const struct deadline *deadline)
 {
     (void)helper;
     (void)data;
+    (void)limit_at;
     (void)deadline;
     return false;
 }
 
-bool helper_receive(const struct helper *helper, void *data, size_t size, double deadline)
+bool helper_receive(const struct helper *helper, void *data, size_t size, double limit_at,
+                    const struct deadline *deadline)
 {
     (void)helper;
+    (void)limit_at;
     (void)deadline;
     if (size > unsaid.size)
         return false;
@@ -57,33 +65,40 @@ bool helper_receive(const struct helper *helper, void *data, size_t size, double
 
 static struct answer honest_answer(void)
 {
-    return (struct answer){.report.header = {.stored_pages = 1, .page_count = 1},
+    return (struct answer){.header = {.stored_pages = 1, .page_count = 1},
                            .page = page_of(20, 10, 3, 0)};
+}
+
+static int connect_stand_in(void **state)
+{
+    static int ends[2];
+    *state = ends;
+    const int failure = socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    stand_in = (struct helper){.pid = getpid(), .orders = ends[0]};
+    return failure;
+}
+
+static void will_say(const void *answer, size_t size)
+{
+    unsaid = (struct bytes){answer, size};
+    kills = 0;
 }
 
 static bool is_believed(const struct answer *answer, struct warnings *warnings)
 {
-    int ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    stand_in = (struct helper){.pid = getpid(), .orders = ends[0]};
-    unsaid = (struct bytes){(const uint8_t *)answer, sizeof *answer};
-    killed = false;
-
-    const struct decode_options options = {.max_pixels = 99999, .deadline = clock_ms() + 60000};
+    will_say(answer, sizeof *answer);
     struct pool pool = {0};
     struct error error = {0};
-    const struct reading reading = {.format = FORMAT_BMP,
-                                    .file = LITERAL("BM"),
-                                    .options = &options,
+    const struct reading reading = {.format = &png_format,
+                                    .file = LITERAL("PNG"),
+                                    .options = &(struct decode_options){.max_pixels = 99999},
                                     .pool = &pool,
                                     .warnings = warnings,
                                     .error = &error};
-    const bool believed = confined_reader.probe(&reading, &(struct header){0});
-    assert_int_equal(killed, !believed);
+    const bool believed = confined_probe(&reading, &(struct header){0});
+    assert_int_equal(kills > 0, !believed);
     assert_int_equal(error.code, believed ? ERROR_NONE : ERROR_DAMAGED_IMAGE);
     pool_free(&pool);
-    close(ends[0]);
-    close(ends[1]);
     return believed;
 }
 
@@ -98,11 +113,13 @@ static void an_impossible_claim_ends_the_helper(void **state)
 {
     (void)state;
     ASSERT_DISMISSED(report.error.code, ERROR_UNAUTHORIZED);
-    ASSERT_DISMISSED(report.header.page_count, 0);
-    ASSERT_DISMISSED(report.header.page_count, 2);
-    ASSERT_DISMISSED(report.header.plays, -1);
-    ASSERT_DISMISSED(report.header.icc.size, SIZE_MAX);
-    ASSERT_DISMISSED(report.header.exif.size, 100);
+    ASSERT_DISMISSED(header.page_count, 0);
+    ASSERT_DISMISSED(header.page_count, 2);
+    ASSERT_DISMISSED(header.plays, -1);
+    ASSERT_DISMISSED(header.most.shrink, 16);
+    ASSERT_DISMISSED(header.decoder_bytes, SIZE_MAX);
+    ASSERT_DISMISSED(header.icc.size, SIZE_MAX);
+    ASSERT_DISMISSED(header.exif.size, 100);
     ASSERT_DISMISSED(page.frame.shape.width, -20);
     ASSERT_DISMISSED(page.frame.shape.height, 9999);
     ASSERT_DISMISSED(page.frame.shape.channels, 5);
@@ -111,14 +128,69 @@ static void an_impossible_claim_ends_the_helper(void **state)
     ASSERT_DISMISSED(page, page_of(20, 10, 1, PAGE_CMYK));
 }
 
-static void samples_beyond_their_room_end_the_helper(void **state)
+static void a_helper_that_dies_gets_one_successor(void **state)
 {
     (void)state;
-    struct answer answer = honest_answer();
-    answer.report.decoded = true;
-    assert_true(is_believed(&answer, &(struct warnings){0}));
-    answer.page = page_of(300, 300, 3, 0);
-    assert_false(is_believed(&answer, &(struct warnings){0}));
+    will_say(NULL, 0);
+    struct error error;
+    assert_false(
+        confined_profile(LITERAL("icc"), (struct cicp){0}, NULL, &(struct profile){0}, &error));
+    assert_int_equal(error.code, ERROR_DAMAGED_IMAGE);
+    assert_int_equal(kills, 2);
+}
+
+static enum profile_kind kind_believed(struct profile claim)
+{
+    const struct {
+        struct report report;
+        struct profile profile;
+    } answer = {.profile = claim};
+    will_say(&answer, sizeof answer);
+    struct profile profile;
+    assert_true(
+        confined_profile(LITERAL("icc"), (struct cicp){0}, NULL, &profile, &(struct error){0}));
+    return profile.kind;
+}
+
+static void an_impossible_profile_counts_as_broken(void **state)
+{
+    (void)state;
+    const struct profile honest = {.kind = PROFILE_MATRIX, .colors = 3};
+    struct profile lies[] = {honest, honest, honest, honest};
+    lies[0].kind = (enum profile_kind)99;
+    lies[1].colors = 5;
+    lies[2].space.to_linear[2][255] = NAN;
+    lies[3].space.to_srgb[1][1] = -1e30f;
+    assert_int_equal(kind_believed(honest), PROFILE_MATRIX);
+    for (size_t i = 0; i < COUNT_OF(lies); i++)
+        assert_int_equal(kind_believed(lies[i]), PROFILE_BROKEN);
+}
+
+static void a_file_far_beyond_its_reservation_ends_the_helper(void **state)
+{
+    (void)state;
+    for (size_t claim = 16; claim <= 17; claim++) {
+        uint8_t answer[sizeof(struct report) + sizeof claim + 17] = {0}, pixel[ROW_ALIGNMENT] = {0};
+        memcpy(answer + sizeof(struct report), &claim, sizeof claim);
+        will_say(answer, sizeof answer);
+        struct pool pool = {0};
+        struct buffer out = {0};
+        const struct image image =
+            image_at(pixel, (struct shape){.width = 1, .height = 1, .channels = 1});
+        const struct encoding encoding = {.options.format = &png_format,
+                                          .frames = &image,
+                                          .frame_count = 1,
+                                          .timing = &(struct frame){0},
+                                          .out = &out,
+                                          .pool = &pool,
+                                          .error = &(struct error){0}};
+        const bool believed =
+            confined_encode(png_format.encoders[0], &encoding, &(struct needs){.file = 8});
+        assert_int_equal(believed, claim == 16);
+        assert_int_equal(kills, !believed);
+        buffer_free(&out);
+        pool_free(&pool);
+    }
 }
 
 static void endless_warnings_are_cut_short(void **state)
@@ -134,8 +206,11 @@ static void endless_warnings_are_cut_short(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(an_impossible_claim_ends_the_helper),
-                                       cmocka_unit_test(samples_beyond_their_room_end_the_helper),
-                                       cmocka_unit_test(endless_warnings_are_cut_short)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_impossible_claim_ends_the_helper),
+        cmocka_unit_test(a_helper_that_dies_gets_one_successor),
+        cmocka_unit_test(an_impossible_profile_counts_as_broken),
+        cmocka_unit_test(a_file_far_beyond_its_reservation_ends_the_helper),
+        cmocka_unit_test(endless_warnings_are_cut_short)};
+    return cmocka_run_group_tests(tests, connect_stand_in, NULL);
 }

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/unit/jpeg_on_host.h"
+#include "tests/unit/jpeg_judge.h"
 
 struct sample {
     struct shape shape;
@@ -109,9 +109,9 @@ static struct buffer make_jpeg(const struct sample *sample)
     return file;
 }
 
-static enum verdict judge(struct buffer file, struct reduction reduction)
+static enum finding judge(struct buffer file, struct reduction reduction)
 {
-    const enum verdict verdict =
+    const enum finding verdict =
         host_judge(coder, (struct bytes){file.data, file.size}, reduction, 20000000);
     assert_int_not_equal(verdict, WRONG);
     return verdict;
@@ -161,17 +161,20 @@ static void the_host_stops_at_the_deadline(void **state)
                                       .quality = 80,
                                       .progressive = progressive};
         struct buffer file = make_jpeg(&sample);
-        const struct decode_options options = {
-            .accepted_formats = 1U << FORMAT_JPEG, .max_pixels = UINT32_MAX, .deadline = INFINITY};
+        const struct decode_options options = {.accepted_formats = ~0U, .max_pixels = UINT32_MAX};
         const struct image image = paint(&sample);
         struct pool pool = {0};
         struct picture picture;
         struct warnings warnings = {0};
         struct error error = {0};
-        assert_true(codec_probe((struct bytes){file.data, file.size}, &options, &pool, &picture,
-                                &warnings, &error));
-        picture.options.deadline = 0;
-        assert_false(codec_decode(&picture, whole, &image, NULL, &warnings, &error));
+        assert_true(codec_probe((struct bytes){file.data, file.size}, &options, NULL, &pool,
+                                &picture, &warnings, &error));
+        const struct decoding late = {.picture = &picture,
+                                      .reduction = whole,
+                                      .frames = &image,
+                                      .deadline = &(struct deadline){0},
+                                      .error = &error};
+        assert_int_equal(decoder_start(jpeg_format.decoder, &late), VERDICT_FAILED);
         assert_int_equal(error.code, ERROR_TIMEOUT);
         pool_free(&pool);
         g_free(image.pixels);
@@ -241,7 +244,7 @@ static void public_files_give_libjpegs_pixels(void **state)
     for (size_t i = 0; i < paths.gl_pathc; i++) {
         struct buffer file = {0};
         assert_true(g_file_get_contents(paths.gl_pathv[i], (char **)&file.data, &file.size, NULL));
-        const enum verdict verdict = judge(file, whole);
+        const enum finding verdict = judge(file, whole);
         if (verdict == REJECTED)
             fail_msg("%s was rejected", paths.gl_pathv[i]);
         decoded += verdict == DECODED;
@@ -269,14 +272,21 @@ static bool encodes_alike(const struct sample *sample, struct image image,
                           enum subsampling subsampling)
 {
     const struct encode_options options = {
-        .format = FORMAT_JPEG, .quality = sample->quality, .subsampling = subsampling};
+        .format = &jpeg_format, .quality = sample->quality, .subsampling = subsampling};
     struct buffer theirs = compress(sample, image);
     struct buffer ours = {0};
     struct jpeg_scan scan;
     struct error error;
-    assert_true(
-        jpeg_begin_file(sample->shape, &options, &(struct metadata){0}, &ours, &scan, &error));
-    const bool encoded = host_encode(coder, &scan, image, &ours) && jpeg_end_file(&ours, &error);
+    struct pool pool = {0};
+    const struct encoding encoding = {.options = options,
+                                      .frames = &image,
+                                      .frame_count = 1,
+                                      .out = &ours,
+                                      .pool = &pool,
+                                      .error = &error};
+    assert_true(jpeg_begin_file(&encoding, &scan));
+    const bool encoded = host_encode(coder, &scan, &encoding) && jpeg_end_file(&ours, &error);
+    pool_free(&pool);
     if (encoded) {
         assert_int_equal(ours.size, theirs.size);
         assert_memory_equal(ours.data, theirs.data, ours.size);
@@ -349,7 +359,7 @@ int main(void)
     };
     dice = g_rand_new();
     const struct CMUnitTest once[] = {cmocka_unit_test(the_host_stops_at_the_deadline)};
-    int failures = cmocka_run_group_tests(once, NULL, NULL);
+    int failures = host_can_run(VECTORS) ? cmocka_run_group_tests(once, NULL, NULL) : 0;
     for (coder = KERNELS; coder <= VECTORS && host_can_run(coder); coder++)
         failures += cmocka_run_group_tests_name(coder == KERNELS ? "kernels" : "vectors", tests,
                                                 NULL, NULL);

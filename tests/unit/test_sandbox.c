@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "codec/sandbox/confine.h"
+#include "image/portable.h"
 
 #include <cmocka.h>
 

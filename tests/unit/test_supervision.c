@@ -15,6 +15,7 @@ struct engine *fake_start(const struct engine_settings *settings,
                           struct error *error) __asm__("__wrap_engine_start");
 struct engine_stats fake_stats(struct engine *engine) __asm__("__wrap_engine_stats");
 void fake_stop(struct engine *engine) __asm__("__wrap_engine_stop");
+void fake_maintain(struct engine *engine) __asm__("__wrap_engine_maintain");
 int fake_notify(int unset, const char *message) __asm__("__wrap_sd_notify");
 
 /* One letter for each look at the engine: healthy, stuck or lost. */
@@ -45,6 +46,11 @@ void fake_stop(struct engine *engine)
 {
     (void)engine;
     g_strlcat(events, ".", sizeof events);
+}
+
+void fake_maintain(struct engine *engine)
+{
+    (void)engine;
 }
 
 int fake_notify(int unset, const char *message)

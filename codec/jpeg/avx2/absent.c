@@ -3,21 +3,20 @@
 
 #include "codec/jpeg/avx2/avx2.h"
 
-bool jpeg_avx2_takes(struct shape shape)
+bool jpeg_avx2_available(void)
 {
-    (void)shape;
     return false;
 }
 
-bool jpeg_avx2_decode(const struct jpeg_scan *scan, int shrink, struct image image, double deadline)
+bool jpeg_avx2_decode(const struct jpeg_scan *scan, int shrink, struct image image,
+                      const struct deadline *deadline)
 {
     (void)scan, (void)shrink, (void)image, (void)deadline;
     abort();
 }
 
-bool jpeg_avx2_encode(const struct jpeg_scan *scan, struct image image, struct pool *pool,
-                      struct buffer *out, struct error *error)
+bool jpeg_avx2_encode(const struct jpeg_scan *scan, const struct encoding *encoding)
 {
-    (void)scan, (void)image, (void)pool, (void)out, (void)error;
+    (void)scan, (void)encoding;
     abort();
 }

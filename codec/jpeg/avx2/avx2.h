@@ -6,16 +6,15 @@
 
 #include "codec/jpeg/scan.h"
 
-/* Whether this processor can run the other two, and they are the faster way for such an image. */
-bool jpeg_avx2_takes(struct shape shape);
+/* Whether this processor can run the other two. */
+bool jpeg_avx2_available(void);
 
 /*
  * Writes `image`, which has the scan's shape at that scale, or one channel for its luma alone.
- * False, with no reason, at any flaw, when memory runs out, and after `deadline` on clock_ms().
+ * False, with no reason, at any flaw, when memory runs out, and after the deadline.
  */
 bool jpeg_avx2_decode(const struct jpeg_scan *scan, int shrink, struct image image,
-                      double deadline);
+                      const struct deadline *deadline);
 
-/* Appends the data of a scan that jpeg_begin_file() has described. `pool` is for scratch memory. */
-bool jpeg_avx2_encode(const struct jpeg_scan *scan, struct image image, struct pool *pool,
-                      struct buffer *out, struct error *error);
+/* Appends the data of a scan that jpeg_begin_file() has described. */
+bool jpeg_avx2_encode(const struct jpeg_scan *scan, const struct encoding *encoding);

@@ -5,9 +5,8 @@
 #include "codec/jpeg/avx2/sequential.h"
 #include "codec/jpeg/avx2/vector.h"
 #include "codec/jpeg/progressive.h"
-#include "image/clock.h"
 
-struct decoder {
+struct decompressor {
     struct batch batches[MAX_SLOTS];
     struct multipliers multipliers[3];
     bool progressive;
@@ -23,13 +22,13 @@ struct decoder {
     struct image chroma;    /* A row of Cb and one of Cr, enlarged. */
 };
 
-static uint8_t *plane_row(const struct decoder *decoder, int component, int y)
+static uint8_t *plane_row(const struct decompressor *decoder, int component, int y)
 {
     const struct image plane = decoder->planes[component];
     return image_row(plane, y & (plane.height - 1));
 }
 
-static bool allocate_planes(struct decoder *decoder, struct pool *pool, struct error *error)
+static bool allocate_planes(struct decompressor *decoder, struct pool *pool, struct error *error)
 {
     const struct grid *grid = &decoder->grid;
     const int mcus = (int)align_up((size_t)grid->mcus_across, BATCH_BLOCKS);
@@ -81,7 +80,7 @@ static AVX2 void gather_batch(const struct spectrum *spectrum, struct batch_orig
 }
 
 /* Makes the samples of up to BATCH_BLOCKS MCUs. */
-static bool decode_mcus(struct decoder *decoder, int first, int row)
+static bool decode_mcus(struct decompressor *decoder, int first, int row)
 {
     const struct grid *grid = &decoder->grid;
     const int count = min_int(grid->mcus_across - first, BATCH_BLOCKS);
@@ -104,7 +103,7 @@ static bool decode_mcus(struct decoder *decoder, int first, int row)
     return true;
 }
 
-static const uint8_t *chroma_row(const struct decoder *decoder, int component, int y)
+static const uint8_t *chroma_row(const struct decompressor *decoder, int component, int y)
 {
     const struct scaling *scaling = &decoder->scaling;
     const bool tall = scaling->chroma_down == 2;
@@ -119,7 +118,7 @@ static const uint8_t *chroma_row(const struct decoder *decoder, int component, i
     return enlarged;
 }
 
-static void write_row(const struct decoder *decoder, int y)
+static void write_row(const struct decompressor *decoder, int y)
 {
     const struct image image = decoder->image;
     const uint8_t *luma = plane_row(decoder, 0, y);
@@ -130,13 +129,13 @@ static void write_row(const struct decoder *decoder, int y)
                        image_row(image, y));
 }
 
-static bool decode_rows(struct decoder *decoder, double deadline)
+static bool decode_rows(struct decompressor *decoder, const struct deadline *deadline)
 {
     const struct grid *grid = &decoder->grid;
     const int height = decoder->image.height;
     const int mcu_height = grid->luma_down * decoder->scaling.block_sizes[0];
     for (int row = 0, y = 0; y < height; row++) {
-        if (row % 8 == 0 && clock_ms() > deadline)
+        if (row % 8 == 0 && !deadline_allows(deadline, &(struct error){0}))
             return false;
         for (int mcu = 0; mcu < grid->mcus_across; mcu += BATCH_BLOCKS)
             if (!decode_mcus(decoder, mcu, row))
@@ -149,8 +148,8 @@ static bool decode_rows(struct decoder *decoder, double deadline)
     return true;
 }
 
-static bool start_reading(struct decoder *decoder, const struct jpeg_scan *scan, double deadline,
-                          struct pool *pool, struct error *error)
+static bool start_reading(struct decompressor *decoder, const struct jpeg_scan *scan,
+                          const struct deadline *deadline, struct pool *pool, struct error *error)
 {
     if (!scan->progressive) {
         memset(decoder->batches, 0, sizeof decoder->batches);
@@ -160,10 +159,10 @@ static bool start_reading(struct decoder *decoder, const struct jpeg_scan *scan,
     return scratch && progressive_read(scan, scratch, deadline, &decoder->spectrum);
 }
 
-static bool decode(const struct jpeg_scan *scan, int shrink, struct image image, double deadline,
-                   struct pool *pool, struct error *error)
+static bool decode(const struct jpeg_scan *scan, int shrink, struct image image,
+                   const struct deadline *deadline, struct pool *pool, struct error *error)
 {
-    struct decoder *decoder = allocate_vectors(sizeof *decoder, pool, error);
+    struct decompressor *decoder = allocate_vectors(sizeof *decoder, pool, error);
     if (!decoder)
         return false;
     decoder->progressive = scan->progressive;
@@ -176,7 +175,8 @@ static bool decode(const struct jpeg_scan *scan, int shrink, struct image image,
            start_reading(decoder, scan, deadline, pool, error) && decode_rows(decoder, deadline);
 }
 
-bool jpeg_avx2_decode(const struct jpeg_scan *scan, int shrink, struct image image, double deadline)
+bool jpeg_avx2_decode(const struct jpeg_scan *scan, int shrink, struct image image,
+                      const struct deadline *deadline)
 {
     struct pool pool = {0};
     const bool decoded = decode(scan, shrink, image, deadline, &pool, &(struct error){0});

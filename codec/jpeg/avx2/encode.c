@@ -6,7 +6,7 @@
 #include "codec/jpeg/avx2/forward.h"
 #include "codec/jpeg/avx2/ycc.h"
 
-struct encoder {
+struct compressor {
     struct coder coder;
     struct divisors divisors[2]; /* For luma and for chroma. */
     struct image image;
@@ -14,7 +14,7 @@ struct encoder {
     struct image whole[2];  /* Two rows of each chroma plane before it is halved. */
 };
 
-static bool allocate_planes(struct encoder *encoder, struct pool *pool, struct error *error)
+static bool allocate_planes(struct compressor *encoder, struct pool *pool, struct error *error)
 {
     const struct grid *grid = &encoder->coder.grid;
     const int width =
@@ -28,7 +28,7 @@ static bool allocate_planes(struct encoder *encoder, struct pool *pool, struct e
 }
 
 /* Makes row `y` of the chroma planes, and the luma that it covers, from the pixels at row `top`. */
-static void sample_colors(const struct encoder *encoder, int top, int y)
+static void sample_colors(const struct compressor *encoder, int top, int y)
 {
     const struct grid *grid = &encoder->coder.grid;
     const struct image image = encoder->image;
@@ -43,7 +43,7 @@ static void sample_colors(const struct encoder *encoder, int top, int y)
                      8 * grid->mcus_across, image_row(encoder->planes[c + 1], y));
 }
 
-static void sample_gray(const struct encoder *encoder, int top, int y)
+static void sample_gray(const struct compressor *encoder, int top, int y)
 {
     const size_t width = (size_t)encoder->image.width;
     const uint8_t *pixels = image_row(encoder->image, top);
@@ -51,7 +51,7 @@ static void sample_gray(const struct encoder *encoder, int top, int y)
 }
 
 /* Past the image, the last column of pixels and the last row of samples repeat. */
-static void sample_mcus(const struct encoder *encoder, int row)
+static void sample_mcus(const struct compressor *encoder, int row)
 {
     const int down = encoder->coder.grid.luma_down;
     const int height = min_int(encoder->image.height - 8 * down * row, 8 * down);
@@ -67,7 +67,7 @@ static void sample_mcus(const struct encoder *encoder, int row)
 }
 
 /* A luma block that lies wholly outside the image only repeats the DC before it. */
-static void blank_fillers(struct encoder *encoder, int first, int count, int row)
+static void blank_fillers(struct compressor *encoder, int first, int count, int row)
 {
     struct coder *coder = &encoder->coder;
     const struct grid *grid = &coder->grid;
@@ -84,7 +84,7 @@ static void blank_fillers(struct encoder *encoder, int first, int count, int row
 }
 
 /* Appends up to BATCH_BLOCKS MCUs. */
-static bool encode_mcus(struct encoder *encoder, int first, int row, struct buffer *out,
+static bool encode_mcus(struct compressor *encoder, int first, int row, struct buffer *out,
                         struct error *error)
 {
     struct coder *coder = &encoder->coder;
@@ -103,25 +103,28 @@ static bool encode_mcus(struct encoder *encoder, int first, int row, struct buff
     return coder_write(coder, count, out, error);
 }
 
-bool jpeg_avx2_encode(const struct jpeg_scan *scan, struct image image, struct pool *pool,
-                      struct buffer *out, struct error *error)
+bool jpeg_avx2_encode(const struct jpeg_scan *scan, const struct encoding *encoding)
 {
-    struct encoder *encoder = allocate_vectors(sizeof *encoder, pool, error);
+    const struct image image = encoding->frames[0];
+    struct error *error = encoding->error;
+    struct compressor *encoder = allocate_vectors(sizeof *encoder, encoding->pool, error);
     if (!encoder)
         return false;
     encoder->image = image;
     coder_init(&encoder->coder, scan);
     for (int i = 0; i < min_int(image.channels, 2); i++)
         divisors_init(&encoder->divisors[i], scan->components[i].quantizers);
-    if (!allocate_planes(encoder, pool, error))
+    if (!allocate_planes(encoder, encoding->pool, error))
         return false;
 
     const struct grid *grid = &encoder->coder.grid;
     for (int row = 0; row < grid->mcus / grid->mcus_across; row++) {
+        if (row % 8 == 7 && !deadline_allows(encoding->deadline, error))
+            return false;
         sample_mcus(encoder, row);
         for (int mcu = 0; mcu < grid->mcus_across; mcu += BATCH_BLOCKS)
-            if (!encode_mcus(encoder, mcu, row, out, error))
+            if (!encode_mcus(encoder, mcu, row, encoding->out, error))
                 return false;
     }
-    return coder_finish(&encoder->coder, out, error);
+    return coder_finish(&encoder->coder, encoding->out, error);
 }

@@ -1,105 +1,131 @@
-/* Runs the JPEG kernels on a lane. */
+/* The JPEG kernels behind the coders' interface. */
+#include "gpu/codec/coders.h"
+
+#include "codec/jpeg/header.h"
 #include "codec/jpeg/progressive.h"
 #include "gpu/codec/jpeg/decoding.h"
 #include "gpu/codec/jpeg/launch.h"
-#include "gpu/stream.h"
 #include "image/clock.h"
 
-struct jpeg_scratch gpu_jpeg_decode_needs(const struct jpeg_scan *scan, struct reduction reduction)
+static bool takes_file(const struct decoding *decoding, struct needs *needs)
 {
-    struct jpeg_decoding decoding;
-    return (struct jpeg_scratch){
-        .device_size = jpeg_decoding_init(&decoding, scan, reduction, NULL, NULL),
-        .host_size = scan->progressive ? progressive_scratch_bytes(scan) : 0,
-    };
+    const struct jpeg_scan *scan = jpeg_scan_of(decoding->picture);
+    if (!scan)
+        return false;
+    struct jpeg_decoding kernels;
+    needs->device_scratch = jpeg_decoding_init(&kernels, scan, decoding->reduction, NULL, NULL);
+    needs->host_scratch = scan->progressive ? progressive_scratch_bytes(scan) : 0;
+    needs->ms = megapixels(shape_pixels(scan->shape)) *
+                (JPEG_DECODE_MS / GPU_SPEEDUP + (scan->progressive ? PROGRESSIVE_READ_MS : 0));
+    return needs->device_scratch > 0;
 }
 
-static void upload_coefficients(struct lane *lane, const struct jpeg_scan *scan, void *host_scratch,
-                                const struct jpeg_decoding *decoding, double *decode_ms)
+static bool upload_coefficients(const struct decoding *decoding,
+                                const struct jpeg_decoding *kernels)
 {
+    struct lane *lane = decoding->lane;
     struct spectrum spectrum;
     const double start = clock_ms();
-    if (!progressive_read(scan, host_scratch, lane->deadline->at, &spectrum))
-        *decoding->rejected = 1;
-    *decode_ms += clock_ms() - start;
+    if (!progressive_read(jpeg_scan_of(decoding->picture), decoding->scratch.host,
+                          decoding->deadline, &spectrum))
+        return false;
+    *decoding->decode_ms += clock_ms() - start;
     lane->backend->lap(lane, NULL);
 
     const size_t blocks = (size_t)spectrum.grid.blocks;
-    lane->backend->write(lane, decoding->dc, spectrum.dc, blocks * sizeof *spectrum.dc);
-    lane->backend->write(lane, decoding->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
+    lane->backend->write(lane, kernels->dc, spectrum.dc, blocks * sizeof *spectrum.dc);
+    lane->backend->write(lane, kernels->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
+    return true;
 }
 
-void gpu_jpeg_decode(struct lane *lane, const struct jpeg_scan *scan, struct reduction reduction,
-                     const struct jpeg_scratch *scratch, struct image image, double *upload_ms,
-                     double *decode_ms)
+static int *flaw_flag(const struct decoding *decoding)
 {
-    struct gpu_lane *own = gpu_lane_of(lane);
-    struct jpeg_decoding decoding;
-    jpeg_decoding_init(&decoding, scan, reduction, scratch->device, image.pixels);
-    decoding.rejected = &own->mailbox->jpeg_rejected;
+    return &gpu_lane_of(decoding->lane)->mailbox->flawed[decoding->input];
+}
 
-    if (scan->progressive)
-        upload_coefficients(lane, scan, scratch->host, &decoding, decode_ms);
-    else
-        lane->backend->write(lane, decoding.data, scan->data.data, decoding.data_size);
-    lane->backend->lap(lane, upload_ms);
+static enum verdict start_decoding(const struct decoding *decoding)
+{
+    struct lane *lane = decoding->lane;
+    struct gpu_lane *own = gpu_lane_of(lane);
+    const struct jpeg_scan *scan = jpeg_scan_of(decoding->picture);
+    struct jpeg_decoding kernels;
+    jpeg_decoding_init(&kernels, scan, decoding->reduction, decoding->scratch.device,
+                       decoding->frames[0].pixels);
+    kernels.rejected = flaw_flag(decoding);
+    *kernels.rejected = 0;
 
     if (!scan->progressive)
-        gpu_lane_queued(own, launch_tile_reader(&decoding, own->stream));
-    gpu_lane_queued(own, launch_reconstruction(&decoding, own->stream));
-    lane->backend->lap(lane, decode_ms);
+        lane->backend->write(lane, kernels.data, scan->data.data, kernels.data_size);
+    else if (!upload_coefficients(decoding, &kernels))
+        return VERDICT_DECLINED;
+    lane->backend->lap(lane, decoding->upload_ms);
+
+    if (!scan->progressive)
+        gpu_lane_queued(own, launch_tile_reader(&kernels, own->stream));
+    gpu_lane_queued(own, launch_reconstruction(&kernels, own->stream));
+    lane->backend->lap(lane, decoding->decode_ms);
+    return VERDICT_DONE;
 }
 
-bool gpu_jpeg_rejected(struct lane *lane)
+static enum verdict finish_decoding(const struct decoding *decoding)
 {
-    struct mailbox *mailbox = gpu_lane_of(lane)->mailbox;
-    const bool rejected = mailbox->jpeg_rejected;
-    mailbox->jpeg_rejected = 0;
-    return rejected;
+    return *flaw_flag(decoding) ? VERDICT_DECLINED : VERDICT_DONE;
 }
 
-size_t gpu_jpeg_encode_bytes(struct shape shape)
+static const struct decoder decoder = {GPU_CODER_NAME, takes_file, start_decoding, finish_decoding};
+
+static bool takes_image(const struct encoding *encoding, struct needs *needs)
 {
-    return jpeg_encoding_scratch_bytes(shape);
+    const struct shape shape = image_shape(encoding->frames[0]);
+    needs->device_scratch = jpeg_encoding_scratch_bytes(shape);
+    needs->file = jpeg_scan_bytes(encoding);
+    needs->ms = megapixels(shape_pixels(shape)) * JPEG_ENCODE_MS / GPU_SPEEDUP;
+    return !encoding->options.progressive;
 }
 
-static bool collect(struct lane *lane, const struct jpeg_encoding *encoding, struct buffer *out,
-                    struct error *error)
+static enum verdict start_encoding(const struct encoding *encoding)
 {
-    const size_t size = encoding->encoded->size;
-    const size_t near_size = min_size(size, encoding->near_size);
-    if (!buffer_reserve(out, size + END_MARKER_BYTES, error) ||
-        !buffer_append(out, encoding->near, near_size, error))
-        return false;
+    struct gpu_lane *own = gpu_lane_of(encoding->lane);
+    struct jpeg_scan scan;
+    if (!jpeg_begin_file(encoding, &scan))
+        return VERDICT_FAILED;
 
+    struct mailbox *mailbox = own->mailbox;
+    mailbox->jpeg = (struct jpeg_encoded){0};
+    struct jpeg_encoding kernel;
+    jpeg_encoding_init(&kernel, &scan, encoding->frames[0], encoding->scratch.device);
+    kernel.near = mailbox->file;
+    kernel.near_size = sizeof mailbox->file;
+    kernel.encoded = &mailbox->jpeg;
+    mailbox->overflow = kernel.far;
+
+    gpu_lane_queued(own, launch_encoder(&kernel, own->stream));
+    encoding->lane->backend->lap(encoding->lane, encoding->encode_ms);
+    return VERDICT_DONE;
+}
+
+static enum verdict finish_encoding(const struct encoding *encoding)
+{
+    struct lane *lane = encoding->lane;
+    const struct mailbox *mailbox = gpu_lane_of(lane)->mailbox;
+    if (mailbox->jpeg.overflowed)
+        return VERDICT_DECLINED;
+
+    struct buffer *out = encoding->out;
+    const size_t size = mailbox->jpeg.size, near_size = min_size(size, sizeof mailbox->file);
+    if (!buffer_reserve(out, size + END_MARKER_BYTES, encoding->error) ||
+        !buffer_append(out, mailbox->file, near_size, encoding->error))
+        return VERDICT_FAILED;
     if (size > near_size) {
-        lane->backend->read(lane, out->data + out->size, encoding->far + near_size,
+        lane->backend->read(lane, out->data + out->size, mailbox->overflow + near_size,
                             size - near_size);
         out->size += size - near_size;
     }
-    return lane->backend->wait(lane, error) && jpeg_end_file(out, error);
+    return done_or_failed(lane->backend->wait(lane, encoding->error) &&
+                          jpeg_end_file(out, encoding->error));
 }
 
-bool gpu_jpeg_encode(struct lane *lane, const struct jpeg_scan *scan, struct image image,
-                     void *scratch, struct buffer *out, bool *fits, double *encode_ms,
-                     struct error *error)
-{
-    struct gpu_lane *own = gpu_lane_of(lane);
-    if (own->failure != cudaSuccess)
-        return lane->backend->wait(lane, error);
+static const struct encoder encoder = {GPU_CODER_NAME, takes_image, start_encoding,
+                                       finish_encoding};
 
-    struct mailbox *mailbox = own->mailbox;
-    mailbox->encoded = (struct jpeg_encoded){0};
-    struct jpeg_encoding encoding;
-    jpeg_encoding_init(&encoding, scan, image, scratch);
-    encoding.near = mailbox->jpeg;
-    encoding.near_size = sizeof mailbox->jpeg;
-    encoding.encoded = &mailbox->encoded;
-
-    gpu_lane_queued(own, launch_encoder(&encoding, own->stream));
-    lane->backend->lap(lane, encode_ms);
-    if (!lane->backend->wait(lane, error))
-        return false;
-    *fits = !mailbox->encoded.overflowed;
-    return !*fits || collect(lane, &encoding, out, error);
-}
+const struct gpu_codec gpu_jpeg_codec = {&jpeg_format, &decoder, &encoder, prepare_decoder};

@@ -1,6 +1,6 @@
-#include "codec/color/profile.h"
+#include "codec/color/lcms.h"
 
-#include <glib.h>
+#include <lcms2.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -171,9 +171,6 @@ void profile_from_icc(struct bytes icc, struct profile *profile)
     profile->kind = classify(parsed, profile);
     cmsGetProfileInfoASCII(parsed, cmsInfoDescription, "en", "US", profile->description,
                            sizeof profile->description);
-    for (char *at = profile->description; *at; at++)
-        if (!g_ascii_isprint(*at))
-            *at = '?';
     cmsCloseProfile(parsed);
 }
 
@@ -203,11 +200,38 @@ void profile_from_cicp(struct cicp cicp, struct profile *profile)
     cmsCloseProfile(icc);
 }
 
-cmsHTRANSFORM transform_from_icc(struct bytes icc)
+/* From 16-bit colours to 16-bit sRGB, or NULL. */
+static cmsHTRANSFORM transform_from_icc(struct bytes icc)
 {
     cmsHPROFILE parsed = cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size);
     if (!parsed)
         return NULL;
     return link_profiles(parsed, cmsFormatterForColorspaceOfProfile(parsed, 2, FALSE),
                          cmsCreate_sRGBProfile(), TYPE_RGB_16, INTENT_PERCEPTUAL);
+}
+
+/* The nodes that differ only in their last colour. */
+static void sample_line(struct color_table *table, cmsHTRANSFORM transform, size_t first)
+{
+    const uint32_t colors = table->colors, points = table->points;
+    uint16_t from[MAX_TABLE_POINTS * 4] = {0}, to[MAX_TABLE_POINTS][3];
+    for (size_t i = 0; i < points; i++)
+        for (size_t c = colors, rest = first + i; c-- > 0; rest /= points)
+            from[i * colors + c] = (uint16_t)((rest % points * 65535 + points / 2) / (points - 1));
+    cmsDoTransform(transform, from, to, points);
+    for (size_t i = 0; i < points; i++)
+        table->nodes[first + i] = color_table_node(to[i]);
+}
+
+struct color_table *color_table_from_icc(struct bytes icc)
+{
+    cmsHTRANSFORM transform = transform_from_icc(icc);
+    if (!transform)
+        return NULL;
+    struct color_table *table =
+        color_table_new((int)T_CHANNELS(cmsGetTransformInputFormat(transform)));
+    for (size_t first = 0; table && first < color_table_node_count(table); first += table->points)
+        sample_line(table, transform, first);
+    cmsDeleteTransform(transform);
+    return table;
 }

@@ -1,0 +1,31 @@
+#include "codec/format.h"
+
+/* Each row names a `struct format`. Uploads are offered to them in this order. */
+/* clang-format off */
+#define EACH_FORMAT(X) \
+    X(jpeg) \
+    X(png) \
+    X(webp) \
+    X(avif) \
+    X(tiff) \
+    X(bmp) \
+    X(tga) \
+    X(pnm) \
+    X(gif) \
+    X(heic)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct format name##_format;
+#define ADDRESS(name) &name##_format,
+
+EACH_FORMAT(DECLARE)
+
+const struct format *const formats[] = {EACH_FORMAT(ADDRESS) NULL};
+
+int format_index(const struct format *format)
+{
+    int index = 0;
+    while (formats[index] != format)
+        index++;
+    return index;
+}

@@ -1,0 +1,26 @@
+/* What a PNG's chunks say about its pixels. */
+#pragma once
+
+#include "codec/reader.h"
+
+enum png_color_type {
+    PNG_GRAY = 0,
+    PNG_RGB = 2,
+    PNG_PALETTE = 3,
+    PNG_GRAY_ALPHA = 4,
+    PNG_RGBA = 6
+};
+
+struct png_layout {
+    uint32_t width, height;
+    int depth;
+    enum png_color_type color_type;
+    int samples; /* In a stored pixel. */
+    bool interlaced;
+};
+
+/* Of a file whose header has been read. */
+struct png_layout png_layout_of(struct bytes file);
+
+/* For any PNG. Both the daemon and the helper use it. */
+bool png_read_header(const struct reading *reading, struct header *header);

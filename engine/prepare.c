@@ -1,0 +1,229 @@
+/* All that a job's headers decide, before any pixel is decoded. */
+#include <string.h>
+
+#include "engine/attempt.h"
+
+enum {
+    MAX_PLANS_MIB = 128
+};
+
+static bool probe(struct attempt *attempt, struct bytes file, const struct decode_options *options,
+                  struct picture *picture)
+{
+    struct job *job = attempt->job;
+    return codec_probe(file, options, &job->deadline, attempt->pool, picture, &job->warnings,
+                       &job->error);
+}
+
+static bool probe_inputs(struct attempt *attempt, const struct engine_settings *settings)
+{
+    struct job *job = attempt->job;
+    const struct request *request = &job->request;
+
+    struct decode_options options = request->decoding;
+    options.accepted_formats = settings->input_formats;
+    options.max_pixels = job->kind == JOB_INFO ? UINT64_MAX : settings->max_pixels;
+    bool frames_wanted = job->kind == JOB_INFO;
+    for (int i = 0; i < request->output_count; i++)
+        frames_wanted |= wish_may_hold_frames(&request->outputs[i].wish);
+    options.all_frames &= frames_wanted;
+
+    if (!probe(attempt, request->image, &options, &job->picture))
+        return false;
+    if (request->overlay.size == 0)
+        return true;
+
+    options.all_frames = options.keep_metadata = false;
+    if (!probe(attempt, request->overlay, &options, &attempt->overlay))
+        return error_prefix(&job->error, "overlay: ");
+    if (attempt->overlay.stored_frames > 1)
+        warnings_add(&job->warnings, "overlay: only the first of %d frames is used",
+                     attempt->overlay.stored_frames);
+    return true;
+}
+
+static struct source source_of(const struct picture *picture, int frame)
+{
+    return (struct source){.shape = picture->frames[frame].shape,
+                           .orientation = picture->frames[frame].orientation,
+                           .space = picture->space,
+                           .most = picture->most,
+                           .lossless = picture->lossless};
+}
+
+static bool frames_alike(const struct frame *a, const struct frame *b)
+{
+    return memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->orientation == b->orientation;
+}
+
+/* Pages that differ in size each need a plan. */
+static bool may_plan_more(struct job *job, size_t planned_bytes)
+{
+    if (planned_bytes <= (size_t)MAX_PLANS_MIB << 20)
+        return deadline_allows(&job->deadline, &job->error);
+    return error_set(&job->error, ERROR_TOO_EXPENSIVE,
+                     "planning pages of so many sizes needs more than %d MiB; send fewer pages, or "
+                     "ask for less",
+                     MAX_PLANS_MIB);
+}
+
+static bool plan_frames(struct attempt *attempt, struct plan_input input)
+{
+    struct job *job = attempt->job;
+    const struct picture *picture = &job->picture;
+    struct plan **plans =
+        pool_alloc(attempt->pool, picture->frame_count * sizeof(struct plan *), &job->error);
+    if (!plans)
+        return false;
+    attempt->plans = plans;
+
+    const size_t unplanned_bytes = attempt->pool->size;
+    for (int i = 0; i < picture->frame_count; i++) {
+        if (i > 0 && frames_alike(&picture->frames[i - 1], &picture->frames[i])) {
+            plans[i] = plans[i - 1];
+            continue;
+        }
+        if (i > 0 && !may_plan_more(job, attempt->pool->size - unplanned_bytes))
+            return false;
+        input.image = source_of(picture, i);
+        /* One call decodes all frames, so they cannot each have a reduction of their own. */
+        if (picture->frame_count > 1)
+            input.image.most = (struct reduction){.shrink = 1};
+        plans[i] = plan_make(&input, attempt->pool, &job->warnings, &job->error);
+        if (!plans[i])
+            return false;
+    }
+    return true;
+}
+
+static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *font,
+                     double images_per_second)
+{
+    const struct request *request = &attempt->job->request;
+    struct branch branches[MAX_OUTPUTS];
+    for (int i = 0; i < request->output_count; i++) {
+        const struct output_request *output = &request->outputs[i];
+        branches[i] = (struct branch){.chain = output->chain,
+                                      .opaque = wish_is_opaque(&output->wish),
+                                      .background = output->background};
+    }
+
+    struct source overlay;
+    struct plan_input input = {
+        .trunk = request->trunk,
+        .background = request->background,
+        .branches = branches,
+        .branch_count = request->output_count,
+        .max_pixels = max_pixels,
+        .images_per_second = images_per_second,
+        .font = font,
+    };
+    if (attempt->overlay.frame_count > 0) {
+        overlay = source_of(&attempt->overlay, 0);
+        input.overlay = &overlay;
+    }
+    return plan_frames(attempt, input);
+}
+
+static struct image *new_frames(struct attempt *attempt, int count)
+{
+    return pool_alloc(attempt->pool, (size_t)count * sizeof(struct image), &attempt->job->error);
+}
+
+static bool add_input(struct attempt *attempt, const struct picture *picture,
+                      struct reduction reduction)
+{
+    struct job *job = attempt->job;
+    struct image *frames = new_frames(attempt, picture->frame_count);
+    if (!frames)
+        return false;
+    for (int i = 0; i < picture->frame_count; i++)
+        frames[i] = image_at(NULL, shape_reduced(picture->frames[i].shape, reduction));
+
+    const int index = attempt->input_count++;
+    attempt->inputs[index] = (struct input){.decoding = {.picture = picture,
+                                                         .reduction = reduction,
+                                                         .frames = frames,
+                                                         .deadline = &job->deadline,
+                                                         .warnings = &job->warnings,
+                                                         .error = &job->error,
+                                                         .input = index},
+                                            .frames = frames};
+    return true;
+}
+
+static bool makes_line_work(struct chain chain)
+{
+    for (int i = 0; i < chain.count; i++)
+        if (chain.calls[i].operation->wants_lossless)
+            return true;
+    return false;
+}
+
+static bool check_output(struct job *job, const struct encoding *encoding, uint64_t max_pixels)
+{
+    const struct format *format = encoding->options.format;
+    if (job->request.decoding.all_frames && encoding->frame_count < job->picture.stored_frames)
+        warnings_add(&job->warnings, "the %s output has only the first of %d frames", format->name,
+                     job->picture.stored_frames);
+    warn_of_lost_metadata(format, &encoding->metadata, &job->warnings);
+
+    uint64_t pixels = 0;
+    for (int i = 0; i < encoding->frame_count; i++) {
+        if (!codec_can_encode(format, image_shape(encoding->frames[i]), &job->error))
+            return false;
+        pixels += shape_pixels(image_shape(encoding->frames[i]));
+    }
+    return pixels <= max_pixels ||
+           error_set(&job->error, ERROR_TOO_LARGE,
+                     "the output's frames have %ju pixels in all, and max_pixels is %ju",
+                     (uintmax_t)pixels, (uintmax_t)max_pixels);
+}
+
+static bool add_output(struct attempt *attempt, int index, uint64_t max_pixels)
+{
+    struct job *job = attempt->job;
+    const struct picture *picture = &job->picture;
+    const struct output_request *request = &job->request.outputs[index];
+    const struct encode_options options =
+        wish_grant(&request->wish, picture, attempt->plans[0]->results[index],
+                   makes_line_work(job->request.trunk) || makes_line_work(request->chain));
+
+    const int frame_count = options.format->holds_frames ? picture->frame_count : 1;
+    struct image *frames = new_frames(attempt, frame_count);
+    if (!frames)
+        return false;
+    for (int i = 0; i < frame_count; i++)
+        frames[i] = image_at(NULL, attempt->plans[i]->results[index]);
+
+    attempt->outputs[index] = (struct output_frames){.encoding = {.options = options,
+                                                                  .frames = frames,
+                                                                  .frame_count = frame_count,
+                                                                  .metadata = picture->metadata,
+                                                                  .timing = picture->frames,
+                                                                  .plays = picture->plays,
+                                                                  .deadline = &job->deadline,
+                                                                  .error = &job->error},
+                                                     .frames = frames};
+    return check_output(job, &attempt->outputs[index].encoding, max_pixels);
+}
+
+bool attempt_prepare(struct attempt *attempt, const struct engine_settings *settings,
+                     struct font *font, double images_per_second)
+{
+    struct job *job = attempt->job;
+    if (!probe_inputs(attempt, settings))
+        return false;
+    if (job->kind == JOB_INFO)
+        return true;
+    if (!plan_job(attempt, settings->max_pixels, font, images_per_second) ||
+        !add_input(attempt, &job->picture, attempt->plans[0]->reduction))
+        return false;
+    if (attempt->overlay.frame_count > 0 &&
+        !add_input(attempt, &attempt->overlay, (struct reduction){.shrink = 1}))
+        return false;
+    for (int i = 0; i < job->request.output_count; i++)
+        if (!add_output(attempt, i, settings->max_pixels))
+            return false;
+    return true;
+}

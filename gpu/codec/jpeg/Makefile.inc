@@ -1,0 +1,12 @@
+# What the kernels' threads do is plain C, which the tests run where there is no CUDA.
+librasterd_a_SOURCES += \
+	gpu/codec/jpeg/decoding.c gpu/codec/jpeg/decoding.h \
+	gpu/codec/jpeg/encoding.c gpu/codec/jpeg/encoding.h \
+	gpu/codec/jpeg/patch.h \
+	gpu/codec/jpeg/piece.h \
+	gpu/codec/jpeg/reconstruct.h \
+	gpu/codec/jpeg/strip.h \
+	gpu/codec/jpeg/tile.h
+
+gpu_host_sources += gpu/codec/jpeg/coders.c gpu/codec/jpeg/launch.h
+gpu_kernel_sources += gpu/codec/jpeg/chain.cuh gpu/codec/jpeg/decode.cu gpu/codec/jpeg/encode.cu

@@ -1,0 +1,12 @@
+# The daemon, with a stand-in for the card. Its own definitions displace those in librasterd.a.
+check_PROGRAMS += rasterd-stand-in
+rasterd_stand_in_SOURCES = daemon/main.c $(gpu_host_sources) \
+	tests/stand_in/cuda_runtime_api.h tests/stand_in/runtime.c \
+	tests/stand_in/jpeg.c tests/unit/jpeg_on_host.c
+stand_in_cppflags = -I$(srcdir)/tests/stand_in
+rasterd_stand_in_CPPFLAGS = $(stand_in_cppflags) $(AM_CPPFLAGS)
+rasterd_stand_in_LDFLAGS = -Wl,--wrap=arena_take,--wrap=arena_give
+tidy/tests/stand_in/%: CPPFLAGS += $(stand_in_cppflags)
+if !HAVE_CUDA
+tidy/gpu/%: CPPFLAGS += $(stand_in_cppflags)
+endif

@@ -1,0 +1,46 @@
+/* The JPEG kernels' launchers, which here run each thread in turn on the host. */
+#include <string.h>
+
+#include "gpu/codec/jpeg/launch.h"
+#include "tests/unit/jpeg_on_host.h"
+
+cudaError_t prepare_decoder(void)
+{
+    return cudaSuccess;
+}
+
+static void read_tiles(const void *decoding)
+{
+    host_read_tiles(decoding);
+}
+
+cudaError_t launch_tile_reader(const struct jpeg_decoding *decoding, cudaStream_t stream)
+{
+    return stand_in_launch(stream, read_tiles, decoding, sizeof *decoding);
+}
+
+static void reconstruct(const void *decoding)
+{
+    host_reconstruct(decoding);
+}
+
+cudaError_t launch_reconstruction(const struct jpeg_decoding *decoding, cudaStream_t stream)
+{
+    return stand_in_launch(stream, reconstruct, decoding, sizeof *decoding);
+}
+
+static void write_strips(const void *parameters)
+{
+    const struct jpeg_encoding *encoding = parameters;
+    struct buffer data = {0};
+    encoding->encoded->overflowed = !host_write_strips(encoding, &data);
+    encoding->encoded->size = data.size;
+    for (size_t i = 0; i < data.size; i++)
+        (i < encoding->near_size ? encoding->near : encoding->far)[i] = data.data[i];
+    buffer_free(&data);
+}
+
+cudaError_t launch_encoder(const struct jpeg_encoding *encoding, cudaStream_t stream)
+{
+    return stand_in_launch(stream, write_strips, encoding, sizeof *encoding);
+}

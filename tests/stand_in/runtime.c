@@ -1,0 +1,214 @@
+#include <cuda_runtime_api.h>
+#include <glib.h>
+#include <stdalign.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "engine/arena.h"
+#include "gpu/kernels.h"
+#include "image/clock.h"
+#include "ops/step.h"
+
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum {
+    POISON = 0xA5,
+    CARD_BYTES = 1 << 30
+};
+
+struct launch {
+    void (*kernel)(const void *parameters);
+    alignas(16) uint8_t parameters[];
+};
+
+struct stand_in_stream {
+    GQueue launches;
+    struct lane *cpu; /* Runs the steps, which give the same pixels on both back ends. */
+};
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = 1;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
+{
+    *properties = (struct cudaDeviceProp){"a stand-in"};
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags)
+{
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    return cudaSuccess;
+}
+
+const char *cudaGetErrorString(cudaError_t status)
+{
+    return "the stand-in has no errors";
+}
+
+cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
+{
+    *available = *total = CARD_BYTES;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **memory, size_t size)
+{
+    *memory = g_aligned_alloc(1, size, BLOCK_ALIGNMENT);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *memory)
+{
+    g_aligned_free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned flags)
+{
+    *memory = memset(g_malloc(size), POISON, size);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *memory)
+{
+    g_free(memory);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostRegister(void *memory, size_t size, unsigned flags)
+{
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void *memory)
+{
+    return cudaSuccess;
+}
+
+/* The linker puts these two in front of the arenas of the card's memory and of the pinned pool. */
+void *real_take(struct arena *arena, size_t size) __asm__("__real_arena_take");
+void *poisoned_take(struct arena *arena, size_t size) __asm__("__wrap_arena_take");
+void real_give(struct arena *arena, void *part, size_t size) __asm__("__real_arena_give");
+void poisoned_give(struct arena *arena, void *part, size_t size) __asm__("__wrap_arena_give");
+
+void *poisoned_take(struct arena *arena, size_t size)
+{
+    void *part = real_take(arena, size);
+    return part ? memset(part, POISON, size) : NULL;
+}
+
+void poisoned_give(struct arena *arena, void *part, size_t size)
+{
+    real_give(arena, memset(part, POISON, size), size);
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
+{
+    *stream = g_new0(struct stand_in_stream, 1);
+    (*stream)->cpu = cpu_lane_open(&(struct error){0});
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream)
+{
+    cudaStreamSynchronize(stream);
+    cpu_lane_close(stream->cpu);
+    g_free(stream);
+    return cudaSuccess;
+}
+
+cudaError_t stand_in_launch(cudaStream_t stream, void (*kernel)(const void *parameters),
+                            const void *parameters, size_t size)
+{
+    struct launch *launch = g_malloc(sizeof *launch + size);
+    launch->kernel = kernel;
+    memcpy(launch->parameters, parameters, size);
+    g_queue_push_tail(&stream->launches, launch);
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+{
+    for (struct launch *launch; (launch = g_queue_pop_head(&stream->launches)); g_free(launch))
+        launch->kernel(launch->parameters);
+    return cudaSuccess;
+}
+
+struct copy {
+    void *to;
+    const void *from;
+    size_t size;
+};
+
+static void run_copy(const void *parameters)
+{
+    const struct copy *copy = parameters;
+    memcpy(copy->to, copy->from, copy->size);
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    return stand_in_launch(stream, run_copy, &(struct copy){to, from, size}, sizeof(struct copy));
+}
+
+struct step_on_lane {
+    struct step step;
+    struct lane *lane;
+};
+
+static void run_step(const void *parameters)
+{
+    const struct step_on_lane *work = parameters;
+    work->lane->backend->run(work->lane, &work->step);
+}
+
+void kernels_run(const struct step *step, cudaStream_t stream)
+{
+    const struct step_on_lane work = {*step, stream->cpu};
+    stand_in_launch(stream, run_step, &work, sizeof work);
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event)
+{
+    *event = g_new0(double, 1);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    g_free(event);
+    return cudaSuccess;
+}
+
+static void note_time(const void *parameters)
+{
+    **(const cudaEvent_t *)parameters = clock_ms();
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+{
+    return stand_in_launch(stream, note_time, &event, sizeof event);
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
+{
+    *ms = (float)(*end - *start);
+    return cudaSuccess;
+}
+
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */
