@@ -235,6 +235,7 @@ OPERATIONS = {
     ),
     "pixelate": operation("pixelate", pixelate),
     "equalize": operation("equalize", equalize),
+    "normalize": operation("normalize", lambda i: cv2.normalize(i, i, 0, 255, cv2.NORM_MINMAX)),
     "adjust": operation("adjust:brightness=1.2", lambda i: cv2.convertScaleAbs(i, alpha=1.2)),
     "invert": operation("invert", cv2.bitwise_not, lambda i: i.invert()),
     "sobel": on_luma("sobel", sobel),

@@ -105,7 +105,15 @@ class Daemon:
     """A running rasterd. Leaving the `with` block checks that it stops cleanly."""
 
     def __init__(
-        self, device, *options, env=None, port=None, listener=None, tls=None, open_files=None
+        self,
+        device,
+        *options,
+        env=None,
+        port=None,
+        listener=None,
+        tls=None,
+        open_files=None,
+        folder=BUILD,
     ):
         """A `listener` is a socket to hand over as systemd does; `tls` a certificate and key.
 
@@ -116,7 +124,7 @@ class Daemon:
         self.device = device = "gpu" if device == "stand-in" else device
         self.port = listener.getsockname()[1] if listener else port or free_port()
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        command = [*self._wrapper, BUILD / program]
+        command = [*self._wrapper, folder / program]
         command += ["--listen", f"127.0.0.1:{self.port}", "--device", device, *map(str, options)]
         self.tls_context = ssl.create_default_context(cafile=tls[0]) if tls else None
         if tls:

@@ -98,6 +98,7 @@ static bool describe(const struct reading *reading, const struct heif_image_hand
 static bool probe(const struct reading *reading, struct header *header)
 {
     header_name_decoder(header, "libheif");
+    header->most.rough = true;
     struct heic heic;
     const bool ok = open_file(reading, &heic) && describe(reading, heic.primary, header);
     close_file(&heic);

@@ -1,17 +1,21 @@
 """The helper processes, and what the daemon does when one fails."""
 
 import os
+import re
+import shutil
 import signal
 import struct
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import Daemon, encode, largest_difference, scene
+from harness import BUILD, Daemon, encode, largest_difference, scene
+from image_files import ADOBE_RGB, matrix_profile
+from wire import wait_until
 
 PHOTO = scene(40, 30)
 BMP = encode(PHOTO, "BMP")
+NEW_PROFILE = matrix_profile("Not in the cache", ADOBE_RGB)
 SIDE = 8192
 SLOW_TGA = struct.pack("<2xB9xHHBx", 11, SIDE, SIDE, 8) + b"\xff\x40" * (SIDE * SIDE // 128)
 
@@ -34,9 +38,19 @@ def helpers(daemon):
     return found
 
 
+def kill_helpers(daemon):
+    for helper in helpers(daemon):
+        os.kill(int(helper.name), signal.SIGKILL)
+    wait_until(lambda: not helpers(daemon))
+
+
 def is_decoding(helper):
     """Whether it has mapped memory for the slow image's pixels, which no library needs."""
-    ranges = [line.split()[0].split("-") for line in (helper / "maps").read_text().splitlines()]
+    try:
+        maps = (helper / "maps").read_text()
+    except OSError:
+        return False
+    ranges = [line.split()[0].split("-") for line in maps.splitlines()]
     return any(0 <= int(end, 16) - int(start, 16) - SIDE * SIDE < 8 << 20 for start, end in ranges)
 
 
@@ -56,25 +70,64 @@ def assert_serves(daemon):
         assert largest_difference(daemon.post("copy", file).pixels, PHOTO) == 0
 
 
-@pytest.mark.parametrize(("fate", "code"), [("killed", "damaged_image"), ("hung", "too_expensive")])
-def test_a_failing_helper_costs_one_request_and_is_replaced(daemon, fate, code):
+def test_a_helper_that_hangs_costs_one_request_and_is_replaced(daemon):
     with ThreadPoolExecutor() as threads:
         helper, slow = stop_in_mid_decode(daemon, threads)
         assert_serves(daemon)
         assert not slow.done()
-        if fate == "killed":
-            os.kill(int(helper.name), signal.SIGKILL)
-        assert "tga" in slow.result().problem(422, code)
+        assert "tga" in slow.result().problem(422, "too_expensive")
     assert not helper.exists()
     assert_serves(daemon)
 
 
+def test_a_file_gets_one_more_try_after_its_helper_is_killed(daemon):
+    with ThreadPoolExecutor() as threads:
+        helper, slow = stop_in_mid_decode(daemon, threads)
+        os.kill(int(helper.name), signal.SIGKILL)
+        assert slow.result().pixels.tolist() == [[0x40] * 10] * 10
+    assert not helper.exists()
+
+
+def test_a_file_that_kills_two_helpers_is_damaged(daemon):
+    with ThreadPoolExecutor() as threads:
+        slow, killed = threads.submit(daemon.post, "resize", SLOW_TGA, width=10), set()
+        while not slow.done():
+            for helper in filter(is_decoding, helpers(daemon)):
+                os.kill(int(helper.name), signal.SIGKILL)
+                killed.add(helper)
+        assert "tga" in slow.result().problem(422, "damaged_image")
+    assert len(killed) == 2
+    assert_serves(daemon)
+
+
+def test_the_daemon_is_not_ready_while_the_helper_is_missing(tmp_path):
+    for name in "rasterd", "rasterd-decoder":
+        shutil.copy(BUILD / name, tmp_path)
+    with Daemon("cpu", folder=tmp_path) as daemon:
+        (tmp_path / "rasterd-decoder").rename(tmp_path / "aside")
+        assert "rasterd-decoder" in daemon.request("GET", "/readyz").problem(503, "unavailable")
+        kill_helpers(daemon)
+        daemon.post("copy", BMP).problem(503, "unavailable")
+        assert daemon.post("copy", encode(PHOTO, "JPEG")).status == 200
+
+        (tmp_path / "aside").rename(tmp_path / "rasterd-decoder")
+        wait_until(lambda: daemon.request("GET", "/readyz").status == 200)
+        assert_serves(daemon)
+
+
+def test_damaged_files_and_profiles_are_parsed_in_a_helper(daemon):
+    libraries = Path(f"/proc/{daemon.process.pid}/maps").read_text()
+    assert not re.findall(r"liblcms2|libavif|libde265|libdav1d", libraries)
+    photo = encode(scene(400, 300), "JPEG")
+    for file in photo[:-500], encode(PHOTO)[:-500], encode(PHOTO, icc_profile=NEW_PROFILE):
+        kill_helpers(daemon)
+        assert daemon.post("copy", file, partial=True).status == 200
+        assert helpers(daemon)
+
+
 def test_a_helper_that_dies_while_idle_costs_nothing(daemon):
     assert_serves(daemon)
-    for helper in helpers(daemon):
-        os.kill(int(helper.name), signal.SIGKILL)
-        while helper in helpers(daemon):
-            time.sleep(0.001)
+    kill_helpers(daemon)
     assert_serves(daemon)
 
 
