@@ -1,9 +1,11 @@
 librasterd_a_SOURCES += \
 	codec/png/chunks.c codec/png/chunks.h \
 	codec/png/deflate.c codec/png/deflate.h \
+	codec/png/filter.h \
 	codec/png/format.c \
 	codec/png/header.c codec/png/header.h \
 	codec/png/isal.c codec/png/isal.h \
+	codec/png/palette.c codec/png/palette.h \
 	codec/png/run_deflate.c codec/png/run_deflate.h \
 	codec/png/unfilter.c codec/png/unfilter.h \
 	codec/png/write.c codec/png/write.h

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/binary.h"
+#include "codec/png/filter.h"
 
 #define PNG_SIGNATURE LITERAL("\x89PNG\r\n\x1a\n")
 /* How an iTXt chunk with uncompressed XMP starts. */
@@ -12,15 +13,6 @@ enum {
     PNG_IHDR_BYTES = 13,
     PNG_FCTL_BYTES = 26,
     PNG_OPENING_BYTES = 8 + PNG_CHUNK_OVERHEAD + PNG_IHDR_BYTES /* The signature and IHDR. */
-};
-
-/* The byte that starts each row of pixels. */
-enum png_filter {
-    PNG_FILTER_NONE,
-    PNG_FILTER_SUB,
-    PNG_FILTER_UP,
-    PNG_FILTER_AVERAGE,
-    PNG_FILTER_PAETH
 };
 
 struct chunk {

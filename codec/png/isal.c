@@ -5,6 +5,7 @@
 #include "codec/coder.h"
 #include "codec/png/chunks.h"
 #include "codec/png/header.h"
+#include "codec/png/palette.h"
 #include "codec/png/unfilter.h"
 
 enum {
@@ -28,7 +29,7 @@ struct decompressor {
     struct png_layout layout;
     bool wide;
     struct image image;
-    struct bytes transparency;
+    uint32_t color_key;
     struct lookup lookup; /* If is_looked_up(). */
     uint8_t *coded, *spare_row, *rows[PNG_BAND + 1];
 };
@@ -40,45 +41,23 @@ static bool is_looked_up(const struct decompressor *decoder)
            (layout.color_type == PNG_GRAY && layout.depth == 8 && decoder->image.channels == 2);
 }
 
-/* As in libpng, an index beyond the palette is opaque black. False if the palette is missing. */
 static bool read_palette(struct bytes file, struct decompressor *decoder)
 {
-    const struct png_layout layout = decoder->layout;
-    const struct bytes alphas = decoder->transparency;
     struct rgba palette[256];
-    if (layout.color_type == PNG_GRAY) {
-        palette_of_grays(palette, layout.depth, false);
-        if (alphas.size == 2)
-            palette[alphas.data[1] & ((1 << layout.depth) - 1)].alpha = 0;
-    } else {
-        const struct bytes colors = chunk_before_pixels(file, "PLTE");
-        if (colors.size == 0)
-            return false;
-        for (size_t i = 0; i < COUNT_OF(palette); i++) {
-            palette[i] = (struct rgba){.alpha = i < alphas.size ? alphas.data[i] : 255};
-            if (i < colors.size / 3)
-                memcpy(&palette[i], colors.data + 3 * i, 3);
-        }
-    }
-    lookup_init(&decoder->lookup, palette, layout.depth, decoder->image.channels);
+    if (!png_read_palette(file, palette))
+        return false;
+    lookup_init(&decoder->lookup, palette, decoder->layout.depth, decoder->image.channels);
     return true;
 }
 
-/* `key` is the colour that is transparent, or none if it has more than 24 bits. */
 VECTORIZED static void add_alpha(uint8_t *restrict to, const uint8_t *restrict from, size_t width,
                                  uint32_t key)
 {
     for (size_t x = 0; x < width; x++, from += 3, to += 4) {
         for (size_t c = 0; c < 3; c++)
             to[c] = from[c];
-        to[3] = (uint32_t)(from[0] << 16 | from[1] << 8 | from[2]) == key ? 0 : 255;
+        to[3] = (uint32_t)(from[0] | from[1] << 8 | from[2] << 16) == key ? 0 : 255;
     }
-}
-
-static uint32_t color_key(struct bytes transparency)
-{
-    const uint8_t *key = transparency.data;
-    return transparency.size == 6 ? (uint32_t)(key[1] << 16 | key[3] << 8 | key[5]) : UINT32_MAX;
 }
 
 static void convert_row(const struct decompressor *decoder, uint8_t *to, const uint8_t *from,
@@ -92,7 +71,7 @@ static void convert_row(const struct decompressor *decoder, uint8_t *to, const u
     else if (decoder->layout.depth == 16)
         row_round(to, from, samples, true);
     else if (decoder->image.channels > decoder->layout.samples)
-        add_alpha(to, from, (size_t)width, color_key(decoder->transparency));
+        add_alpha(to, from, (size_t)width, decoder->color_key);
     else
         memcpy(to, from, samples);
 }
@@ -243,7 +222,7 @@ bool png_decode_sound(struct bytes file, struct page page, struct image image,
     decoder.layout = png_layout_of(file);
     decoder.wide = page.flags & PAGE_WIDE;
     decoder.image = image;
-    decoder.transparency = chunk_before_pixels(file, "tRNS");
+    decoder.color_key = png_color_key(file);
     if (!is_supported(decoder.layout, page) ||
         (is_looked_up(&decoder) && !read_palette(file, &decoder)))
         return false;
