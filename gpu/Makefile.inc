@@ -1,11 +1,11 @@
-librasterd_a_SOURCES += gpu/gpu.h gpu/intrinsics.h
+librasterd_a_SOURCES += gpu/codec/block.h gpu/gpu.h gpu/intrinsics.h
 
 # What calls CUDA's runtime from C. The tests also build it against a stand-in for that.
 gpu_host_sources = \
 	gpu/codec/coders.c gpu/codec/coders.h \
 	gpu/device.c \
 	gpu/stream.c gpu/stream.h
-gpu_kernel_sources =
+gpu_kernel_sources = gpu/codec/block.cuh
 
 include gpu/codec/jpeg/Makefile.inc
 

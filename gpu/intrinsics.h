@@ -24,6 +24,48 @@ PORTABLE void add_in_place(uint32_t *word, uint32_t amount)
 #endif
 }
 
+/* Returns the old value. */
+PORTABLE uint32_t fetch_and_add(uint32_t *word, uint32_t amount)
+{
+#ifdef __CUDA_ARCH__
+    return atomicAdd(word, amount);
+#else
+    *word += amount;
+    return *word - amount;
+#endif
+}
+
+PORTABLE void lower_to(uint32_t *word, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    atomicMin(word, value);
+#else
+    *word = value < *word ? value : *word;
+#endif
+}
+
+PORTABLE void raise_to(uint32_t *word, uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    atomicMax(word, value);
+#else
+    *word = value > *word ? value : *word;
+#endif
+}
+
+/* The lowest `count` bits, from 1 to 16, in the opposite order. */
+PORTABLE uint32_t reverse_bits(uint32_t bits, int count)
+{
+#ifdef __CUDA_ARCH__
+    return __brev(bits) >> (32 - count);
+#else
+    bits = (bits & 0x5555) << 1 | (bits >> 1 & 0x5555);
+    bits = (bits & 0x3333) << 2 | (bits >> 2 & 0x3333);
+    bits = (bits & 0x0F0F) << 4 | (bits >> 4 & 0x0F0F);
+    return (uint32_t)__builtin_bswap16((uint16_t)bits) >> (16 - count);
+#endif
+}
+
 /* `bits` must not be 0. */
 PORTABLE int lowest_bit(uint32_t bits)
 {
@@ -50,6 +92,16 @@ PORTABLE uint32_t funnel(uint32_t high, uint32_t low, uint32_t shift)
     return __funnelshift_l(low, high, shift);
 #else
     return (uint32_t)((((uint64_t)high << 32 | low) << (shift % 32)) >> 32);
+#endif
+}
+
+/* The 32 bits that start `shift % 32` bits above the lowest of `low`. */
+PORTABLE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift)
+{
+#ifdef __CUDA_ARCH__
+    return __funnelshift_r(low, high, shift);
+#else
+    return (uint32_t)(((uint64_t)high << 32 | low) >> (shift % 32));
 #endif
 }
 

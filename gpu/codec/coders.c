@@ -32,3 +32,30 @@ cudaError_t gpu_codecs_prepare(void)
             status = codecs[i]->prepare();
     return status;
 }
+
+int *gpu_flaw_flag(const struct decoding *decoding)
+{
+    return &gpu_lane_of(decoding->lane)->mailbox->flawed[decoding->input];
+}
+
+enum verdict gpu_finish_decoding(const struct decoding *decoding)
+{
+    return *gpu_flaw_flag(decoding) ? VERDICT_DECLINED : VERDICT_DONE;
+}
+
+bool gpu_collect_file(const struct encoding *encoding, size_t size, size_t spare)
+{
+    struct lane *lane = encoding->lane;
+    const struct mailbox *mailbox = gpu_lane_of(lane)->mailbox;
+    struct buffer *out = encoding->out;
+    const size_t near_size = min_size(size, sizeof mailbox->file);
+    if (!buffer_reserve(out, size + spare, encoding->error) ||
+        !buffer_append(out, mailbox->file, near_size, encoding->error))
+        return false;
+    if (size > near_size) {
+        lane->backend->read(lane, out->data + out->size, mailbox->overflow + near_size,
+                            size - near_size);
+        out->size += size - near_size;
+    }
+    return lane->backend->wait(lane, encoding->error);
+}

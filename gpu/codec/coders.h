@@ -13,3 +13,15 @@ struct gpu_codec {
 #define GPU_CODER_NAME "cuda"
 
 cudaError_t gpu_codecs_prepare(void);
+
+/* Where a decoder's kernels note that they decline the file. Its `start` must clear that. */
+int *gpu_flaw_flag(const struct decoding *decoding);
+
+/* A decoder's `finish`, which heeds that flag. */
+enum verdict gpu_finish_decoding(const struct decoding *decoding);
+
+/*
+ * Appends the `size` bytes that an encoder's kernels wrote to the mailbox and its overflow, and
+ * reserves `spare` bytes after them.
+ */
+bool gpu_collect_file(const struct encoding *encoding, size_t size, size_t spare);

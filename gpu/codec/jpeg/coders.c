@@ -38,11 +38,6 @@ static bool upload_coefficients(const struct decoding *decoding,
     return true;
 }
 
-static int *flaw_flag(const struct decoding *decoding)
-{
-    return &gpu_lane_of(decoding->lane)->mailbox->flawed[decoding->input];
-}
-
 static enum verdict start_decoding(const struct decoding *decoding)
 {
     struct lane *lane = decoding->lane;
@@ -51,7 +46,7 @@ static enum verdict start_decoding(const struct decoding *decoding)
     struct jpeg_decoding kernels;
     jpeg_decoding_init(&kernels, scan, decoding->reduction, decoding->scratch.device,
                        decoding->frames[0].pixels);
-    kernels.rejected = flaw_flag(decoding);
+    kernels.rejected = gpu_flaw_flag(decoding);
     *kernels.rejected = 0;
 
     if (!scan->progressive)
@@ -67,12 +62,8 @@ static enum verdict start_decoding(const struct decoding *decoding)
     return VERDICT_DONE;
 }
 
-static enum verdict finish_decoding(const struct decoding *decoding)
-{
-    return *flaw_flag(decoding) ? VERDICT_DECLINED : VERDICT_DONE;
-}
-
-static const struct decoder decoder = {GPU_CODER_NAME, takes_file, start_decoding, finish_decoding};
+static const struct decoder decoder = {GPU_CODER_NAME, takes_file, start_decoding,
+                                       gpu_finish_decoding};
 
 static bool takes_image(const struct encoding *encoding, struct needs *needs)
 {
@@ -106,23 +97,11 @@ static enum verdict start_encoding(const struct encoding *encoding)
 
 static enum verdict finish_encoding(const struct encoding *encoding)
 {
-    struct lane *lane = encoding->lane;
-    const struct mailbox *mailbox = gpu_lane_of(lane)->mailbox;
-    if (mailbox->jpeg.overflowed)
+    const struct jpeg_encoded encoded = gpu_lane_of(encoding->lane)->mailbox->jpeg;
+    if (encoded.overflowed)
         return VERDICT_DECLINED;
-
-    struct buffer *out = encoding->out;
-    const size_t size = mailbox->jpeg.size, near_size = min_size(size, sizeof mailbox->file);
-    if (!buffer_reserve(out, size + END_MARKER_BYTES, encoding->error) ||
-        !buffer_append(out, mailbox->file, near_size, encoding->error))
-        return VERDICT_FAILED;
-    if (size > near_size) {
-        lane->backend->read(lane, out->data + out->size, mailbox->overflow + near_size,
-                            size - near_size);
-        out->size += size - near_size;
-    }
-    return done_or_failed(lane->backend->wait(lane, encoding->error) &&
-                          jpeg_end_file(out, encoding->error));
+    return done_or_failed(gpu_collect_file(encoding, encoded.size, END_MARKER_BYTES) &&
+                          jpeg_end_file(encoding->out, encoding->error));
 }
 
 static const struct encoder encoder = {GPU_CODER_NAME, takes_image, start_encoding,
