@@ -6,7 +6,19 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bench import cuda, drills, latency, machine, mix, peers, report, survey, throughput, torch_peer
+from bench import (
+    budgets,
+    cuda,
+    drills,
+    latency,
+    machine,
+    mix,
+    peers,
+    report,
+    survey,
+    throughput,
+    torch_peer,
+)
 from bench.rig import Rig
 from bench.workloads import WORKLOADS
 
@@ -23,6 +35,7 @@ PARTS = USUAL_PARTS | {
     "overload": drills.overload,
     "stalled": drills.stalled,
     "limits": drills.limits,
+    "budgets": budgets.run,
     "soak": drills.soak,
 }
 

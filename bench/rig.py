@@ -98,7 +98,7 @@ class Rig(contextlib.ExitStack):
     def has_gpu(self) -> bool:
         return bool(self.daemon.request("GET", "/v1/stats").json["device"] == "gpu")
 
-    def start_daemon(self, *settings: str) -> Daemon:
+    def start_daemon(self, *settings: str, open_files: int | None = None) -> Daemon:
         self.stop_daemon()
         port, tls = free_port(), self._transport is Transport.TLS
         self._daemon = Daemon(
@@ -108,6 +108,7 @@ class Rig(contextlib.ExitStack):
             *self.options.rasterd,
             port=port,
             tls=make_certificate(self._folder) if tls else None,
+            open_files=open_files,
         )
         self._daemon.__enter__()
         return self._daemon

@@ -123,8 +123,11 @@ static enum next_step place(struct worker *worker, struct attempt *attempt)
     const struct footprint footprint = attempt_lay_out(attempt, NULL, NULL);
     if (!memory_allows_device(memory, footprint.device))
         return leave_gpu(worker, job, "it needs more than gpu_memory");
-    const enum next_step next =
-        reserve(worker, job, (struct amount){host_amount(attempt, footprint), footprint.device});
+    const struct amount amount = {host_amount(attempt, footprint), footprint.device};
+    /* So light jobs alone never fill the budget, and never keep others waiting on their workers. */
+    if (amount.host > memory->workers_share && !queue_try_heavy(&worker->engine->queue, job))
+        return NEXT_WAIT;
+    const enum next_step next = reserve(worker, job, amount);
     if (next != NEXT_STAGE)
         return next;
     if (!memory_take_block(memory, &job->reservation, footprint.block, &job->error))

@@ -1,4 +1,5 @@
 /* Where an attempt's images and scratch memory lie, and how much it takes in all. */
+#include "codec/sandbox/protocol.h"
 #include "engine/attempt.h"
 #include "image/layout.h"
 
@@ -50,8 +51,7 @@ static void lay_out_shared_scratch(struct attempt *attempt, struct pieces *piece
         attempt->outputs[i].encoding.scratch = scratch;
 }
 
-/* Decoders run one after another, and so do encoders. The allocator may keep what the first free.
- */
+/* The coders run one after another. A helper may keep some of what a decoder has freed. */
 static void count_allocations(const struct attempt *attempt, struct footprint *footprint)
 {
     const struct coders *coders = &attempt->coders;
@@ -64,7 +64,7 @@ static void count_allocations(const struct attempt *attempt, struct footprint *f
         if (attempt->kept)
             footprint->heap += shape_bytes(image_shape(attempt->outputs[i].frames[0]));
     }
-    footprint->heap += decoding + encoding;
+    footprint->heap += max_size(decoding, encoding + min_size(decoding, MAX_KEPT_BY_HELPER));
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the images that lie in them are written. */

@@ -49,6 +49,7 @@ void memory_add_workers(struct memory *memory, int count)
     mallopt(M_TRIM_THRESHOLD, (int)max_size(kept, MIB));
     mallopt(M_MMAP_THRESHOLD, (int)max_size(kept, MIB) / 2);
     memory->jobs_budget -= kept * (size_t)count;
+    memory->workers_share = memory->jobs_budget / (size_t)count;
     memory->most_kept = (size_t)count * (MAX_KEPT_BY_WORKER + MAX_KEPT_BY_HELPER);
 }
 

@@ -19,6 +19,7 @@ struct memory {
     struct memory_use host, device;
     size_t uploads_used, uploads_budget;
     size_t jobs_used, jobs_budget;
+    size_t workers_share; /* Of the jobs' budget, were it divided evenly. */
     size_t most_kept; /* Of what the workers and their helpers have freed, until memory_trim(). */
     struct arena pinned;
     size_t pinned_size;

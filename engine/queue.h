@@ -2,8 +2,9 @@
  * Jobs that wait for a worker, first come first served.
  *
  * Only some of the workers may run heavy jobs at once, so that light ones always pass. A job turns
- * heavy when its estimate is long, when it must wait for memory, or when it overruns its estimate.
- * All of that shows only once a worker has it, so it may have to go back and wait for a place.
+ * heavy when its estimate is long, when it needs much memory or must wait for some, or when it
+ * overruns its estimate. All of that shows only once a worker has it, so it may have to go back and
+ * wait for a place.
  */
 #pragma once
 
@@ -41,8 +42,7 @@ int queue_length(struct queue *queue);
 bool queue_try_heavy(struct queue *queue, struct job *job);
 /* The same, but if none is free, it takes the job back and returns false. */
 bool queue_admit_heavy(struct queue *queue, struct job *job);
-/* For a light job that runs long. False if it must yield, as no other worker is left for light
- * ones. */
+/* For a light job that runs long. False if it must yield: it holds the last worker for others. */
 bool queue_allows_overrun(struct queue *queue, struct job *job);
 /* Gives up any place that the job has. */
 void queue_leave(struct queue *queue, struct job *job);

@@ -35,15 +35,20 @@ static bool is_heic(struct bytes file)
 }
 
 #if HAVE_AVIF
+/* The figures bound what libaom 3.6 was measured to need for noise, thin images included. */
 static bool avif_takes(const struct encoding *encoding, struct needs *needs)
 {
     const struct image image = encoding->frames[0];
+    const size_t pixels = encoding_pixels(encoding);
     const bool lossless = encoding->options.lossless;
-    /* libaom keeps several frames, with a wide border around each. */
-    const size_t pixels = ((size_t)image.width + 320) * ((size_t)image.height + 320);
-    needs->heap = pixels * 60;
-    needs->file = encoding_bytes(encoding) / 4 * 5;
-    needs->ms = megapixels(encoding_pixels(encoding)) * (lossless ? 100 : 30);
+    const bool halves_chroma = !lossless && encoding->options.subsampling == SUBSAMPLING_420;
+    const size_t samples_of_two_pixels = halves_chroma ? 3 : 6;
+    const size_t sides = (size_t)image.width + (size_t)image.height;
+    needs->heap = (20 << 20) + samples_of_two_pixels * (6 * pixels + 500 * sides) +
+                  (image.channels < 3 ? 4 * pixels : 0);
+    needs->file =
+        pixels * (samples_of_two_pixels + 2 * channels_have_alpha(image.channels)) / 4 * 3;
+    needs->ms = megapixels(pixels) * (lossless ? 100 : 30);
     needs->unstoppable_ms = INFINITY; /* So it always runs in the helper. */
     return true;
 }

@@ -79,8 +79,9 @@ static bool encode_animation(const struct encoding *encoding, const WebPConfig *
     bool ok = encoder || error_no_memory(encoding->error);
     int ms = 0;
     for (int i = 0; ok && i < encoding->frame_count; i++) {
-        WebPPicture picture;
-        ok = import(encoding, encoding->frames[i], &picture) &&
+        WebPPicture picture = {0};
+        ok = deadline_allows(encoding->deadline, encoding->error) &&
+             import(encoding, encoding->frames[i], &picture) &&
              (WebPAnimEncoderAdd(encoder, &picture, ms, config) ||
               explain(encoding, picture.error_code));
         WebPPictureFree(&picture);
@@ -143,13 +144,14 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     const bool lossless = encoding->options.lossless;
     /* Lossy WebP codes its alpha losslessly. */
     const bool any_lossless = lossless || channels_have_alpha(encoding->frames[0].channels);
-    const size_t working_bytes = (any_lossless ? 30 : 8) + (encoding->frame_count > 1 ? 24 : 0);
-    needs->file = lossless ? encoding_bytes(encoding) / 20 * 21 : pixels * (any_lossless ? 3 : 2);
+    const size_t working_bytes = (any_lossless ? 30 : 4) + (encoding->frame_count > 1 ? 24 : 0);
+    const size_t lossy_bytes = (encoding->options.quality <= 90 ? 2 : 3) + any_lossless;
+    needs->file = lossless ? encoding_bytes(encoding) / 20 * 21 : pixels * lossy_bytes;
     /* libwebp holds the file twice while it assembles it. */
     needs->heap = (512 << 10) + frame_pixels * working_bytes + 2 * needs->file;
     needs->ms = megapixels(pixels) * (lossless ? 40 : 25);
     needs->unstoppable_ms =
-        megapixels(pixels) * (any_lossless ? 400 : 150) * (encoding->frame_count > 1 ? 2 : 1);
+        megapixels(frame_pixels) * (any_lossless ? 400 : 150) * (encoding->frame_count > 1 ? 2 : 1);
     return true;
 }
 

@@ -1,0 +1,126 @@
+"""The budgets are true, and no request keeps a worker or memory from the others.
+
+bench/budgets.py has the same at full size, with times.
+"""
+
+import contextlib
+import re
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from harness import BUILD, Daemon, encode, form, scene
+from image_files import flat_jpeg
+from wire import SMALL, begin, head, read_reply, stats, wait_until, whole
+
+from bench.budgets import endless_png, noise
+
+MIB = 1 << 20
+SANITIZED = b"__asan_init" in (BUILD / "rasterd").read_bytes()
+
+
+def peak_resident(daemon):
+    process = psutil.Process(daemon.process.pid)
+    reports = (
+        Path(f"/proc/{each.pid}/status").read_text() for each in [process, *process.children()]
+    )
+    return sum(int(re.search(r"VmHWM:\s*(\d+) kB", each)[1]) << 10 for each in reports)
+
+
+def peak_charged(daemon):
+    return stats(daemon)["memory"]["host"]["peak"]
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
+@pytest.mark.parametrize(
+    "query",
+    [
+        "format=avif",
+        "format=avif&lossless=true",
+        "format=webp&quality=100",
+        "format=webp&lossless=true",
+        "format=jpeg&quality=100&progressive=true",
+        "format=png",
+        "format=gif",
+        "format=tiff",
+        "format=bmp&reply=json",
+    ],
+)
+def test_a_request_is_charged_for_all_that_it_uses(query):
+    file = encode(noise(1600, 1200), compress_level=0)
+    with Daemon("cpu", "--workers", 1) as daemon:
+        before = peak_resident(daemon)
+        assert daemon.request("POST", f"/v1/copy?{query}", file).status == 200
+        # Pixels that are shared with a helper are resident in both processes.
+        counted_twice, code = len(file), 6 * MIB
+        assert peak_resident(daemon) - before <= peak_charged(daemon) + counted_twice + code
+
+
+def test_an_overlays_decoder_is_charged():
+    def charged(**options):
+        overlay = encode(scene(1200, 1000), "JPEG", quality=20, subsampling=0, **options)
+        with Daemon("cpu") as daemon:
+            reply = daemon.request("POST", "/v1/blend", *form(image=SMALL, overlay=overlay))
+            assert reply.status == 200
+            return peak_charged(daemon)
+
+    coefficients = 1200 * 1000 * 3 * 2
+    assert charged(progressive=True) - charged() > 0.9 * coefficients
+
+
+def test_drawn_text_is_charged():
+    with Daemon("cpu") as daemon:
+        assert daemon.post("pipeline", SMALL, ops="pad:right=3000:bottom=2000").status == 200
+        plain = peak_charged(daemon)
+        text = "text:size=1500:text=WW"
+        assert (
+            daemon.post("pipeline", SMALL, ops=f"pad:right=3000:bottom=2000,{text}").status == 200
+        )
+        assert peak_charged(daemon) > plain + 2 * MIB
+
+
+def test_clients_that_do_not_read_are_dropped_before_others_are_refused():
+    request = whole("/v1/pad?right=2000&bottom=2000&format=bmp", SMALL)
+    with Daemon("cpu", "--host-memory", 128 * MIB) as daemon, contextlib.ExitStack() as clients:
+        for _ in range(9):
+            clients.enter_context(begin(daemon, request))
+        assert read_reply(clients.enter_context(begin(daemon, request))).image.width == 2064
+        assert peak_charged(daemon) <= 128 * MIB
+
+
+def test_reading_ends_with_the_pixels():
+    with Daemon("cpu", "--request-timeout", 4) as daemon:
+        assert daemon.post("copy", endless_png()).image.size == (1, 1)
+
+
+@pytest.mark.parametrize("format", ["avif", "webp"])
+def test_an_encoder_that_cannot_be_stopped_is_killed_when_its_client_leaves(format):
+    file = encode(np.tile(scene(500, 500, 4), (6, 6, 1)), compress_level=0)
+    with Daemon("cpu") as daemon:
+        (helper,) = psutil.Process(daemon.process.pid).children()
+        with begin(daemon, whole(f"/v1/copy?format={format}&lossless=true", file)):
+            wait_until(lambda: helper.memory_info().rss > 100 * MIB)
+        wait_until(lambda: not helper.is_running())
+
+
+def test_a_small_request_passes_jobs_that_wait_for_memory():
+    hungry = whole("/v1/bilateral?sigma_space=12", flat_jpeg(4000, 3000, "teal"))
+    settings = ["--workers", 3, "--host-memory", 256 * MIB, "--request-timeout", 3600]
+    with Daemon("cpu", *settings) as daemon, contextlib.ExitStack() as clients:
+        for _ in range(4):
+            clients.enter_context(begin(daemon, hungry))
+        wait_until(lambda: stats(daemon)["queue"]["length"] == 2)
+        assert daemon.post("copy", SMALL).status == 200
+        assert stats(daemon)["queue"]["length"] == 2
+
+
+def test_a_stalled_upload_gives_up_its_pinned_memory(any_gpu):
+    def used():
+        return stats(any_gpu)["memory"]["host"]["used"]
+
+    file = SMALL + bytes(20 * MIB)
+    with begin(any_gpu, head("/v1/copy", Content_Length=len(file)) + file[:1000]) as client:
+        wait_until(lambda: 0 < used() < MIB)
+        client.sendall(file[1000:])
+        assert read_reply(client).image.size == (64, 48)
