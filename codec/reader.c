@@ -33,7 +33,7 @@ void header_name_decoder(struct header *header, const char *name)
 {
     snprintf(header->decoder, sizeof header->decoder, "%.*s", (int)sizeof header->decoder - 1,
              name);
-    g_strcanon(header->decoder, G_CSET_a_2_z "-_", '?');
+    g_strcanon(header->decoder, G_CSET_a_2_z G_CSET_DIGITS "-_", '?');
 }
 
 bool header_add_page(const struct reading *reading, struct header *header, struct page page)

@@ -29,9 +29,14 @@ AC_DEFUN([RASTERD_CODECS], [
   codec_summary="JPEG PNG BMP TGA PNM"
   codecs_lacking=
   RASTERD_FORMAT([WEBP], [libwebp libwebpdemux libwebpmux], [$WEBP_LIBS])
-  RASTERD_FORMAT([AVIF], [libavif >= 0.11], [])
+  RASTERD_FORMAT([AVIF], [libavif >= 0.11 dav1d >= 1.0], [])
   RASTERD_FORMAT([TIFF], [libtiff-4 >= 4.5 libdeflate], [$TIFF_LIBS])
   RASTERD_FORMAT([GIF], [libgif >= 5.2], [$GIF_LIBS])
-  RASTERD_FORMAT([HEIC], [libheif >= 1.15 libde265 >= 1.0.11], [])
+  RASTERD_FORMAT([HEIC], [libde265 >= 1.0.11], [])
+  AM_CONDITIONAL([HAVE_HEIF], [test -z "$HAVE_AVIF_TRUE" || test -z "$HAVE_HEIC_TRUE"])
+  AM_COND_IF([HAVE_HEIF], [
+    AC_CHECK_HEADER([libyuv/scale.h], [], [AC_MSG_ERROR([AVIF and HEIC need libyuv (libyuv-dev)])])
+    HELPER_LIBS="$HELPER_LIBS -lyuv"
+  ])
   codec_summary="$codec_summary${codecs_lacking:+; lacking:$codecs_lacking}"
 ])

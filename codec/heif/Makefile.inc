@@ -1,11 +1,27 @@
-librasterd_a_SOURCES += codec/heif/avif_write.h codec/heif/format.c
-helper_sources += codec/heif/boxes.c codec/heif/boxes.h
+librasterd_a_SOURCES += codec/heif/avif_write.h codec/heif/format.c codec/heif/format.h
+
+if HAVE_HEIF
+helper_sources += \
+	codec/heif/assembly.c codec/heif/assembly.h \
+	codec/heif/bitstream.c codec/heif/bitstream.h \
+	codec/heif/boxes.c codec/heif/boxes.h \
+	codec/heif/coded.c codec/heif/coded.h \
+	codec/heif/composition.c codec/heif/composition.h \
+	codec/heif/convert.c codec/heif/convert.h \
+	codec/heif/decoder.h \
+	codec/heif/items.c codec/heif/items.h \
+	codec/heif/matrix.c codec/heif/matrix.h \
+	codec/heif/overlay.c codec/heif/overlay.h \
+	codec/heif/paint.c codec/heif/paint.h \
+	codec/heif/read.c \
+	codec/heif/tiles.c codec/heif/tiles.h \
+	codec/heif/tracks.c codec/heif/tracks.h
+endif
 
 if HAVE_AVIF
-helper_sources += codec/heif/avif_write.c
-helper_sources += codec/heif/avif_read.c
+helper_sources += codec/heif/av1.c codec/heif/avif_write.c
 endif
 
 if HAVE_HEIC
-helper_sources += codec/heif/heic_read.c codec/heif/hevc.c codec/heif/hevc.h
+helper_sources += codec/heif/hevc.c
 endif

@@ -1,12 +1,19 @@
-/* The container of HEIC and AVIF (ISO/IEC 14496-12), for the little that their libraries hide. */
+/* The boxes of ISO/IEC 14496-12, of which HEIC and AVIF files are made. */
 #pragma once
 
 #include "codec/binary.h"
+
+enum {
+    VERSION_BYTES = 4 /* Most boxes start with a byte of version and three of flags. */
+};
 
 struct box {
     char type[5];
     struct bytes content;
 };
+
+/* Takes the first box off a row of boxes. False if there is no whole one. */
+bool box_next(struct bytes *rest, struct box *box);
 
 /* The content of the first box of that type in a row of boxes, or nothing. */
 struct bytes box_find(struct bytes boxes, const char *type);
@@ -14,23 +21,8 @@ struct bytes box_find(struct bytes boxes, const char *type);
 /* Takes a big-endian number of up to 8 bytes off `rest`. Missing bytes are zero. */
 uint64_t box_take(struct bytes *rest, size_t size);
 
-/* Something that a file holds: a coded picture, a grid of them, a block of metadata. */
-struct item {
-    struct bytes data; /* Nothing unless it lies in the file in one piece. */
-    int property_count;
-    struct box properties[16];
-};
+/* Takes a box's version and flags off `rest`, and returns the version. */
+int box_take_version(struct bytes *rest);
 
-uint32_t item_primary(struct bytes file);
-
-/* False if there is no such item, or it has too many properties. */
-bool item_read(struct bytes file, uint32_t id, struct item *item);
-
-/* The content of an item's first property of that type that starts with `prefix`, or nothing. */
-struct bytes item_property(const struct item *item, const char *type, struct bytes prefix);
-
-/* The id of one of the images that an item is made of, or 0. */
-uint32_t item_part(struct bytes file, uint32_t id, uint32_t index);
-
-/* How often the first track plays; 0 is for ever. */
-uint64_t track_plays(struct bytes file);
+/* Whether a four-character code is one of `types`, which are written without gaps. */
+bool type_in(const char *type, const char *types);

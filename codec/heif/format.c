@@ -1,11 +1,12 @@
-/* AVIF and HEIC, which share a container. */
+#include "codec/heif/format.h"
+
 #include <math.h>
 
 #include "codec/heif/avif_write.h"
 #include "codec/reader.h"
 #include "config.h"
 
-extern const struct reader avif_reader IN_HELPER, heic_reader IN_HELPER;
+extern const struct reader heif_reader IN_HELPER;
 
 enum {
     MAX_BRAND_BYTES = 4096
@@ -66,7 +67,7 @@ const struct format avif_format = {
     .readable = true,
     .encoders = {&avif_encoder},
 #endif
-    .reader = &avif_reader,
+    .reader = &heif_reader,
     .reader_ms = 13,
     .max_side = 32768,
     .holds_alpha = true,
@@ -82,6 +83,6 @@ const struct format heic_format = {
     .media_type = "image/heic",
     .recognizes = is_heic,
     .readable = HAVE_HEIC,
-    .reader = &heic_reader,
+    .reader = &heif_reader,
     .reader_ms = 30,
 };

@@ -1,4 +1,4 @@
-"""HEIC that goes straight from libde265 to the page, against libheif's own result."""
+"""HEIC as libheif writes it, against libheif's own result."""
 
 import io
 
@@ -46,6 +46,19 @@ def test_ten_bits(server):
 
 def test_an_odd_size_is_cropped(server):
     assert_as_in_libheif(server, heic(smooth(321, 191)))
+
+
+@pytest.mark.parametrize("tile_size", [0, 64])
+@pytest.mark.parametrize("orientation", [1, 6, 7])
+def test_alpha_of_an_odd_size(server, orientation, tile_size):
+    image = smooth(131, 71)
+    image.putalpha(smooth(131, 71).getchannel("G"))
+    assert_as_in_libheif(server, heic(image, exif=exif(orientation), tile_size=tile_size))
+
+
+@pytest.mark.parametrize("size", [(1, 1), (29, 7)])
+def test_a_tiny_gray_picture(server, size):
+    assert_as_in_libheif(server, heic(smooth(*size).convert("L")))
 
 
 @pytest.mark.parametrize("tile_size", [0, 256])

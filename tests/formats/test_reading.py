@@ -142,6 +142,24 @@ def test_info_on_an_icon_reads_no_further_than_its_header(server):
     server.post("copy", cut).problem(422, "damaged_image")
 
 
+@pytest.mark.parametrize("rle", [False, True])
+def test_a_tga_palette_may_start_at_any_index(server, rle):
+    indices = scene(20, 10, 1) // 4
+    palette = np.random.default_rng(0).integers(0, 256, (64, 3), np.uint8)
+    pixels = encode(indices + 100, "TGA", rle=rle)[12:]
+    header = struct.pack("<3BHHB4x", 2, 1, 9 if rle else 1, 100, 64, 24) + pixels[:6] + b"id"
+    file = header + palette[:, ::-1].tobytes() + pixels[6:]
+    assert np.array_equal(decoded(server, file).pixels, palette[indices])
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_tga_palette_may_be_unused(server, mode):
+    image = Image.fromarray(PHOTO).convert(mode)
+    plain = encode(image, "TGA")
+    file = struct.pack("<3BHHB", 0, 1, plain[2], 0, 5, 15) + plain[8:18] + bytes(10) + plain[18:]
+    assert np.array_equal(decoded(server, file).pixels, image)
+
+
 def test_tga_stored_right_to_left(server):
     file = bytearray(encode(PHOTO, "TGA"))
     file[17] |= 16

@@ -4,6 +4,11 @@ fuzz_programs = tests/fuzz/multipart tests/fuzz/ops tests/fuzz/query tests/fuzz/
 tests_fuzz_jpeg_SOURCES = tests/fuzz/jpeg.c $(jpeg_judge_sources)
 tests_fuzz_image_SOURCES = tests/fuzz/image.c $(helper_sources)
 tests_fuzz_image_LDADD = $(LDADD) $(HELPER_LIBS)
+if HAVE_HEIF
+fuzz_programs += tests/fuzz/heif
+tests_fuzz_heif_SOURCES = tests/fuzz/heif.c $(helper_sources)
+tests_fuzz_heif_LDADD = $(LDADD) $(HELPER_LIBS)
+endif
 EXTRA_PROGRAMS += $(fuzz_programs)
 CLEANFILES += $(fuzz_programs)
 EXTRA_DIST += tests/fuzz/fuzz.h tests/fuzz/run tests/fuzz/seeds

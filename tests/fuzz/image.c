@@ -1,38 +1,21 @@
 /*
  * An upload, through every parser of ours that it can reach: the sniffer, JPEG's segments, PNG's
- * chunks and filters, EXIF, XMP, profiles, the boxes of HEIC and AVIF, and the helper's readers of
- * the other formats.
+ * chunks and filters, EXIF, XMP, profiles, and the helper's readers. heif.c has HEIC and AVIF.
  */
 #include <libdeflate.h>
 
 #include "codec/color/lcms.h"
 #include "codec/common/stb_read.h"
-#include "codec/heif/boxes.h"
 #include "codec/png/chunks.h"
 #include "codec/sandbox/color.h"
 #include "codec/sandbox/read.h"
 #include "tests/fuzz/fuzz.h"
 
-static void walk_boxes(struct bytes file)
-{
-    const uint32_t ids[] = {item_primary(file), item_part(file, item_primary(file), 1)};
-    for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        struct item item;
-        if (item_read(file, ids[i], &item)) {
-            assert(item.data.data >= file.data &&
-                   item.data.data + item.data.size <= file.data + file.size);
-            item_property(&item, "colr", LITERAL("nclx"));
-        }
-    }
-    track_plays(file);
-}
-
 /* These take the place of sandbox/read.c and color.c, so that all runs in this process. */
 bool confined_probe(const struct reading *reading, struct header *header)
 {
-    walk_boxes(reading->file);
     if (bytes_match(reading->file, 4, LITERAL("ftyp")))
-        return reading_unsupported(reading, "a parser that is not ours");
+        return reading_unsupported(reading, "a fuzz target of their own");
     return reading->format->reader->probe(reading, header) &&
            (header->page_count > 0 || reading_damaged(reading, "it holds no image"));
 }
