@@ -29,6 +29,7 @@ static bool run_sample(struct worker *worker, struct encode_options options, str
                     .device = DEVICE_GPU},
         .engine = worker->engine,
         .deadline.at = clock_ms() + WARM_UP_MS,
+        .turn.heavy = true, /* So it never goes to the queue, which has no workers yet. */
     };
     worker_serve(worker, &job);
     *error = job.error;
