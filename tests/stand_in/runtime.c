@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <stdalign.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "cpu/cpu.h"
 #include "engine/arena.h"
@@ -65,15 +66,40 @@ cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
     return cudaSuccess;
 }
 
+/* The card's memory is mapped only while a stream runs, so that a host that touches it crashes. */
+static struct {
+    GMutex lock;
+    void *base;
+    size_t size;
+    int users;
+} card;
+
+static void open_card(void)
+{
+    g_mutex_lock(&card.lock);
+    if (card.users++ == 0)
+        mprotect(card.base, card.size, PROT_READ | PROT_WRITE);
+    g_mutex_unlock(&card.lock);
+}
+
+static void close_card(void)
+{
+    g_mutex_lock(&card.lock);
+    if (--card.users == 0)
+        mprotect(card.base, card.size, PROT_NONE);
+    g_mutex_unlock(&card.lock);
+}
+
 cudaError_t cudaMalloc(void **memory, size_t size)
 {
-    *memory = g_aligned_alloc(1, size, BLOCK_ALIGNMENT);
+    card.size = size;
+    *memory = card.base = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return cudaSuccess;
 }
 
 cudaError_t cudaFree(void *memory)
 {
-    g_aligned_free(memory);
+    munmap(card.base, card.size);
     return cudaSuccess;
 }
 
@@ -105,15 +131,23 @@ void *poisoned_take(struct arena *arena, size_t size) __asm__("__wrap_arena_take
 void real_give(struct arena *arena, void *part, size_t size) __asm__("__real_arena_give");
 void poisoned_give(struct arena *arena, void *part, size_t size) __asm__("__wrap_arena_give");
 
+static void *poison(void *part, size_t size)
+{
+    open_card();
+    memset(part, POISON, size);
+    close_card();
+    return part;
+}
+
 void *poisoned_take(struct arena *arena, size_t size)
 {
     void *part = real_take(arena, size);
-    return part ? memset(part, POISON, size) : NULL;
+    return part ? poison(part, size) : NULL;
 }
 
 void poisoned_give(struct arena *arena, void *part, size_t size)
 {
-    real_give(arena, memset(part, POISON, size), size);
+    real_give(arena, poison(part, size), size);
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
@@ -143,8 +177,10 @@ cudaError_t stand_in_launch(cudaStream_t stream, void (*kernel)(const void *para
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
+    open_card();
     for (struct launch *launch; (launch = g_queue_pop_head(&stream->launches)); g_free(launch))
         launch->kernel(launch->parameters);
+    close_card();
     return cudaSuccess;
 }
 
