@@ -43,6 +43,16 @@ bool scale_suffices(double scale, double shrinkage)
     return scale * shrinkage >= 2;
 }
 
+/*
+ * How much smaller the result must be before a decoder may shrink by `shrink`. The fewer samples
+ * it makes of a block, the worse it filters. From these figures on, stripes of any period leave
+ * moire of at most 8% of their contrast.
+ */
+static double least_shrinkage(int shrink)
+{
+    return shrink == 2 ? 4 : 2.5 * shrink;
+}
+
 struct reduction source_reduction(const struct plan_input *input)
 {
     const struct source *source = &input->image;
@@ -61,7 +71,7 @@ struct reduction source_reduction(const struct plan_input *input)
         .rough = source->most.rough && least.shrinkage >= ROUGH_SHRINKAGE,
     };
     while (reduction.shrink < source->most.shrink && source->pixel_aspect == 0 &&
-           scale_suffices(0.5 / reduction.shrink, least.shrinkage))
+           least.shrinkage >= least_shrinkage(2 * reduction.shrink))
         reduction.shrink *= 2;
     return reduction;
 }

@@ -1,6 +1,6 @@
 unit_tests =
 jpeg_judge_sources = tests/unit/jpeg_judge.c tests/unit/jpeg_judge.h \
-	tests/unit/jpeg_on_host.c tests/unit/jpeg_on_host.h codec/jpeg/read.c
+	tests/unit/jpeg_on_host.c tests/unit/jpeg_on_host.h codec/jpeg/library_reduce.c codec/jpeg/read.c
 
 if HAVE_CMOCKA
 unit_tests += tests/unit/test_pair_loops

@@ -11,11 +11,12 @@ librasterd_a_SOURCES += \
 	codec/jpeg/library.c codec/jpeg/library.h \
 	codec/jpeg/markers.c codec/jpeg/markers.h \
 	codec/jpeg/progressive.c codec/jpeg/progressive.h \
+	codec/jpeg/reduce.h \
 	codec/jpeg/scan.h \
 	codec/jpeg/tags.c codec/jpeg/tags.h \
 	codec/jpeg/write.c \
 	codec/jpeg/ycbcr.h
-helper_sources += codec/jpeg/read.c
+helper_sources += codec/jpeg/library_reduce.c codec/jpeg/library_reduce.h codec/jpeg/read.c
 
 if X86_64
 librasterd_a_SOURCES += \

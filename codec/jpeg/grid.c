@@ -26,11 +26,14 @@ struct scaling scaling_of(const struct jpeg_scan *scan, int shrink)
     const struct shape luma =
         shape_reduced(scan->shape, (struct reduction){.shrink = shrink, .gray = true});
     const struct shape chroma = {divide_up(luma.width, across), divide_up(luma.height, down), 1};
+    const struct shape stored_chroma = {divide_up(scan->shape.width, scan->luma_across),
+                                        divide_up(scan->shape.height, scan->luma_down), 1};
     return (struct scaling){
+        .stored = {{scan->shape.width, scan->shape.height, 1}, stored_chroma, stored_chroma},
         .planes = {luma, chroma, chroma},
         .block_sizes = {8 / shrink, chroma_size, chroma_size},
         .chroma_across = across,
         .chroma_down = down,
-        .interpolate = shrink < 8 && (across == 1 || chroma.width > 2),
+        .interpolate = across == 1 || chroma.width > 2,
     };
 }

@@ -21,6 +21,7 @@ struct block {
 
 /* The planes that blocks become at some scale, and how their chroma is enlarged to fit luma. */
 struct scaling {
+    struct shape stored[3]; /* Each component's samples at full scale. */
     struct shape planes[3];
     int block_sizes[3];             /* 8 samples a side, or fewer at a reduced scale. */
     int chroma_across, chroma_down; /* Pixels for each sample of a chroma plane. */
@@ -67,4 +68,10 @@ PORTABLE int zigzag(int row, int column)
     const int diagonal = row + column;
     const int place = diagonal * (diagonal + 1) / 2 + (diagonal % 2 ? row : column);
     return mirrored ? 63 - place : place;
+}
+
+/* Whether any block reaches beyond the image. `across` and `down` count luma blocks in an MCU. */
+PORTABLE bool blocks_have_padding(struct shape shape, int across, int down)
+{
+    return shape.width % (8 * across) != 0 || shape.height % (8 * down) != 0;
 }

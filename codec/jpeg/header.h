@@ -7,7 +7,9 @@
 #define JPEG_LIBRARY_NAME "libjpeg-turbo"
 
 enum {
-    MAX_JPEG_SIDE = 65500 /* libjpeg's limit. */
+    MAX_JPEG_SIDE = 65500, /* libjpeg's limit. */
+    /* At an eighth a block is its mean, which is too poor a filter: fine stripes become moire. */
+    MAX_JPEG_SHRINK = 4
 };
 
 /* Declines every other kind of file, and any flaw: libjpeg-turbo has the last word on those. */

@@ -1,6 +1,6 @@
 /* Any JPEG, by libjpeg-turbo. */
 #include "codec/jpeg/header.h"
-#include "codec/jpeg/library.h"
+#include "codec/jpeg/library_reduce.h"
 #include "codec/jpeg/markers.h"
 #include "codec/jpeg/tags.h"
 
@@ -119,8 +119,9 @@ static bool describe(struct decompressor *decoder, struct header *header)
     const struct page page =
         page_of(jpeg->image_width, jpeg->image_height, min_int(jpeg->num_components, 3),
                 jpeg->num_components == 4 ? PAGE_CMYK : 0);
-    header->most = (struct reduction){.shrink = 8, .gray = jpeg->jpeg_color_space == JCS_YCbCr};
-    if (jpeg_has_multiple_scans(jpeg))
+    header->most =
+        (struct reduction){.shrink = MAX_JPEG_SHRINK, .gray = jpeg->jpeg_color_space == JCS_YCbCr};
+    if (jpeg_keeps_coefficients(jpeg))
         for (int i = 0; i < jpeg->num_components; i++)
             header->decoder_bytes += sizeof(JBLOCK) * jpeg->comp_info[i].width_in_blocks *
                                      jpeg->comp_info[i].height_in_blocks;
@@ -173,7 +174,7 @@ static bool read_pixels(struct decompressor *decoder, struct reduction reduction
     if (reduction.gray)
         jpeg->out_color_space = JCS_GRAYSCALE;
 
-    jpeg_start_decompress(jpeg);
+    jpeg_start_reduced(jpeg);
     if (decoder->ended && !has_every_scan(jpeg))
         note_incomplete(decoder, "");
     while (jpeg->output_scanline < jpeg->output_height) {

@@ -68,7 +68,7 @@ void host_reconstruct(const struct jpeg_decoding *decoding)
     const struct image image = decoding->image;
     for (int component = 0; component < image.channels; component++)
         for (int number = 0; number < plane_blocks(&decoding->planes[component]); number++)
-            reconstruct_block(decoding, component, number);
+            reconstruct_block(decoding, component, number, decoding_is_reduced(decoding));
     for (int y = 0; image.channels == 3 && y < image.height; y += PATCH_SIDE)
         for (int x = 0; x < image.width; x += PATCH_SIDE)
             convert_patch(decoding, x, y);

@@ -119,7 +119,7 @@ static enum finding judge(struct buffer file, struct reduction reduction)
 
 static struct reduction random_reduction(void)
 {
-    return (struct reduction){.shrink = 1 << roll(0, 3), .gray = roll(0, 3) == 0};
+    return (struct reduction){.shrink = 1 << roll(0, 2), .gray = roll(0, 3) == 0};
 }
 
 static void sound_files_give_libjpegs_pixels(void **state)

@@ -5,6 +5,7 @@
 #include "codec/jpeg/avx2/sequential.h"
 #include "codec/jpeg/avx2/vector.h"
 #include "codec/jpeg/progressive.h"
+#include "codec/jpeg/reduce.h"
 
 struct decompressor {
     struct batch batches[MAX_SLOTS];
@@ -15,6 +16,7 @@ struct decompressor {
         struct spectrum spectrum;
     };
 
+    const struct jpeg_scan *scan;
     struct grid grid;
     struct scaling scaling;
     struct image image;
@@ -79,11 +81,47 @@ static AVX2 void gather_batch(const struct spectrum *spectrum, struct batch_orig
         batch->coefficients[0][i] = (int16_t)spectrum->dc[indices[i]];
 }
 
+/* Whether the MCUs before column `end` of a row include blocks whose padding would show. */
+static bool reach_padding(const struct decompressor *decoder, int end, int row)
+{
+    const struct grid *grid = &decoder->grid;
+    const struct shape shape = decoder->scan->shape;
+    return decoder->scaling.block_sizes[0] < 8 && (8 * grid->luma_across * end > shape.width ||
+                                                   8 * grid->luma_down * (row + 1) > shape.height);
+}
+
+static AVX2 void replace_batch_padding(const struct decompressor *decoder, struct batch_origin at,
+                                       struct batch *batch)
+{
+    const struct shape stored = decoder->scaling.stored[at.component];
+    const int size = decoder->scaling.block_sizes[at.component];
+    for (int lane = 0; lane < BATCH_BLOCKS; lane++) {
+        const struct coverage coverage =
+            block_coverage(stored.width, stored.height, at.x + lane, at.y);
+        if (min_int(coverage.columns, coverage.rows) <= 0 || !padding_would_show(coverage, size))
+            continue;
+        int values[64];
+        HOST_UNROLLED
+        for (int y = 0; y < 8; y++) {
+            HOST_UNROLLED
+            for (int x = 0; x < 8; x++)
+                values[8 * y + x] = batch->coefficients[zigzag(y, x)][lane];
+        }
+        replace_padding(values, decoder->scan->components[at.component].quantizers, coverage, size);
+        for (int y = 0; y < size; y++)
+            for (int x = 0; x < size; x++)
+                batch->coefficients[zigzag(y, x)][lane] = (int16_t)values[8 * y + x];
+    }
+}
+
 /* Makes the samples of up to BATCH_BLOCKS MCUs. */
 static bool decode_mcus(struct decompressor *decoder, int first, int row)
 {
     const struct grid *grid = &decoder->grid;
     const int count = min_int(grid->mcus_across - first, BATCH_BLOCKS);
+    const bool padded = reach_padding(decoder, first + count, row);
+    if (padded) /* It takes all frequencies, and the transform has cleared only those it keeps. */
+        memset(decoder->batches, 0, sizeof *decoder->batches * (size_t)grid->slots);
     if (!decoder->progressive && !sequential_read(&decoder->sequential, count))
         return false;
 
@@ -94,6 +132,8 @@ static bool decode_mcus(struct decompressor *decoder, int first, int row)
             continue;
         if (decoder->progressive)
             gather_batch(&decoder->spectrum, at, &decoder->batches[slot]);
+        if (padded)
+            replace_batch_padding(decoder, at, &decoder->batches[slot]);
         const int size = decoder->scaling.block_sizes[at.component];
         if (!inverse_transform(&decoder->batches[slot], &decoder->multipliers[at.component], size,
                                plane_row(decoder, at.component, at.y * size) + at.x * size,
@@ -166,6 +206,7 @@ static bool decode(const struct jpeg_scan *scan, int shrink, struct image image,
     if (!decoder)
         return false;
     decoder->progressive = scan->progressive;
+    decoder->scan = scan;
     decoder->grid = grid_of(scan);
     decoder->scaling = scaling_of(scan, shrink);
     decoder->image = image;

@@ -10,43 +10,39 @@ void multipliers_init(struct multipliers *multipliers, const uint16_t quantizers
             multipliers->rows[i / 8][i % 8][lane] = (int16_t)quantizers[i];
 }
 
-/* The weight of an odd frequency in one of the first `size / 2` samples. */
-AVX2_INLINE int odd_weight(int size, int sample, int frequency)
+/* The share of the odd frequencies in one of the first `size / 2` samples. */
+AVX2_INLINE int32x8 weigh_odd(const __m256i in[8], int half, int size, int sample)
 {
     /* A reduced sample is the sum of those that it covers, with weights that are rounded anew. */
-    static const int of_four[2][4] = {{20995, 7373, -4926, -4176}, {8697, -17799, 11893, -1730}};
-    static const int of_two[4] = {29692, -10426, 6967, -5906};
-    if (size == 8)
-        return dct_odd_weight(sample, frequency);
-    return size == 4 ? of_four[sample][frequency / 2] : of_two[frequency / 2];
-}
-
-/* The other frequencies cancel out in those sums. */
-AVX2_INLINE bool takes_frequency(int size, int frequency)
-{
-    return size == 8 || frequency == 0 || frequency % size != 0;
+    static const int of_four[2][2] = {{20995, 7373}, {8697, -17799}};
+    if (size == 2)
+        return weigh(pair(in[1], in[1], half), 29692, 0);
+    const __m256i low = pair(in[1], in[3], half);
+    if (size == 4)
+        return weigh(low, of_four[sample][0], of_four[sample][1]);
+    return weigh(low, dct_odd_weight(sample, 1), dct_odd_weight(sample, 3)) +
+           weigh(pair(in[5], in[7], half), dct_odd_weight(sample, 5), dct_odd_weight(sample, 7));
 }
 
 AVX2_INLINE void weigh_even(const __m256i in[8], int half, int size, int bias, int32x8 even[4])
 {
-    if (size == 8) {
-        const __m256i outer = pair(in[0], in[4], half);
-        const __m256i inner = pair(in[2], in[6], half);
-        HOST_UNROLLED
-        for (int i = 0; i < 2; i++) {
-            const int32x8 level = weigh(outer, 1 << DCT_BITS, (1 - 2 * i) * (1 << DCT_BITS)) + bias;
-            const int32x8 turned = weigh(inner, dct_even_weight(i, 2), dct_even_weight(i, 6));
-            even[i] = level + turned;
-            even[3 - i] = level - turned;
-        }
+    if (size == 2) {
+        even[0] = weigh(pair(in[0], in[0], half), 2 << DCT_BITS, 2 << DCT_BITS) + bias;
         return;
     }
-    const int weight = (4 << DCT_BITS) / size;
-    even[0] = weigh(pair(in[0], in[0], half), weight, weight) + bias;
-    if (size == 4) {
-        const int32x8 turned = weigh(pair(in[2], in[6], half), 15137, -6270);
-        even[1] = even[0] - turned;
-        even[0] += turned;
+    HOST_UNROLLED
+    for (int i = 0; i < 2; i++) {
+        const int sign = 1 - 2 * i;
+        if (size == 4) {
+            even[i] = weigh(pair(in[0], in[2], half), 2 << DCT_BITS, sign * 15137) + bias;
+            continue;
+        }
+        const int32x8 level =
+            weigh(pair(in[0], in[4], half), 1 << DCT_BITS, sign * (1 << DCT_BITS)) + bias;
+        const int32x8 turned =
+            weigh(pair(in[2], in[6], half), dct_even_weight(i, 2), dct_even_weight(i, 6));
+        even[i] = level + turned;
+        even[3 - i] = level - turned;
     }
 }
 
@@ -59,12 +55,9 @@ AVX2_INLINE void transform(const __m256i in[8], int size, int bits, int level, _
     for (int half = 0; half < 2; half++) {
         int32x8 even[4];
         weigh_even(in, half, size, (2 * level + 1) << (bits - 1), even);
-        const __m256i low = pair(in[1], in[3], half);
-        const __m256i high = pair(in[5], in[7], half);
         HOST_UNROLLED
         for (int i = 0; i < size / 2; i++) {
-            const int32x8 odd = weigh(low, odd_weight(size, i, 1), odd_weight(size, i, 3)) +
-                                weigh(high, odd_weight(size, i, 5), odd_weight(size, i, 7));
+            const int32x8 odd = weigh_odd(in, half, size, i);
             samples[half][i] = even[i] + odd;
             samples[half][size - 1 - i] = even[i] - odd;
         }
@@ -108,16 +101,13 @@ AVX2_INLINE bool transform_batch(struct batch *batch, const struct multipliers *
     __m256i rows[8][8];
     __m256i range = _mm256_setzero_si256();
     HOST_UNROLLED
-    for (int x = 0; x < 8; x++) {
-        if (!takes_frequency(size, x))
-            continue;
+    for (int x = 0; x < size; x++) {
         __m256i column[8];
         HOST_UNROLLED
-        for (int y = 0; y < 8; y++) {
+        for (int y = 0; y < size; y++) {
             int16_t *coefficients = batch->coefficients[zigzag(y, x)];
             column[y] = _mm256_mullo_epi16(load(coefficients), load(multipliers->rows[y][x]));
-            if (takes_frequency(size, y))
-                store(coefficients, _mm256_setzero_si256());
+            store(coefficients, _mm256_setzero_si256());
         }
         transform(column, size, DCT_BITS - DCT_GUARD_BITS, 0, column);
         HOST_UNROLLED
@@ -135,19 +125,6 @@ AVX2_INLINE bool transform_batch(struct batch *batch, const struct multipliers *
     return _mm256_testz_si256(range, _mm256_set1_epi16(-DCT_RANGE));
 }
 
-/* At an eighth, a block is its DC value. libjpeg-turbo clamps only the nearer ones. */
-AVX2_INLINE bool store_means(const struct batch *batch, const struct multipliers *multipliers,
-                             uint8_t *samples)
-{
-    bool sound = true;
-    for (int i = 0; i < BATCH_BLOCKS; i++) {
-        const int mean = descale(batch->coefficients[0][i] * multipliers->rows[0][0][i], 3);
-        sound &= mean >= -512 && mean < 512;
-        samples[i] = clamp_byte(mean + 128);
-    }
-    return sound;
-}
-
 AVX2 bool inverse_transform(struct batch *batch, const struct multipliers *multipliers, int size,
                             uint8_t *samples, size_t stride)
 {
@@ -156,9 +133,7 @@ AVX2 bool inverse_transform(struct batch *batch, const struct multipliers *multi
         return transform_batch(batch, multipliers, 8, samples, stride);
     case 4:
         return transform_batch(batch, multipliers, 4, samples, stride);
-    case 2:
-        return transform_batch(batch, multipliers, 2, samples, stride);
     default:
-        return store_means(batch, multipliers, samples);
+        return transform_batch(batch, multipliers, 2, samples, stride);
     }
 }

@@ -1,4 +1,4 @@
-/* From a batch's coefficients to its samples, exactly as libjpeg-turbo gives them at each scale. */
+/* From a batch's coefficients to its samples, in libjpeg-turbo's arithmetic. See reduce.h. */
 #pragma once
 
 #include "codec/jpeg/avx2/batch.h"

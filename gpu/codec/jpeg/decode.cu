@@ -193,12 +193,13 @@ read_tiles(CONSTANT struct jpeg_decoding decoding)
                 chain_predictors(&decoding, index, blocks_at_end, piece_predictors(&reader)));
 }
 
+template <bool reduced>
 KERNEL(BLOCK_THREADS)
 reconstruct_blocks(CONSTANT struct jpeg_decoding decoding)
 {
     const int number = (int)(blockIdx.x * BLOCK_THREADS + threadIdx.x);
     if (number < plane_blocks(&decoding.planes[blockIdx.y]))
-        reconstruct_block(&decoding, (int)blockIdx.y, number);
+        reconstruct_block(&decoding, (int)blockIdx.y, number, reduced);
 }
 
 KERNEL(PATCH_THREADS)
@@ -232,7 +233,9 @@ cudaError_t launch_reconstruction(const struct jpeg_decoding *decoding, cudaStre
 {
     const struct image image = decoding->image;
     const dim3 planes(divide_up(plane_blocks(&decoding->planes[0]), BLOCK_THREADS), image.channels);
-    reconstruct_blocks<<<planes, BLOCK_THREADS, 0, stream>>>(*decoding);
+    const auto reconstruct =
+        decoding_is_reduced(decoding) ? reconstruct_blocks<true> : reconstruct_blocks<false>;
+    reconstruct<<<planes, BLOCK_THREADS, 0, stream>>>(*decoding);
 
     if (image.channels == 3) {
         const dim3 threads(32, PATCH_THREADS / 32);

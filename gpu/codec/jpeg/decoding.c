@@ -38,6 +38,8 @@ static void lay_out_planes(struct jpeg_decoding *decoding, const struct jpeg_sca
     for (int i = 0; i < image.channels; i++) {
         struct plane *plane = &decoding->planes[i];
         plane->image = image.channels == 1 ? image : layout_image(layout, scaling.planes[i]);
+        plane->stored_width = scaling.stored[i].width;
+        plane->stored_height = scaling.stored[i].height;
         plane->block_size = scaling.block_sizes[i];
         memcpy(plane->quantizers, scan->components[i].quantizers, sizeof plane->quantizers);
     }

@@ -17,7 +17,8 @@ enum {
 /* One component, as the inverse transform leaves it. */
 struct plane {
     struct image image;
-    int block_size; /* 8 samples a side, or fewer at a reduced scale. */
+    int stored_width, stored_height; /* At full scale. */
+    int block_size;                  /* 8 samples a side, or fewer at a reduced scale. */
     uint16_t quantizers[64];
 };
 

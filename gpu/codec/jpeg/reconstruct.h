@@ -1,7 +1,7 @@
 /* From a block's coefficients to its samples in a plane. */
 #pragma once
 
-#include "codec/jpeg/dct.h"
+#include "codec/jpeg/reduce.h"
 #include "gpu/codec/jpeg/decoding.h"
 #include "gpu/intrinsics.h"
 
@@ -14,15 +14,22 @@ PORTABLE bool within_dct_range(const int values[64])
     return bits < 2 * DCT_RANGE;
 }
 
-/* Leaves the samples, centred on 0, with SAMPLE_FRACTION_BITS of fraction. */
-PORTABLE bool transform_block(const struct jpeg_decoding *decoding, const struct plane *plane,
-                              int index, int values[64])
+/* The quantised coefficients, by rows. */
+PORTABLE void load_block(const struct jpeg_decoding *decoding, int index, int values[64])
 {
     struct block block = decoding->blocks[index];
     block.coefficients[0] = (int16_t)decoding->dc[index];
     UNROLLED
     for (int i = 0; i < 64; i++)
-        values[i] = block.coefficients[zigzag(i / 8, i % 8)] * plane->quantizers[i];
+        values[i] = block.coefficients[zigzag(i / 8, i % 8)];
+}
+
+/* Leaves the samples, centred on 0, with SAMPLE_FRACTION_BITS of fraction. */
+PORTABLE bool transform_block(const struct plane *plane, int size, int values[64])
+{
+    UNROLLED
+    for (int i = 0; i < 64; i++)
+        values[i] = size_keeps_coefficient(size, i) ? values[i] * plane->quantizers[i] : 0;
     if (!within_dct_range(values))
         return false;
 
@@ -41,7 +48,7 @@ PORTABLE bool transform_block(const struct jpeg_decoding *decoding, const struct
     return true;
 }
 
-/* A reduced sample is the mean of those that it covers, as in libjpeg-turbo. */
+/* The mean of the samples that a reduced one covers. */
 PORTABLE int block_sample(const int values[64], int x, int y, int span_bits)
 {
     const int span = 1 << span_bits;
@@ -86,29 +93,46 @@ PORTABLE int plane_blocks(const struct plane *plane)
     return plane_blocks_across(plane) * divide_up(plane->image.height, plane->block_size);
 }
 
-/* Makes the samples of one of a component's plane_blocks(), counted by rows. */
-PORTABLE void reconstruct_block(const struct jpeg_decoding *decoding, int component, int number)
+/* A constant `span_bits` keeps `values` in registers, and leaves out the dropped frequencies. */
+PORTABLE void finish_block(const struct jpeg_decoding *decoding, const struct plane *plane, int x,
+                           int y, int span_bits, int values[64])
+{
+    const int size = 8 >> span_bits;
+    if (transform_block(plane, size, values))
+        store_block(values, plane->image, x * size, y * size, span_bits);
+    else
+        *decoding->rejected = 1;
+}
+
+PORTABLE bool decoding_is_reduced(const struct jpeg_decoding *decoding)
+{
+    return decoding->planes[0].block_size < 8;
+}
+
+/*
+ * Makes the samples of one of a component's plane_blocks(), counted by rows. `reduced` is
+ * decoding_is_reduced(), which a kernel passes as a constant.
+ */
+PORTABLE void reconstruct_block(const struct jpeg_decoding *decoding, int component, int number,
+                                bool reduced)
 {
     const struct plane *plane = &decoding->planes[component];
     const int x = number % plane_blocks_across(plane);
     const int y = number / plane_blocks_across(plane);
 
     const int index = block_index(&decoding->grid, component, x, y);
-    const int size = plane->block_size;
-    if (size == 1) {
-        const int dc = (int16_t)decoding->dc[index] * plane->quantizers[0];
-        image_row(plane->image, y)[x] = clamp_byte(descale(dc, 3) + 128);
-        return;
-    }
+    const int size = reduced ? plane->block_size : 8;
+    const struct coverage coverage =
+        block_coverage(plane->stored_width, plane->stored_height, x, y);
 
-    /* Constant spans keep `values` in registers. */
     int values[64];
-    if (!transform_block(decoding, plane, index, values))
-        *decoding->rejected = 1;
-    else if (size == 8)
-        store_block(values, plane->image, x * size, y * size, 0);
+    load_block(decoding, index, values);
+    if (padding_would_show(coverage, size))
+        replace_padding(values, plane->quantizers, coverage, size);
+    if (size == 8)
+        finish_block(decoding, plane, x, y, 0, values);
     else if (size == 4)
-        store_block(values, plane->image, x * size, y * size, 1);
+        finish_block(decoding, plane, x, y, 1, values);
     else
-        store_block(values, plane->image, x * size, y * size, 2);
+        finish_block(decoding, plane, x, y, 2, values);
 }
