@@ -46,8 +46,8 @@ const struct setting setting_table[] = {
     {"io_threads", SETTING_INTEGER, AT(server.io_threads), "auto", 1, 256,
      .help = "Threads that read requests and write replies. auto is 3/4 of the cores, up to 16."},
     {"host_memory", SETTING_BYTES, AT(engine.host_memory), "auto", 16 * MIB, 64 * TIB,
-     .help = "The budget for uploads, decoded pixels and unsent replies. auto follows the machine "
-             "and its cgroup."},
+     .help = "The budget for uploads, pixels, the coders' working memory and unsent replies. auto "
+             "is two thirds of the machine's or its cgroup's memory."},
     {"gpu_memory", SETTING_BYTES, AT(engine.gpu_memory), "auto", 16 * MIB, 64 * TIB,
      .help = "The budget on the card. A job too large for it runs on the CPU."},
     {"max_body_bytes", SETTING_BYTES, AT(server.max_body_bytes), "128 MiB", 1, 64 * GIB,
