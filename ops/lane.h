@@ -12,6 +12,11 @@
 struct lane;
 struct step;
 
+enum {
+    /* CUDA queues a copy of up to 64 KB from pageable memory. A larger one waits for the stream. */
+    MAX_QUEUED_PAGEABLE_BYTES = 60000
+};
+
 struct backend {
     const char *name;
     /* Copies from host to lane memory. `from` stays untouched until the next wait(). */

@@ -197,8 +197,10 @@ static bool write_tables(struct step_list *steps, const struct run_context *cont
     const uint8_t *packed = pack_tables(steps, first);
     if (!packed)
         return false;
-    context->lane->backend->write(context->lane, context->areas[AREA_TABLES] + first, packed,
-                                  steps->table_bytes - first);
+    struct lane *lane = context->lane;
+    for (size_t at = first; at < steps->table_bytes; at += MAX_QUEUED_PAGEABLE_BYTES)
+        lane->backend->write(lane, context->areas[AREA_TABLES] + at, packed + (at - first),
+                             min_size(steps->table_bytes - at, MAX_QUEUED_PAGEABLE_BYTES));
     steps->table_bytes_written = steps->table_bytes;
     return true;
 }
