@@ -63,7 +63,7 @@ P3 = Workload(
     {"libvips": partial(peers.vips_fit, sides=[1024], output_profile="srgb")},
     target=None,
 )
-P3_TARGET = 0.9
+P3_TARGET = 0.95
 
 WORKLOADS = {
     workload.name: workload
