@@ -3,7 +3,7 @@
 
 #include "codec/coder.h"
 
-/* Of all the frames. */
+/* Summed over all the frames. */
 size_t encoding_pixels(const struct encoding *encoding);
 size_t encoding_bytes(const struct encoding *encoding);
 /* Of the largest frame. */

@@ -75,7 +75,8 @@ static bool adopt_profile(const struct reading *reading, const struct profile *p
         return true;
     }
 
-    picture->most.gray = false; /* Luma would be that of the unconverted colours. */
+    /* Decoding luma alone would give the gray of the unconverted colours. */
+    picture->most.gray = false;
     if (can_hand_on(profile, header)) {
         picture->space =
             pool_copy(reading->pool, &profile->space, sizeof profile->space, reading->error);

@@ -50,7 +50,8 @@ bool header_add_page(const struct reading *reading, struct header *header, struc
     if (!check_size(reading, page.frame.shape, header->pixels))
         return false;
 
-    const bool full = (count & (count - 1)) == 0; /* The list doubles at each power of two. */
+    /* The list's capacity doubles whenever its count reaches a power of two. */
+    const bool full = (count & (count - 1)) == 0;
     if (full) {
         struct page *pages =
             pool_alloc(reading->pool, sizeof page * (size_t)max_int(1, 2 * count), reading->error);

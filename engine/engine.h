@@ -6,9 +6,9 @@
 struct engine_settings {
     enum device device;
     int gpu;
-    int workers;          /* 0: from the machine. */
-    uint64_t host_memory; /* 0: from the machine and its cgroup. */
-    uint64_t gpu_memory;  /* 0: from the card. */
+    int workers;          /* 0 follows the cores and the device. */
+    uint64_t host_memory; /* 0 follows the machine and its cgroup. */
+    uint64_t gpu_memory;  /* 0 follows the card. */
     int queue_size;
     uint64_t max_pixels;
     double request_timeout; /* Seconds. */
@@ -30,7 +30,7 @@ struct engine_stats {
     uint64_t cpu_fallbacks; /* Jobs meant for the GPU that ran on the CPU. */
     double images_per_second;
     bool gpu_lost;     /* Only a new process can use the GPU again: drain and exit. */
-    bool worker_stuck; /* One is far past its job's deadline. */
+    bool worker_stuck; /* A worker is far past its job's deadline. */
 };
 
 /* Returns once the memory is taken and the kernels are warm. */

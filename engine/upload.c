@@ -23,7 +23,7 @@ static bool append_pageable(struct upload *upload, const void *data, size_t size
         memory_refund_upload(memory, size);
         return false;
     }
-    /* No sooner, or a stalled upload would hold far more than it is charged for. */
+    /* Huge pages start only now, or a stalled upload would hold far more than it is charged for. */
     if (body->size >= HUGE_PAGE && body->size - size < HUGE_PAGE)
         prefer_huge_pages(body->data, body->capacity);
     return true;

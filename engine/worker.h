@@ -13,7 +13,7 @@ struct worker {
     struct lane *cpu_lane;
     struct lane *gpu_lane;   /* NULL without a GPU. */
     struct pool pool;        /* For the headers and plans of the job in hand. */
-    _Atomic double deadline; /* Of the job in hand; 0 while idle. */
+    _Atomic double deadline; /* The deadline of the job in hand; 0 while idle. */
 };
 
 struct engine {
@@ -44,10 +44,10 @@ void *worker_main(void *argument);
 bool worker_serve(struct worker *worker, struct job *job);
 
 enum next_step {
-    NEXT_STAGE,   /* Of the same attempt. worker_attempt() never returns this. */
+    NEXT_STAGE,   /* The attempt goes on. worker_attempt() never returns this. */
     NEXT_REPLY,   /* The job has its result or its error. */
-    NEXT_ATTEMPT, /* At once, with what the job has learnt. */
-    NEXT_WAIT     /* For a heavy place and for `job->wanted`, and then a new attempt. */
+    NEXT_ATTEMPT, /* Try again at once, with what the job has learnt. */
+    NEXT_WAIT     /* Wait for a heavy place and for `job->wanted`, and then try again. */
 };
 
 enum next_step worker_attempt(struct worker *worker, struct job *job);

@@ -4,7 +4,7 @@
 #include "codec/coder.h"
 #include "ops/lane.h"
 
-/* What a modest card gains over one core. Better ones only make an estimate safer. */
+/* How much faster a modest card is than one core. On a better one, estimates only get safer. */
 #define GPU_SPEEDUP 30.0
 
 struct gpu {

@@ -132,7 +132,7 @@ PORTABLE int dot_bytes(uint32_t a, uint32_t b, int sum)
 #endif
 }
 
-/* Eight values, likewise. */
+/* Eight values as two words' worth of bytes, each clamped. */
 PORTABLE uint64_t pack_eight_clamped(const int *values)
 {
     return pack_clamped(values) | (uint64_t)pack_clamped(values + 4) << 32;

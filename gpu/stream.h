@@ -7,10 +7,10 @@
 #include "gpu/gpu.h"
 
 enum {
-    MAX_LAPS = 48, /* Between two waits. More cause a wait of their own. */
+    MAX_LAPS = 48, /* Timing events between two waits. More cause a wait of their own. */
 };
 
-/* Pinned, and written by kernels, so that no copy has to follow them. */
+/* Pinned host memory that kernels write their results to, so that no copy has to follow them. */
 struct mailbox {
     alignas(16) uint8_t file[2 << 20]; /* The start of what an encoder writes. */
     const uint8_t *overflow;           /* Where on the card it writes the rest. */

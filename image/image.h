@@ -5,7 +5,7 @@
 
 /* In order of precision. An image with either of the last two is called deep. */
 enum sample_type {
-    SAMPLE_8,    /* Is 0, so a shape or an image that names no type has it. */
+    SAMPLE_8,    /* It is 0, so it is the type of a shape or an image that names none. */
     SAMPLE_16,   /* Unsigned, in the host's byte order. */
     SAMPLE_FLOAT /* 0 is black and 1 is white, but samples may lie outside that range. */
 };
@@ -32,7 +32,7 @@ struct image {
 struct reduction {
     int shrink; /* 1, 2, 4 or 8: each side is divided by this and rounded up. */
     bool gray;  /* Luma alone. */
-    bool rough; /* Without the filters that hide the edges of blocks. */
+    bool rough; /* Without a video codec's deblocking filters. */
 };
 
 enum {

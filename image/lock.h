@@ -1,4 +1,7 @@
-/* A mutex that every request takes for a moment. It spins a little, as sleeping costs far more. */
+/*
+ * A mutex for locks that every request takes briefly. It spins a little first, as sleeping costs
+ * far more.
+ */
 #pragma once
 
 #include <pthread.h>

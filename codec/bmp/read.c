@@ -1,7 +1,7 @@
 /*
- * stb_image reads unusual masks, behind a header rewritten into the one form that it always
- * understands. It lacks run lengths, misreads some palettes, and is slow to do the little that
- * whole bytes need, so those are read here.
+ * BMP. stb_image lacks run lengths, misreads some palettes and is slow on plain rows, so those are
+ * read here. It gets only files with unusual bit masks, behind a header that is rewritten into a
+ * form that it always understands.
  */
 #include <stdlib.h>
 
@@ -141,7 +141,8 @@ static bool probe(const struct reading *reading, struct header *header)
     const int channels = bmp.depth > 8 ? 3 + bmp.has_alpha : read_palette(&bmp, colors) ? 1 : 3;
     if (!header_add_page(reading, header, page_of(bmp.width, bmp.height, channels, PAGE_LOSSLESS)))
         return false;
-    if (memcmp(bmp.head + AT_COLOR_SPACE, "DEBM", 4) != 0) /* "Embedded", backwards. */
+    /* The tag for an embedded profile, "MBED", as it is stored. */
+    if (memcmp(bmp.head + AT_COLOR_SPACE, "DEBM", 4) != 0)
         return true;
     const struct bytes icc =
         bytes_slice(reading->file, AT_INFO + (uint64_t)load_le32(bmp.head + AT_PROFILE_OFFSET),

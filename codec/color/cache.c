@@ -115,7 +115,7 @@ bool profile_table(struct profile *profile, const struct deadline *deadline,
             return error_no_memory(error);
         const bool filled =
             confined_color_table((struct bytes){entry->key, entry->size}, deadline, made, error);
-        /* Two requests may make it at once, since neither should wait for the other's helper. */
+        /* Two requests may both build the table, so that neither waits for the other's helper. */
         if (!filled || !atomic_compare_exchange_strong(&entry->table, &none, made))
             free(made);
         if (!filled && error->code != ERROR_DAMAGED_IMAGE)

@@ -210,7 +210,7 @@ static cmsHTRANSFORM transform_from_icc(struct bytes icc)
                          cmsCreate_sRGBProfile(), TYPE_RGB_16, INTENT_PERCEPTUAL);
 }
 
-/* The nodes that differ only in their last colour. */
+/* Fills one line of the grid: the nodes that differ only in their last colour. */
 static void sample_line(struct color_table *table, cmsHTRANSFORM transform, size_t first)
 {
     const uint32_t colors = table->colors, points = table->points;

@@ -10,7 +10,7 @@ enum {
     WEIGHT_BITS = 8,
     VALUE_BITS = LANE_BITS - WEIGHT_BITS,
     FULL_WEIGHT = 1 << WEIGHT_BITS,
-    STEP_BITS = 16, /* Enough for the distance between neighbouring nodes. */
+    STEP_BITS = 16, /* Enough for the index step between neighbouring nodes. */
     BATCH = 64
 };
 
@@ -46,8 +46,9 @@ uint64_t color_table_node(const uint16_t srgb[3])
 }
 
 /*
- * Where each pixel lies: the lowest corner of its cell and, for each colour, how far along the edge
- * it is, above the distance to that edge's other end.
+ * Where each pixel lies in the grid. `corners` has the index of its cell's lowest node. For each
+ * colour, an `edges` word has the weight along that axis in its high bits, and the index step to
+ * the next node in its low STEP_BITS.
  */
 struct places {
     uint32_t corners[BATCH];
@@ -63,7 +64,10 @@ static inline void put_larger_first(uint32_t *restrict a, uint32_t *restrict b, 
     }
 }
 
-/* The edges of the last colour come first. Sorted, the first three lead through a tetrahedron. */
+/*
+ * For tetrahedral interpolation. With the first three edges sorted by weight, following them from
+ * the corner visits the tetrahedron's four nodes. The last colour's edge starts out first.
+ */
 static inline void locate(const struct color_table *table, const uint16_t *from, size_t step,
                           size_t count, struct places *places)
 {
@@ -85,7 +89,10 @@ static inline void locate(const struct color_table *table, const uint16_t *from,
     put_larger_first(places->edges[0], places->edges[1], BATCH);
 }
 
-/* Borrows between lanes cancel, because each lane's total is positive and fits. */
+/*
+ * Differences of packed nodes borrow between lanes. The borrows cancel, as each lane's sum is
+ * positive and fits.
+ */
 static inline uint64_t interpolate(const uint64_t *node, const struct places *places, size_t i)
 {
     uint64_t sum = *node * FULL_WEIGHT;

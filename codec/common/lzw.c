@@ -25,13 +25,16 @@ static inline uint32_t code_at(struct bytes data, size_t bit, uint32_t width, bo
                 : le32toh(word) >> bit % 8 & ((1U << width) - 1);
 }
 
-/* A code stands for what an earlier code put out, and the byte after that. */
+/*
+ * The dictionary holds no strings: a code stands for an earlier code's output and the byte after
+ * it, so it points into the output.
+ */
 struct table {
-    const uint8_t *starts[MAX_CODES + 1]; /* In the output or, for one byte, in its margin. */
+    const uint8_t *starts[MAX_CODES + 1]; /* The strings of one byte lie in the output's margin. */
     uint32_t sizes[MAX_CODES + 1];
 };
 
-/* The newest string ends with its own first byte, so that is copied after the others. */
+/* The newest code's last byte may be the first that this call writes, so it is copied last. */
 static inline void copy_string(uint8_t *to, const uint8_t *from, size_t size)
 {
     memcpy(to, from, size - 1);

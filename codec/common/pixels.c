@@ -144,7 +144,10 @@ void palette_of_grays(struct rgba *palette, int depth, bool white_first)
     }
 }
 
-/* Each byte's pixels are stored with a `reach` that is constant, and the next cover the excess. */
+/*
+ * Stores a constant `reach` of bytes for each input byte, which is fast. The next store overwrites
+ * any excess.
+ */
 static inline void look_up(const struct lookup *lookup, uint8_t *to, const uint8_t *from,
                            size_t size, size_t reach)
 {

@@ -2,11 +2,11 @@
 
 struct band_reader {
     struct cursor cursor;
-    uint32_t empty_blocks; /* From this one on, that get no new coefficient. */
+    uint32_t empty_blocks; /* The end-of-band run: how many more blocks get no new coefficient. */
     uint32_t predictors[3];
 };
 
-/* Up to 63 bits. */
+/* Reads `count` correction bits, at most 63. */
 static uint64_t take_corrections(struct cursor *cursor, unsigned count)
 {
     if (__builtin_expect(count <= PEEK_BITS - CODE_BITS, 1))
@@ -15,7 +15,7 @@ static uint64_t take_corrections(struct cursor *cursor, unsigned count)
     return high << 32 | take_bits(cursor, 32);
 }
 
-/* Whether the symbol ends this block's new coefficients, and perhaps those of more blocks. */
+/* Whether the symbol is an end-of-band code. If so, this reads the length of its run of blocks. */
 static bool starts_empty_run(struct band_reader *reader, struct symbol symbol)
 {
     if (!symbol_ends_block(symbol))
@@ -60,7 +60,9 @@ static bool read_first_bits(struct band_reader *reader, const struct band *band,
 
 static uint64_t drop_lowest(uint64_t bits, unsigned count)
 {
-    /* Most counts are small, and would only mislead the branch predictor. */
+    /*
+     * Most counts are small, and a loop over them would be mispredicted, so four rounds always run.
+     */
     for (unsigned i = 0; i < 4; i++)
         bits &= bits - (count > i);
     for (; count > 4; count--)
@@ -68,7 +70,10 @@ static uint64_t drop_lowest(uint64_t bits, unsigned count)
     return bits;
 }
 
-/* `bits` has one for each coefficient in `known`, the last one lowest: a step away from zero. */
+/*
+ * Applies correction bits to the coefficients in the mask `known`; the last one's bit is lowest. A
+ * set bit moves its coefficient away from zero.
+ */
 static void correct(int16_t *coefficients, uint64_t known, uint64_t bits, int shift)
 {
     bits <<= 1;
@@ -81,9 +86,9 @@ static void correct(int16_t *coefficients, uint64_t known, uint64_t bits, int sh
 }
 
 /*
- * A run counts only coefficients that are still zero, and each other one on the way takes a bit.
- * With those kinds as masks, a symbol costs a few instructions, where libjpeg-turbo walks the
- * block.
+ * Reads one block of a refinement scan (T.81 G.1.2.3). A zero run skips only coefficients that are
+ * still zero, and each nonzero one on the way takes a correction bit. With a mask for each kind, a
+ * symbol costs a few instructions, where libjpeg-turbo walks the block.
  */
 static bool read_next_bit(struct band_reader *reader, const struct band *band,
                           int16_t *coefficients, uint64_t *nonzero)
@@ -151,7 +156,7 @@ static bool read_mcu(struct band_reader *reader, const struct band *band,
 VECTORIZED bool band_decode(const struct band *scan_band, struct bytes data, int first_unit,
                             int end_unit, const struct spectrum *image_spectrum)
 {
-    /* Copies, which the compiler knows that no store can change. */
+    /* Local copies can stay in registers, since no store to a coefficient can alias them. */
     const struct band band = *scan_band;
     const struct spectrum spectrum = *image_spectrum;
     struct band_reader reader = {.cursor = cursor_at(data.data, 0)};

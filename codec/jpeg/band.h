@@ -9,10 +9,12 @@ struct spectrum {
     struct grid grid;
     uint32_t *dc;
     struct block *blocks;
-    uint64_t *nonzero; /* For each block, a bit for each of its AC coefficients. */
+    uint64_t *nonzero; /* For each block, a mask of its nonzero AC coefficients. */
 };
 
-/* The blocks outgrow the caches, so this asks for the one that lies some MCUs after `index`. */
+/*
+ * The blocks do not fit in the cache, so this prefetches the one that lies some MCUs after `index`.
+ */
 static inline void spectrum_prefetch(const struct spectrum *spectrum, int index)
 {
     const int later = min_int(index + 16 * spectrum->grid.slots, spectrum->grid.blocks - 1);
@@ -20,7 +22,10 @@ static inline void spectrum_prefetch(const struct spectrum *spectrum, int index)
     __builtin_prefetch(&spectrum->blocks[later].coefficients[32]);
 }
 
-/* What a scan holds: the bits from `shift` up, or only that bit, of some coefficients. */
+/*
+ * What one scan holds of the coefficients from `first` to `last`: all their bits from `shift` up
+ * or, if it refines, only that bit.
+ */
 struct band {
     int first, last; /* In zigzag order. Either both are 0, or neither. */
     int shift;

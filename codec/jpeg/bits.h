@@ -10,7 +10,7 @@
 enum {
     PEEK_BITS = 57,
     CODE_BITS = 10,
-    /* More than one block can take, with what a reader loads beyond it. */
+    /* More bytes than one coded block can have, plus those that a reader loads ahead. */
     BLOCK_READ_BYTES = 320
 };
 
@@ -24,16 +24,17 @@ int take_marker(struct bytes *rest);
 size_t take_unstuffed(struct bytes *rest, uint8_t *clean, size_t room);
 
 /*
- * A place in unstuffed data. Each code's lookup waits for the one before it, and `ahead` keeps the
- * loads from the data out of that chain.
+ * A position in unstuffed data. Each code's lookup must wait for the length of the one before,
+ * which sets the decoder's speed. `ahead` has the next bits ready, so that no load from the data
+ * adds to that wait.
  */
 struct cursor {
     const uint8_t *clean;
     size_t position; /* In bits. */
-    uint64_t ahead;  /* Starts with the next CODE_BITS or more. */
+    uint64_t ahead;  /* At least the next CODE_BITS of data, at its top. */
 };
 
-/* The next PEEK_BITS or more. */
+/* At least the next PEEK_BITS of data, at the top of the result. */
 static inline uint64_t peek(const struct cursor *cursor)
 {
     uint64_t bytes;
@@ -48,14 +49,16 @@ static inline struct cursor cursor_at(const uint8_t *clean, size_t position)
     return cursor;
 }
 
-/* `window` starts at the cursor, and holds `count` bits and those for `ahead`. */
+/*
+ * Advances by `count` bits. `window` holds the data at the cursor: those bits, and CODE_BITS more.
+ */
 static inline void skip_bits(struct cursor *cursor, uint64_t window, size_t count)
 {
     cursor->position += count;
     cursor->ahead = window << count;
 }
 
-/* Up to PEEK_BITS - CODE_BITS. */
+/* Reads `count` bits, at most PEEK_BITS - CODE_BITS. */
 static inline uint64_t take_bits(struct cursor *cursor, unsigned count)
 {
     const uint64_t window = peek(cursor);
@@ -65,7 +68,7 @@ static inline uint64_t take_bits(struct cursor *cursor, unsigned count)
 
 struct code_table {
     struct huffman_table table;
-    struct huffman_code lookup[1 << CODE_BITS]; /* The codes that are this short. */
+    struct huffman_code lookup[1 << CODE_BITS]; /* For the codes of up to CODE_BITS. */
 };
 
 /* False if the table is not sound. */

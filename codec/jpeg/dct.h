@@ -10,11 +10,15 @@
 #include "image/portable.h"
 
 enum {
-    DCT_GAIN = 8, /* Of the forward transform's two passes. */
+    DCT_GAIN = 8, /* The forward transform's results are this much too large. */
     DCT_BITS = 13,
-    DCT_GUARD_BITS = 2,                                   /* Kept between the two passes. */
+    /* Bits of fraction that are kept between the two passes. */
+    DCT_GUARD_BITS = 2,
     SAMPLE_FRACTION_BITS = DCT_BITS + DCT_GUARD_BITS + 3, /* After the inverse's second pass. */
-    /* No picture needs more. Beyond it, libjpeg-turbo's 16-bit vector code wraps around. */
+    /*
+     * The limit on dequantised coefficients. No picture needs more, and beyond it libjpeg-turbo's
+     * 16-bit vector code wraps around.
+     */
     DCT_RANGE = 1 << 14,
 };
 
@@ -23,7 +27,9 @@ PORTABLE int descale(int value, int bits)
     return (value + (1 << (bits - 1))) >> bits;
 }
 
-/* Both matrices are symmetric, so each serves both directions. */
+/*
+ * The even and the odd frequencies each have a symmetric matrix, which so serves both directions.
+ */
 PORTABLE void dct_rotate_even(int a, int b, int out[2])
 {
     out[0] = a * 10703 + b * 4433;

@@ -18,7 +18,9 @@ struct grid grid_of(const struct jpeg_scan *scan)
 
 struct scaling scaling_of(const struct jpeg_scan *scan, int shrink)
 {
-    /* At a reduced scale, 4:2:0 chroma is reduced half as much, and then fits the pixels. */
+    /*
+     * At a reduced scale, 4:2:0 chroma is reduced half as much as luma, and so needs no enlarging.
+     */
     const bool chroma_fits = shrink > 1 && scan->luma_across * scan->luma_down == 4;
     const int across = chroma_fits ? 1 : scan->luma_across;
     const int down = chroma_fits ? 1 : scan->luma_down;

@@ -16,7 +16,8 @@ struct grid {
 };
 
 struct block {
-    alignas(16) int16_t coefficients[64]; /* In zigzag order. The first is unused. */
+    /* In zigzag order. The first is unused, because DC values are kept apart. */
+    alignas(16) int16_t coefficients[64];
 };
 
 /* The planes that blocks become at some scale, and how their chroma is enlarged to fit luma. */
@@ -25,12 +26,12 @@ struct scaling {
     struct shape planes[3];
     int block_sizes[3];             /* 8 samples a side, or fewer at a reduced scale. */
     int chroma_across, chroma_down; /* Pixels for each sample of a chroma plane. */
-    bool interpolate;               /* Between those samples. */
+    bool interpolate;               /* Chroma is interpolated, and not repeated. */
 };
 
 struct grid grid_of(const struct jpeg_scan *scan);
 
-/* As libjpeg-turbo decides it. */
+/* Makes the same choices as libjpeg-turbo, so that the pixels match. */
 struct scaling scaling_of(const struct jpeg_scan *scan, int shrink);
 
 PORTABLE int slot_component(const struct grid *grid, int slot)

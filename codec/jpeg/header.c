@@ -119,7 +119,8 @@ static bool describe_component(struct parser *parser, int index)
 {
     struct jpeg_scan *scan = &parser->scan;
     const struct frame_component it = parser->components[index];
-    const bool gray = scan->shape.channels == 1; /* Its sampling factors mean nothing. */
+    /* A gray file's sampling factors have no effect. */
+    const bool gray = scan->shape.channels == 1;
     const int across = it.sampling >> 4, down = it.sampling & 15;
     const int most = gray ? MAX_SAMPLING : index == 0 ? 2 : 1;
     if (min_int(across, down) == 0 || max_int(across, down) > most ||

@@ -9,8 +9,9 @@ struct huffman_spec;
 
 /* Entry n is for the codes that are n + 1 bits long. */
 struct huffman_table {
-    alignas(16) uint32_t limits[16]; /* These codes, padded to 16 bits, are below this. */
-    int32_t offsets[16];             /* From such a code to its place in `symbols`. */
+    /* Every code of that length, padded to 16 bits, is below this. */
+    alignas(16) uint32_t limits[16];
+    int32_t offsets[16]; /* Added to such a code, this gives its index in `symbols`. */
     uint8_t symbols[256];
 };
 
@@ -28,7 +29,7 @@ enum {
 /* For encoding: sets each symbol's entry to its code, and then its length in CODE_LENGTH_BITS. */
 void huffman_assign_codes(uint32_t *codes, const struct huffman_spec *spec);
 
-/* The code of the marker that follows a scan's restart interval. Eight take turns. */
+/* The marker that follows a scan's restart interval. RST0 to RST7 take turns. */
 PORTABLE int restart_marker(int interval)
 {
     return 0xD0 + interval % 8;

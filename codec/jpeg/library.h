@@ -11,7 +11,7 @@
 #include "codec/jpeg/scan.h"
 
 enum {
-    JPEG_ROWS = 16 /* Passed at a time: the height of most MCUs. */
+    JPEG_ROWS = 16 /* Rows that are passed at a time: the height of most MCUs. */
 };
 
 /* libjpeg leaves a failed call by longjmp() to `escape`. */

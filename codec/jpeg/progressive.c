@@ -4,7 +4,7 @@
 #include "image/layout.h"
 
 enum {
-    MAX_SCANS = 64, /* Encoders write about ten, and each costs a pass over the image. */
+    MAX_SCANS = 64, /* Encoders write about ten scans, and each costs a pass over the image. */
     MAX_SHIFT = 13,
     UNSEEN = MAX_SHIFT + 2,
 };
@@ -20,7 +20,8 @@ struct parser {
     bool defined[2][TABLE_SLOTS];
     int restart_interval;
     int scans;
-    uint8_t shifts[3][64]; /* The lowest bit that each coefficient has got. */
+    /* For each coefficient, the lowest bit that the scans so far have sent. */
+    uint8_t shifts[3][64];
 };
 
 /* The entropy-coded data up to the next marker, without its stuffing. */
@@ -137,7 +138,7 @@ static bool read_segment(struct parser *parser, int marker)
     case START_OF_SCAN:
         return read_scan(parser, segment);
     case QUANTIZATION_TABLES:
-        return parser->scans == 0; /* header.c has read those. */
+        return parser->scans == 0; /* header.c has read the segments before the first scan. */
     default:
         return marker_is_annotation(marker);
     }

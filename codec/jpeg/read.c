@@ -5,7 +5,7 @@
 #include "codec/jpeg/tags.h"
 
 enum {
-    MAX_SCANS = 100 /* Encoders write about ten, and each costs a pass over the image. */
+    MAX_SCANS = 100 /* Encoders write about ten scans, and each costs a pass over the image. */
 };
 
 struct decompressor {
@@ -98,7 +98,7 @@ static void read_header(struct decompressor *decoder)
     jpeg->err->emit_message = on_message;
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, decoder->reading->file.data, decoder->reading->file.size);
-    /* libjpeg itself needs the other two, to know what the components mean. */
+    /* libjpeg must read the JFIF and Adobe segments itself, to know what the components mean. */
     for (int marker = FIRST_APPLICATION; marker <= LAST_APPLICATION; marker++)
         if (marker != JFIF_APPLICATION && marker != ADOBE_APPLICATION)
             jpeg_set_marker_processor(jpeg, marker, on_segment);
@@ -186,7 +186,10 @@ static bool read_pixels(struct decompressor *decoder, struct reduction reduction
     return true;
 }
 
-/* Up to the last segment that may stand between scans. Coded data never looks like one. */
+/*
+ * The file up to its last table or scan header. Byte stuffing keeps coded data from looking like
+ * one.
+ */
 static struct bytes without_last_segment(struct bytes file)
 {
     static const uint8_t markers[] = {0xc4, 0xcc, 0xda, 0xdb, 0xdd};

@@ -8,7 +8,10 @@
 enum {
     MAX_SEGMENT_BYTES = 65533,
     OUTPUT_STEP = 4096,
-    /* A narrower image leaves batches half empty, and a smaller one does not repay the tables. */
+    /*
+     * A narrower image leaves the batches half empty, and a smaller one is done sooner than the
+     * tables are built.
+     */
     MIN_AVX2_WIDTH = 128,
     MIN_AVX2_PIXELS = 40000
 };
@@ -164,7 +167,7 @@ bool jpeg_end_file(struct buffer *out, struct error *error)
     return buffer_append(out, end_of_image, sizeof end_of_image, error);
 }
 
-/* Of all components, in whole MCUs. */
+/* The samples of all components, with the image padded to whole MCUs. */
 static size_t coded_samples(const struct encoding *encoding)
 {
     static const size_t halves[] = {

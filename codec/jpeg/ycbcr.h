@@ -13,7 +13,7 @@ enum {
     CR_PER_RED = 32768,
     CR_PER_GREEN = -27439,
     CR_PER_BLUE = -5329,
-    CHROMA_HALF = 32767, /* It rounds, and keeps the largest chroma at 127. */
+    CHROMA_HALF = 32767, /* Just under a half: it rounds, yet keeps the largest chroma at 127. */
 
     RED_PER_CR = 91881,
     GREEN_PER_CB = -22554,
@@ -21,13 +21,16 @@ enum {
     BLUE_PER_CB = 116130,
 };
 
-/* Chroma that is enlarged across rounds by turns, in sixteenths, so that it adds no tint. */
+/*
+ * What libjpeg adds, in sixteenths, to round interpolated chroma. It alternates between columns, so
+ * that rounding adds no tint.
+ */
 PORTABLE int chroma_rounding(bool also_down, int x)
 {
     return x % 2 ? (also_down ? 7 : 8) : (also_down ? 8 : 4);
 }
 
-/* So does the mean of `1 << bits` samples. */
+/* What it adds to round the mean of `1 << bits` samples, which alternates likewise. */
 PORTABLE int mean_rounding(int bits, int x)
 {
     return bits == 0 ? 0 : bits - 1 + x % 2;

@@ -24,7 +24,10 @@ struct decompressor {
     const struct deadline *deadline;
     struct bytes rest;  /* The chunks after the current one. */
     struct bytes unfed; /* What is left of the current one. */
-    /* The inflater copies its window after each chunk, so tiny ones are for libpng. */
+    /*
+     * A limit on IDAT chunks. ISA-L copies its window after each, so a file of many tiny ones is
+     * left to libpng.
+     */
     size_t chunks_left;
     struct png_layout layout;
     bool wide;

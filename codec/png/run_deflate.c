@@ -131,7 +131,10 @@ static int by_weight(const void *a, const void *b)
     return x->weight == y->weight ? x->symbol - y->symbol : x->weight < y->weight ? -1 : 1;
 }
 
-/* Huffman's method, on counts that `flattening` evens out. Returns the longest code's size. */
+/*
+ * Chooses Huffman code lengths, and returns the longest. A larger `flattening` evens the counts
+ * out, which shortens it.
+ */
 static unsigned choose_sizes(const size_t counts[SYMBOLS], int flattening,
                              struct code codes[SYMBOLS])
 {
@@ -204,7 +207,8 @@ static inline void put_header(struct bit_writer *writer, const struct code codes
 static struct bit_writer put_block(struct bit_writer writer, const uint16_t *tokens, size_t count,
                                    bool last)
 {
-    size_t counts[2][TOKENS] = {0}; /* Two sets, so that equal tokens need not wait in turn. */
+    /* Two histograms take turns, so that counting equal tokens does not stall on one counter. */
+    size_t counts[2][TOKENS] = {0};
     for (size_t i = 0; i < count; i++)
         counts[i % 2][tokens[i]]++;
     for (int token = 0; token < TOKENS; token++)
@@ -214,7 +218,8 @@ static struct bit_writer put_block(struct bit_writer writer, const uint16_t *tok
     for (int token = 0; token < TOKENS; token++) {
         struct code extra;
         const struct code code = codes[symbol_of(token, &extra)];
-        extra.size += token > END_OF_BLOCK; /* Distance 1 is the one bit 0. */
+        /* Every match has distance 1, whose code is a single 0 bit. */
+        extra.size += token > END_OF_BLOCK;
         token_codes[token] = join(code, extra);
     }
 

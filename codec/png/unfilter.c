@@ -61,8 +61,8 @@ static inline pixels shift_down(pixels vector, uint32_t first)
 }
 
 /*
- * Does the four bytes at `offset` of each pixel. Paeth's predictor becomes None, Sub or Up if
- * neighbours are masked.
+ * Unfilters the four bytes at `offset` of each pixel. Masking a row's neighbours to zero turns
+ * Paeth's predictor into None, Sub or Up, so rows need no branches.
  */
 VECTORIZED static void unfilter_staggered(const uint8_t *coded, uint8_t *const rows[BAND + 1],
                                           ptrdiff_t size, ptrdiff_t step, ptrdiff_t offset)

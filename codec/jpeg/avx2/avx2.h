@@ -6,7 +6,7 @@
 
 #include "codec/jpeg/scan.h"
 
-/* Whether this processor can run the other two. */
+/* Whether this processor can run the decoder and the encoder below. */
 bool jpeg_avx2_available(void);
 
 /*

@@ -37,7 +37,7 @@ void *allocate_vectors(size_t size, struct pool *pool, struct error *error)
 bool allocate_rows(struct image *rows, int width, int height, struct pool *pool,
                    struct error *error)
 {
-    /* An odd count of lines also spreads the rows over the cache's sets. */
+    /* A stride of an odd number of cache lines keeps the rows from evicting each other. */
     const size_t stride = align_up((size_t)width + 2 * ROW_SLACK, CACHE_LINE) | CACHE_LINE;
     uint8_t *memory = allocate_vectors(stride * (size_t)height, pool, error);
     if (memory)

@@ -17,10 +17,13 @@ enum {
  * BATCH_BLOCKS MCUs fill a batch for each slot: the luma batches by rows, then Cb, then Cr.
  */
 struct batch {
-    alignas(32) int16_t coefficients[64 + 16][BATCH_BLOCKS]; /* A flawed run ends past the 64. */
+    /*
+     * A zero run in a damaged file can end up to 16 places past the block, so there is spare room.
+     */
+    alignas(32) int16_t coefficients[64 + 16][BATCH_BLOCKS];
 };
 
-/* Where a block is among those batches. */
+/* Which of those batches holds a block, and in which lane of its vectors. */
 struct batch_place {
     uint8_t batch, lane;
     uint8_t component;
@@ -29,13 +32,13 @@ struct batch_place {
 /* Where one of those batches starts in its component, in blocks. */
 struct batch_origin {
     int component, x, y;
-    bool inside; /* The row of MCUs. */
+    bool inside; /* False if the batch starts past the end of the row of MCUs. */
 };
 
 /* Lists the blocks of BATCH_BLOCKS MCUs, in the order of the scan. */
 void list_batch_places(const struct grid *grid, struct batch_place *places);
 
-/* For the MCUs from column `first` on. */
+/* The origin of a slot's batch, for the MCUs from column `first` on. */
 struct batch_origin batch_origin(const struct grid *grid, int batch, int first, int row);
 
 /* Both give uncleared memory that starts at a cache line. The rows have ROW_SLACK. */

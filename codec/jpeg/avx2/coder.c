@@ -18,7 +18,7 @@ static void build_codes(struct code *codes, int count, const struct huffman_spec
     }
 }
 
-/* `values` points to the entry for 0. A negative value is written less one. */
+/* `values` points to the entry for 0. JPEG writes a negative value v as the low bits of v - 1. */
 static void list_values(struct value *values)
 {
     values[0] = (struct value){0, 0};
@@ -43,7 +43,7 @@ void coder_init(struct coder *coder, const struct jpeg_scan *scan)
     coder->pending = coder->pending_count = 0;
 }
 
-/* Two symbols fit between one flush() and the next. */
+/* A bit writer with room for two symbols between one flush() and the next. */
 struct writer {
     uint8_t *next;
     uint64_t bits;
@@ -56,7 +56,7 @@ AVX2_INLINE void put_code(struct writer *writer, struct code code, uint32_t valu
     writer->count += code.length;
 }
 
-/* `codes` are those of one run of zeros, by size. */
+/* `codes` is the row of the table for the preceding zero run, indexed by the value's bit size. */
 AVX2_INLINE void put_value(struct writer *writer, const struct code *codes,
                            const struct value *value)
 {

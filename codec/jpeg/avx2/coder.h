@@ -4,12 +4,12 @@
 #include "codec/jpeg/avx2/batch.h"
 #include "image/buffer.h"
 
-/* A symbol's code, moved up to leave room for its value, and the length of both. */
+/* A Huffman code, shifted left to leave room for the value's bits, and the length of both. */
 struct code {
     uint32_t bits, length;
 };
 
-/* How a coefficient, or the difference of two, is written after its code. */
+/* The bits that follow the Huffman code of an AC coefficient or a DC difference. */
 struct value {
     uint16_t bits, size;
 };
@@ -21,10 +21,13 @@ enum {
 struct coder {
     struct grid grid;
     struct code dc[2][16], ac[2][256];      /* For luma and for chroma, by symbol. */
-    struct value values[2 * MAX_VALUE + 1]; /* From -MAX_VALUE on. */
+    struct value values[2 * MAX_VALUE + 1]; /* Indexed by the value plus MAX_VALUE. */
     int predictors[3];
 
-    /* What coder_write() codes: a batch for each slot, and the masks that go with it. */
+    /*
+     * The input of coder_write(): a batch for each slot, and each block's mask of nonzero
+     * coefficients.
+     */
     struct batch batches[MAX_SLOTS];
     uint64_t nonzero[MAX_SLOTS][BATCH_BLOCKS];
     struct batch_place places[BATCH_BLOCKS * MAX_SLOTS];

@@ -120,7 +120,11 @@ static bool decode_mcus(struct decompressor *decoder, int first, int row)
     const struct grid *grid = &decoder->grid;
     const int count = min_int(grid->mcus_across - first, BATCH_BLOCKS);
     const bool padded = reach_padding(decoder, first + count, row);
-    if (padded) /* It takes all frequencies, and the transform has cleared only those it keeps. */
+    /*
+     * Replacing padding reads every frequency, but a reduced transform clears only those that it
+     * uses.
+     */
+    if (padded)
         memset(decoder->batches, 0, sizeof *decoder->batches * (size_t)grid->slots);
     if (!decoder->progressive && !sequential_read(&decoder->sequential, count))
         return false;

@@ -66,7 +66,7 @@ static void sample_mcus(const struct compressor *encoder, int row)
     }
 }
 
-/* A luma block that lies wholly outside the image only repeats the DC before it. */
+/* As in libjpeg, a luma block wholly outside the image gets the previous block's DC and no AC. */
 static void blank_fillers(struct compressor *encoder, int first, int count, int row)
 {
     struct coder *coder = &encoder->coder;

@@ -36,7 +36,7 @@ AVX2_INLINE void load_row(const uint8_t *row, int16x16 columns[8])
     }
 }
 
-/* One pass, in place, which rounds `bits` of fraction away. */
+/* One pass of the forward DCT, in place. It rounds `bits` of fraction away. */
 AVX2_INLINE void transform(int16x16 v[8], int bits)
 {
     int16x16 sums[4];
@@ -85,7 +85,9 @@ AVX2_INLINE __m256i divide(__m256i magnitude, const struct divisor *divisor)
     return _mm256_mulhi_epu16(magnitude, _mm256_set1_epi32((int)divisor->scale));
 }
 
-/* From a vector for each quarter of the masks, to a mask for each block. */
+/*
+ * Joins four vectors of 16-bit partial masks into each block's 64-bit mask of nonzero coefficients.
+ */
 AVX2_INLINE void store_masks(const __m256i quarters[4], uint64_t *masks)
 {
     HOST_UNROLLED
@@ -105,7 +107,8 @@ AVX2 void forward_transform(const uint8_t *samples, size_t stride, const struct 
         int16x16 row[8];
         load_row(samples + (size_t)y * stride, row);
         transform(row, DCT_BITS - DCT_GUARD_BITS);
-        row[0] -= 8 * 128 << DCT_GUARD_BITS; /* As if the samples had been centred on 0. */
+        /* This does JPEG's level shift, as if 128 had been taken from each sample. */
+        row[0] -= 8 * 128 << DCT_GUARD_BITS;
         HOST_UNROLLED
         for (int x = 0; x < 8; x++)
             columns[x][y] = row[x];

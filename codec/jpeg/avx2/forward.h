@@ -3,7 +3,10 @@
 
 #include "codec/jpeg/avx2/batch.h"
 
-/* For each quantizer, a division by a sum and two products. A word holds its number twice. */
+/*
+ * The constants that turn a division by each quantizer into an addition and two multiplications.
+ * Each word holds its 16-bit constant twice, ready to broadcast.
+ */
 struct divisors {
     struct divisor {
         uint32_t half, reciprocal, scale;

@@ -10,7 +10,7 @@ void multipliers_init(struct multipliers *multipliers, const uint16_t quantizers
             multipliers->rows[i / 8][i % 8][lane] = (int16_t)quantizers[i];
 }
 
-/* The share of the odd frequencies in one of the first `size / 2` samples. */
+/* What the odd frequencies add to one of the first `size / 2` samples, and take from its mirror. */
 AVX2_INLINE int32x8 weigh_odd(const __m256i in[8], int half, int size, int sample)
 {
     /* A reduced sample is the sum of those that it covers, with weights that are rounded anew. */
@@ -46,7 +46,10 @@ AVX2_INLINE void weigh_even(const __m256i in[8], int half, int size, int bias, i
     }
 }
 
-/* One pass: makes `size` samples, rounds `bits` of fraction away, and adds `level`. */
+/*
+ * One pass of the inverse DCT: makes `size` samples, rounds `bits` of fraction away, and adds
+ * `level`.
+ */
 AVX2_INLINE void transform(const __m256i in[8], int size, int bits, int level, __m256i *out)
 {
     bits += __builtin_ctz(8U / (unsigned)size);

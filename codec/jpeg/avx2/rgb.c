@@ -5,7 +5,10 @@
 #include "codec/jpeg/avx2/vector.h"
 #include "codec/jpeg/ycbcr.h"
 
-/* Weighs 16 pairs of neighbours in `near` three times as much as in `far`, in sixteenths. */
+/*
+ * Interpolates 16 chroma samples, each from two neighbours in two rows. `left` and `right` weigh
+ * the neighbours in quarters, and the `near` row counts three times as much as the `far` one.
+ */
 AVX2_INLINE __m256i blend(const uint8_t *near, const uint8_t *far, int left, int right,
                           int rounding)
 {
@@ -42,7 +45,8 @@ AVX2 void enlarge_chroma_row(const struct scaling *scaling, uint8_t *near, uint8
     const int even_rounding = chroma_rounding(scaling->chroma_down == 2, 0);
     const int odd_rounding = chroma_rounding(scaling->chroma_down == 2, 1);
     for (int x = 0; x < width; x += 32) {
-        __m256i twos[2]; /* The pixels of the even samples, and of the odd ones. */
+        /* The output pixels that come from the even chroma samples, and those from the odd ones. */
+        __m256i twos[2];
         HOST_UNROLLED
         for (int i = 0; i < 2; i++)
             twos[i] =
@@ -53,7 +57,10 @@ AVX2 void enlarge_chroma_row(const struct scaling *scaling, uint8_t *near, uint8
     }
 }
 
-/* The weight's fraction loses its lowest bit, which changes the result for no chroma. */
+/*
+ * Adds weighted chroma to luma. The weight loses its lowest bit to fit int16, which changes the
+ * result for no chroma value.
+ */
 AVX2_INLINE __m256i add_weighed(__m256i luma, __m256i chroma, int weight)
 {
     const int whole = (weight + (1 << 15)) >> 16;
@@ -77,7 +84,10 @@ AVX2_INLINE void convert_half(__m256i luma, __m256i blue, __m256i red, __m256i r
     rgb[2] = add_weighed(luma, blue, BLUE_PER_CB);
 }
 
-/* Moves the samples of a channel that belong in one of the three 16 bytes of 16 pixels to there. */
+/*
+ * Sixteen RGB pixels fill three vectors of 16 bytes. This puts one channel's samples at their
+ * places in one of them.
+ */
 AVX2_INLINE __m256i spread(__m256i samples, int channel, int third)
 {
     static const int8_t places[] = {-1, -1, 0,  -1, -1, 1,  -1, -1, 2,  -1, -1, 3,  -1,

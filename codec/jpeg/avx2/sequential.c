@@ -6,24 +6,30 @@
 #include "codec/jpeg/scan.h"
 
 enum {
-    /* Places in a block count in eight bytes of a batch, by which an address can scale. */
+    /*
+     * A block's coefficients lie a vector apart in its batch. Places are counted in units of eight
+     * bytes, because an x86 address can scale an index by eight.
+     */
     PLACE = BATCH_BLOCKS * sizeof(int16_t) / 8,
     LAST_PLACE = 63 * PLACE,
-    /* Two moves that leave the block from anywhere. */
+    /* Either of these takes any place past LAST_PLACE, so one comparison ends the fast loop. */
     END_MOVE = LAST_PLACE + 1,     /* The end-of-block symbol. */
     UNKNOWN_MOVE = LAST_PLACE + 2, /* A code that is too long for a step. */
-    /* One peek then holds two steps, and the bits by which the next is looked up. */
+    /* So that one peek() covers two steps and the STEP_BITS that index the next. */
     MAX_STEP_LENGTH = (PEEK_BITS - STEP_BITS) / 2
 };
 
-/* The one that starts `window`. */
+/* The symbol at the top of `window`. */
 static struct symbol symbol_at(uint64_t window, const struct code_table *table)
 {
     const uint64_t bytes = htobe64(window);
     return take_symbol(&(struct cursor){(const uint8_t *)&bytes, 0, window}, table);
 }
 
-/* Makes `step` end in the symbol at bit `start`, if the first `bits` of `window` decide it. */
+/*
+ * Makes `symbol`, which starts at bit `start`, the last of `step`. False unless its code and its
+ * sign lie within the first `bits` of `window`.
+ */
 static bool end_step(struct code_step *step, uint64_t window, unsigned start, struct symbol symbol,
                      unsigned bits)
 {
@@ -110,7 +116,7 @@ bool sequential_init(struct sequential *reader, const struct jpeg_scan *scan, st
     return true;
 }
 
-/* Nothing but padding may be left of the interval before. */
+/* Passes a restart marker. Only the padding of one byte may be left of the interval before it. */
 static bool restart(struct sequential *reader)
 {
     if (reader->end - reader->position >= 8 ||
@@ -136,7 +142,7 @@ AVX2_INLINE void put(int16_t *block, size_t place, int value)
     block[place * (BATCH_BLOCKS / PLACE)] = (int16_t)value;
 }
 
-/* `window` starts with the step. */
+/* The coefficient of the step's last symbol. The step's bits are at the top of `window`. */
 AVX2_INLINE int last_value(const struct code_step *step, uint64_t window)
 {
     return (int16_t)((window >> step->spare_bits) + step->last_offset);

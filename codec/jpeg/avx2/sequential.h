@@ -12,14 +12,18 @@ enum {
 };
 
 /*
- * What the next STEP_BITS of AC data mean: one symbol, or two. Of the last one's value only the
- * sign need lie in those bits. That fixes all the bits before the rest of the value, so the value
- * is the step's bits, read as a number, plus a constant.
+ * An entry of the lookup table that the next STEP_BITS of data index. It decodes one symbol or two.
+ * The last symbol's value may run on past those bits, so long as its sign bit is among them: the
+ * value is then all the step's bits, read as a number, plus `last_offset`.
  */
 struct code_step {
     uint8_t length;
-    uint8_t spare_bits;            /* 64 - length. */
-    uint8_t first_move, last_move; /* Through the block. A lone symbol comes last, after a zero. */
+    uint8_t spare_bits; /* 64 - length. */
+    /*
+     * How far each symbol advances the place in the block. A step of one symbol has it last, and
+     * writes a harmless zero first.
+     */
+    uint8_t first_move, last_move;
     int16_t first_value;
     uint16_t last_offset;
 };
@@ -28,7 +32,8 @@ struct component_tables {
     struct code_table dc, ac;
     struct code_step dc_steps[1 << DC_STEP_BITS]; /* Each is one symbol, or has the length 0. */
     struct code_step ac_steps[1 << STEP_BITS];
-    uint8_t ac_lengths[1 << STEP_BITS]; /* Those of the steps, where they load a cycle sooner. */
+    /* A copy of the steps' lengths, which loads a cycle sooner from an array of bytes. */
+    uint8_t ac_lengths[1 << STEP_BITS];
 };
 
 struct sequential {
@@ -46,7 +51,7 @@ struct sequential {
     /* The data is unstuffed a little at a time, so that it stays in the cache. */
     struct bytes rest;
     size_t position, end; /* In bits of `clean`. */
-    bool at_marker;       /* It comes after `end`. */
+    bool at_marker;       /* A marker or the file's end follows `end`. */
     uint8_t clean[CLEAN_BYTES + MCU_READ_BYTES];
 };
 
@@ -54,5 +59,5 @@ struct sequential {
 bool sequential_init(struct sequential *reader, const struct jpeg_scan *scan,
                      struct batch *batches);
 
-/* Reads up to BATCH_BLOCKS MCUs into the batches, but for their zeros. False at any flaw. */
+/* Reads up to BATCH_BLOCKS MCUs into the batches, which must start as zeros. False at any flaw. */
 bool sequential_read(struct sequential *reader, int mcus);

@@ -5,14 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Marks a function that may run only where jpeg_avx2_takes() some image. */
+/* Marks a function that may run only if jpeg_avx2_available(). */
 #define AVX2        __attribute__((target("avx2,bmi,bmi2,lzcnt")))
 #define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
 
 /* Goes before a short loop that must unroll, so that its tables fold into constants. */
 #define HOST_UNROLLED _Pragma("GCC unroll 8")
 
-/* Vectors for which C's operators serve. */
+/* GCC's vector types, on which C's operators work lane by lane. */
 typedef int16_t int16x16 __attribute__((vector_size(32)));
 typedef int32_t int32x8 __attribute__((vector_size(32)));
 
@@ -26,7 +26,7 @@ AVX2_INLINE void store(void *to, __m256i vector)
     _mm256_storeu_si256(to, vector);
 }
 
-/* For these two, a vector's halves lie `distance` bytes apart. */
+/* These two load and store a vector whose 128-bit halves lie `distance` bytes apart. */
 AVX2_INLINE __m256i load_halves(const uint8_t *from, ptrdiff_t distance)
 {
     return _mm256_loadu2_m128i((const __m128i *)(from + distance), (const __m128i *)from);
@@ -37,14 +37,17 @@ AVX2_INLINE void store_halves(uint8_t *to, ptrdiff_t distance, __m256i vector)
     _mm256_storeu2_m128i((__m128i *)(to + distance), (__m128i *)to, vector);
 }
 
-/* For each 32 pixels. The processor's own prefetching stops at the end of each page. */
+/* Call this for each 32 pixels. The processor's own prefetching stops at the end of each page. */
 AVX2_INLINE void prefetch_pixels(const uint8_t *pixels)
 {
     __builtin_prefetch(pixels + 4096);
     __builtin_prefetch(pixels + 4096 + 64);
 }
 
-/* Sixteen of 32 bytes as int16. Packing two halves restores the order. */
+/*
+ * Widens half of the bytes to int16. AVX2 does so within each 128 bits; packing both halves undoes
+ * that order.
+ */
 AVX2_INLINE __m256i widen(__m256i bytes, int half)
 {
     const __m256i zeros = _mm256_setzero_si256();

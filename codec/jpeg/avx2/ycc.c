@@ -14,7 +14,7 @@ AVX2_INLINE __m256i beside_green(__m256i pixels, int channel)
     return _mm256_shuffle_epi8(pixels, _mm256_broadcastsi128_si256(places));
 }
 
-/* Reads four bytes more than the pixels. */
+/* Converts 32 pixels. It reads four bytes past them. */
 AVX2_INLINE void convert_32(const uint8_t *pixels, uint8_t *const rows[3], int x)
 {
     int32x8 sums[3][4];

@@ -21,7 +21,7 @@ enum {
     PATCH_THREADS = 128,
 };
 
-/* What is certain at a tile's end. */
+/* The decoder's true state at the end of a tile. */
 struct progress {
     uint32_t blocks;
     uint16_t state; /* Its position counts from the tile's end. */
@@ -51,8 +51,9 @@ static __device__ void mark_stale(struct tile *tile, int piece)
 }
 
 /*
- * Skims stale pieces until there are none, and returns the rounds that it took: at most one a
- * piece. They are dealt to the first threads, so that the other warps stay idle.
+ * Decodes again each piece whose entry state has changed, until none has, and returns the number of
+ * rounds: at most one for each piece. Such pieces go to the first threads, so that the other warps
+ * stay idle.
  */
 static __device__ int synchronise(struct tile *tile, const struct jpeg_decoding *decoding,
                                   uint32_t *skimmed)
@@ -106,10 +107,10 @@ static __device__ void load_tile(struct tile *tile, const struct jpeg_decoding *
 }
 
 /*
- * Finds every piece's true entry and clears its place. Returns the first block of this thread's.
- *
- * A tile's exit hardly ever depends on its entry. So all tiles first take their neighbour's likely
- * exit at once, and the chain that runs through them in order has only to confirm it.
+ * Finds each piece's true entry state, zeroes the coefficients that the tile will write, and
+ * returns the first block of this thread's piece. The state at a tile's end hardly ever depends on
+ * that at its start. So all tiles first work at once from their neighbour's likely end state, and
+ * the serial pass through the tiles has only to confirm it.
  */
 static __device__ int place_pieces(struct tile *tile, const struct jpeg_decoding *decoding,
                                    int index, int *blocks_at_end)
@@ -153,7 +154,10 @@ static __device__ int place_pieces(struct tile *tile, const struct jpeg_decoding
     return (int)before.blocks + first_block;
 }
 
-/* Returns the predictors with which this thread's piece began, given what it adds to them. */
+/*
+ * A prefix sum across pieces and tiles: from this piece's sums of DC differences, to the DC
+ * predictors at its start.
+ */
 static __device__ struct predictors chain_predictors(const struct jpeg_decoding *decoding,
                                                      int index, int blocks_at_end,
                                                      struct predictors own)

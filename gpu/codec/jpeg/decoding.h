@@ -5,7 +5,10 @@
 #include "codec/jpeg/huffman.h"
 
 enum {
-    /* One thread's share of the data. An odd count of words keeps threads on different banks. */
+    /*
+     * A piece is one thread's share of the data. An odd count of words puts neighbouring threads on
+     * different banks of shared memory.
+     */
     PIECE_WORDS = 17,
     PIECE_BYTES = 4 * PIECE_WORDS,
     TILE_THREADS = 256,
@@ -31,8 +34,8 @@ struct tile_link {
 
 struct jpeg_decoding {
     struct grid grid;
-    int restart_blocks; /* In each interval, or 0. */
-    int restarts;       /* The markers that must occur. */
+    int restart_blocks; /* Blocks in each restart interval, or 0. */
+    int restarts;       /* How many restart markers the file must have. */
 
     /* DC, then AC, for each component. The last pair also serves any later component. */
     struct huffman_table tables[6];
@@ -48,12 +51,12 @@ struct jpeg_decoding {
     struct tile_link *links;
     size_t zeroed_size;
 
-    uint32_t *dc; /* Of each block, in the low 16 bits. */
+    uint32_t *dc; /* Each block's DC value, in the low 16 bits. */
     struct block *blocks;
 
     struct plane planes[3]; /* For a gray result, the first is `image` and the rest are unused. */
     int chroma_across, chroma_down; /* Pixels for each sample of a chroma plane. */
-    bool interpolate;               /* Between those samples. */
+    bool interpolate;               /* Chroma is interpolated, and not repeated. */
     struct image image;
 
     volatile int *rejected; /* Set at any flaw. */

@@ -9,7 +9,10 @@
 #include "gpu/codec/jpeg/strip.h"
 #include "gpu/kernels/launch.cuh"
 
-/* No count depends on the sum before it, so no strip waits for more than its neighbours' work. */
+/*
+ * Publishes this strip's count, and returns the sum of the earlier strips'. No count depends on
+ * that sum, so the strips need not run in turn.
+ */
 static __device__ uint64_t exchange_count(uint64_t *counts, int index, int own)
 {
     if (threadIdx.x == 0)
@@ -47,7 +50,10 @@ static __device__ int write_stream(struct strip *strip, const struct jpeg_encodi
     return size;
 }
 
-/* Wide stores, as these cross the bus. `staged` starts at `offset`, rounded down to 16. */
+/*
+ * Copies a strip's bytes out in 16-byte stores, because they cross the bus. `staged` holds them
+ * from `offset`, rounded down to 16.
+ */
 static __device__ void send(const struct jpeg_encoding *encoding, const uint8_t *staged,
                             size_t offset, int size)
 {

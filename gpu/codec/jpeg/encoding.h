@@ -7,7 +7,8 @@
 #include "codec/jpeg/huffman.h"
 
 enum {
-    STRIP_BLOCKS = 192, /* One for each thread; a whole number of MCUs of 1, 3, 4 or 6. */
+    /* One block for each thread. It is a whole number of MCUs, which have 1, 3, 4 or 6 blocks. */
+    STRIP_BLOCKS = 192,
     /* On average over a strip. Only noise at qualities near 100 takes more. */
     MAX_CODED_BLOCK_BYTES = 100,
     MAX_STUFFED_BLOCK_BYTES = 128,
@@ -32,20 +33,24 @@ struct jpeg_encoding {
     struct image image;
     struct grid grid;
     struct coder_tables tables[2];
-    int strip_mcus; /* A strip also transforms the MCU before these, to learn its DC values. */
+    /*
+     * The MCUs that a strip codes. It also transforms the one before them, for its DC predictors.
+     */
+    int strip_mcus;
     int strips;
 
     /* These start as zeros, in one run of `zeroed_size` bytes from `next_strip`. */
     uint32_t *next_strip;
     uint64_t *bit_counts;
-    uint64_t *last_bits; /* Those that do not fill a byte, which the next strip completes. */
+    /* Each strip's final bits that do not fill a byte, which the next strip completes. */
+    uint64_t *last_bits;
     uint64_t *byte_counts;
     size_t zeroed_size;
 
     /* The data's first `near_size` bytes go straight to the host, and the rest to `far`. */
     uint8_t *near;
     size_t near_size; /* A multiple of 16. */
-    uint8_t *far;     /* Indexed from the data's start, too. */
+    uint8_t *far;     /* On the card. It too is indexed from the data's start. */
     volatile struct jpeg_encoded *encoded;
 };
 

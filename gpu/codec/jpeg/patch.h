@@ -47,7 +47,10 @@ PORTABLE struct chroma_row load_chroma(const struct jpeg_decoding *decoding, int
 PORTABLE void enlarge_chroma(const struct jpeg_decoding *decoding, struct chroma_row near,
                              struct chroma_row far, int y, int chroma[PATCH_SIDE])
 {
-    /* A square is two neighbours from the near row, then the same two from the far row. */
+    /*
+     * A word holds the four samples around a pixel: two from the nearer row, then two from the
+     * farther.
+     */
     if (decoding->chroma_across == 1) {
         UNROLLED
         for (int i = 0; i < PATCH_SIDE; i++) {
@@ -73,7 +76,7 @@ PORTABLE void enlarge_chroma(const struct jpeg_decoding *decoding, struct chroma
     }
 }
 
-/* The last word may end in the row's padding. */
+/* Writes whole words, of which the last may end in the row's padding. */
 PORTABLE void store_rgb(uint64_t lumas, const int *blues, const int *reds, uint8_t *out, int width)
 {
     int rgb[PATCH_SIDE * 3];

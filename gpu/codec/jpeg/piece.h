@@ -38,11 +38,12 @@ struct piece_reader {
     int position, slot, index;
     int block; /* Counted from the scan's start when writing, else from the piece's. */
 
-    /* Only when writing. */
+    /* The rest is used only when writing coefficients. */
     uint32_t dc[3]; /* The predictors, kept wide while they are in registers. */
     int restarts;
-    int first_dc, end_dc; /* The blocks whose DC lacks what the pieces before this one add. */
-    int last_index;       /* The highest that a value was meant for. */
+    /* The blocks whose DC values still lack the predictors from before this piece. */
+    int first_dc, end_dc;
+    int last_index; /* The highest zigzag index of a nonzero value. Above 63, the file is flawed. */
     bool flawed;
 };
 
@@ -99,10 +100,10 @@ PORTABLE void pass_token(struct piece_reader *reader, uint32_t token, int slots)
 }
 
 /*
- * Passes the codes that start before `end`, none of which may reach a marker.
- *
- * Each lookup needs the one before it, and that chain is the decoder's latency. Branches would
- * lengthen it, so tokens come in rounds without any, and the token 0 lets a round run idle.
+ * Skips the codes that start before `end`, none of which may reach a marker. Each lookup must wait
+ * for the one before it, which sets the decoder's latency. Branches would add to that, so the loop
+ * takes a fixed number of tokens without any, and the token 0, which moves nothing, fills the spare
+ * turns.
  */
 PORTABLE void leap_over_codes(struct piece_reader *reader, const struct tile *tile,
                               const struct jpeg_decoding *decoding, int end, int slots)
@@ -131,7 +132,10 @@ PORTABLE void leap_over_codes(struct piece_reader *reader, const struct tile *ti
 PORTABLE void read_codes(struct piece_reader *reader, const struct tile *tile,
                          const struct jpeg_decoding *decoding, int end, int marker, bool writing)
 {
-    /* Slots that all share their tables cannot be told apart, and need not be until writing. */
+    /*
+     * If all slots share their tables, the data cannot show which one a block is in. That matters
+     * only when writing.
+     */
     const int slots = writing || decoding->table_pairs > 1 ? decoding->grid.slots : 1;
     if (!writing)
         leap_over_codes(reader, tile, decoding, min_int(end, marker - MAX_TOKEN_BITS), slots);
@@ -140,7 +144,8 @@ PORTABLE void read_codes(struct piece_reader *reader, const struct tile *tile,
         const uint32_t window = window_at(tile, reader->position);
         const uint32_t token = next_token(reader, tile, decoding, window);
         if (reader->position + (int)token_length(token) > marker) {
-            reader->flawed |= marker - reader->position >= 8; /* More than padding. */
+            /* A whole byte left before the marker is more than padding. */
+            reader->flawed |= marker - reader->position >= 8;
             reader->position = marker;
             return;
         }
@@ -190,7 +195,10 @@ PORTABLE struct piece_reader read_piece(struct tile *tile, const struct jpeg_dec
     return reader;
 }
 
-/* Counts the piece's blocks from `entry`. Returns true if that changes the next piece's entry. */
+/*
+ * Decodes the piece from the state `entry` without writing, to count its blocks. Returns true if
+ * that changes the state in which the next piece starts.
+ */
 PORTABLE bool skim_piece(struct tile *tile, const struct jpeg_decoding *decoding, int piece,
                          uint32_t entry)
 {

@@ -17,7 +17,10 @@ enum {
 
 struct strip {
     struct coder_tables tables[2];
-    /* Samples by rows, then coefficients in zigzag order. The padding spreads them over banks. */
+    /*
+     * Samples by rows, and later coefficients in zigzag order. The two spare entries put
+     * neighbouring blocks on different banks of shared memory.
+     */
     alignas(16) int16_t blocks[STRIP_BLOCKS][66];
     uint32_t stream[STREAM_WORDS + 1];
     struct {
@@ -167,11 +170,11 @@ transform_samples(struct strip *strip, const struct jpeg_encoding *encoding, int
             block.nonzero[place / 32] |= 1U << place % 32;
     }
     if (index == 0 && mcu == 0)
-        block.coefficients[0] = 0; /* Prediction starts from here. */
+        block.coefficients[0] = 0; /* The first DC value of the scan is predicted from 0. */
     return block;
 }
 
-/* Once all blocks are transformed. A filler repeats the DC before it. */
+/* Call this once all blocks are transformed. A block outside the image repeats the DC before it. */
 PORTABLE void predict_dc(const struct strip *strip, const struct jpeg_encoding *encoding,
                          int thread, struct coded_block *block)
 {

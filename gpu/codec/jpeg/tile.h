@@ -11,7 +11,10 @@
 enum {
     TOKEN_SIZE_SHIFT = 5,
     TOKEN_ADVANCE_SHIFT = 9,
-    /* It runs off the block's end with a value, which only a flaw can do. */
+    /*
+     * Stands for no code. It moves past the block's end with a value, which marks the file as
+     * flawed.
+     */
     TOKEN_INVALID = 16 | 1 << TOKEN_SIZE_SHIFT | 65 << TOKEN_ADVANCE_SHIFT,
 };
 
@@ -42,8 +45,9 @@ enum {
 };
 
 /*
- * To find where a piece ends, values do not matter. So one "leap" token stands for all the AC codes
- * in those 10 bits. It may be used where neither the piece nor the block can end before its last.
+ * Finding where a piece ends needs no coefficient's value. So one "leap" token skips all the AC
+ * codes within those 10 bits at once. It is safe only where neither the piece nor the block can end
+ * before the last of them.
  */
 enum {
     MAX_TOKEN_BITS = 31,
@@ -66,15 +70,15 @@ enum {
 struct tile {
     struct huffman_table tables[6];
 
-    /* The data without its stuffing. Of a marker, only the second byte is left. */
+    /* The data without its stuffed zeros. Each marker leaves only its second byte. */
     uint32_t clean[CLEAN_WORDS];
-    uint32_t markers[MARKER_WORDS]; /* A bit for each byte of `clean`. */
-    int starts[TILE_THREADS];       /* Of each piece, in bits. */
+    uint32_t markers[MARKER_WORDS]; /* A bit for each byte of `clean`, set if it is a marker. */
+    int starts[TILE_THREADS];       /* Where each piece starts, in bits. */
 
     uint32_t entries[TILE_THREADS];      /* The state in which each piece is entered. */
     uint16_t block_counts[TILE_THREADS]; /* How many blocks end in each, from that state. */
     uint16_t stale[TILE_THREADS];        /* A ring of the pieces whose entry has changed. */
-    uint32_t stale_count;                /* Ever put into the ring. */
+    uint32_t stale_count;                /* How many have ever been put into the ring. */
 
     uint16_t lookups[3][LOOKUPS][LOOKUP_SIZE]; /* Last, so that unused ones need no memory. */
 };
@@ -164,7 +168,10 @@ PORTABLE bool clean_byte(struct tile *tile, int place, uint32_t before, uint32_t
     return kept;
 }
 
-/* Cleans a piece into the tile from byte `end` on, or only counts. Returns the new end. */
+/*
+ * Copies a piece, without its stuffing, into the tile from byte `end` on; or only counts its bytes.
+ * Returns the new end.
+ */
 PORTABLE int clean_piece(const struct jpeg_decoding *decoding, size_t offset, struct tile *tile,
                          int end)
 {
@@ -204,7 +211,8 @@ PORTABLE void tile_load(struct tile *tile, const struct jpeg_decoding *decoding,
 {
     const int end = clean_piece(decoding, piece_offset(tile_index, thread), tile, start);
     if (thread == TILE_PIECES)
-        tile_put_marker(tile, end, 0); /* No code may run past what is loaded. */
+        /* A false marker keeps any code from running past the loaded data. */
+        tile_put_marker(tile, end, 0);
     tile->starts[thread] = 8 * start;
 }
 
