@@ -4,11 +4,22 @@ librasterd_a_SOURCES += \
 	api/describe/metrics.c api/describe/metrics.h \
 	api/describe/openapi.c api/describe/openapi.h \
 	api/describe/status.c api/describe/status.h \
+	api/encoding.c api/encoding.h \
+	api/fetch/address.c api/fetch/address.h \
+	api/fetch/download.c api/fetch/download.h \
+	api/fetch/downloader.c api/fetch/downloader.h \
+	api/fetch/fetch.c api/fetch/fetch.h \
+	api/fetch/fetcher.c api/fetch/fetcher.h \
+	api/fetch/folder.c api/fetch/folder.h \
+	api/fetch/remote.c api/fetch/remote.h \
+	api/fetch/s3.c api/fetch/s3.h \
+	api/fetch/sources.c api/fetch/sources.h \
 	api/http/connection.c api/http/connection.h \
 	api/http/cors.c api/http/cors.h \
 	api/http/exchange.c api/http/exchange.h \
 	api/http/inbox.c api/http/inbox.h \
 	api/http/loop.c api/http/loop.h \
+	api/http/secrets.c api/http/secrets.h \
 	api/http/server.c api/http/server.h \
 	api/http/text_file.c api/http/text_file.h \
 	api/http/tokens.c api/http/tokens.h \
@@ -18,6 +29,7 @@ librasterd_a_SOURCES += \
 	api/reply/outcome.c api/reply/outcome.h \
 	api/reply/reply.c api/reply/reply.h \
 	api/reply/report.c api/reply/report.h \
+	api/request/accept.c api/request/accept.h \
 	api/request/chain.c api/request/chain.h \
 	api/request/fields.c api/request/fields.h \
 	api/request/form.c api/request/form.h \
@@ -25,7 +37,14 @@ librasterd_a_SOURCES += \
 	api/request/options.c api/request/options.h \
 	api/request/request.c api/request/request.h \
 	api/routes.c api/routes.h \
-	api/service.h
+	api/service.h \
+	api/url/headers.c api/url/headers.h \
+	api/url/options.c api/url/options.h \
+	api/url/path.c api/url/path.h \
+	api/url/request.c api/url/request.h \
+	api/url/signature.c api/url/signature.h \
+	api/url/site.c api/url/site.h \
+	api/url/translate.c api/url/translate.h
 
 api_assets = api/assets/openapi.json api/assets/page.css api/assets/page.html api/assets/page.js
 EXTRA_DIST += $(api_assets)

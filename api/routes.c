@@ -14,6 +14,7 @@ static const char JSON[] = "application/json";
 static const char HEALTHY[] = "{\"status\":\"ok\"}\n";
 
 static const struct route operation_route = {.read = request_read_operation};
+const struct route url_route = {"/image", .by_url = true};
 
 const struct route routes[] = {
     {"/v1/pipeline", "Runs a chain of operations, or makes several outputs from one upload.",

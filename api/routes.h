@@ -19,6 +19,8 @@ struct route {
     GString *(*print)(const struct service *service);
     bool (*check)(const struct service *service, struct error *error); /* Or NULL. */
 
+    bool by_url; /* The GET route /image/, which fetches a source and makes a job of it. */
+
     /* A POST route reads its fields into a job. */
     bool (*read)(struct request_reader *reader, struct error *error);
     const char *own_fields[3]; /* Its parameters other than the common options, up to NULL. */
@@ -26,8 +28,9 @@ struct route {
     bool imaginary; /* Takes its token and gives its replies as imaginary does. */
 };
 
-/* Ends with a row that has no path. The routes /v1/OPERATION have no rows. */
+/* Ends with a row that has no path. The routes /v1/OPERATION and /image/ have no rows. */
 extern const struct route routes[];
+extern const struct route url_route;
 
 /* Also finds the operation that the path names, if it names one. */
 const struct route *route_find(const char *path, const struct operation **operation,

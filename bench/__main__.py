@@ -18,6 +18,7 @@ from bench import (
     survey,
     throughput,
     torch_peer,
+    urls,
 )
 from bench.rig import Rig
 from bench.workloads import WORKLOADS
@@ -32,8 +33,10 @@ USUAL_PARTS = {
 PARTS = USUAL_PARTS | {
     "mix": mix.run,
     "survey": survey.run,
+    "url": urls.run,
     "overload": drills.overload,
     "stalled": drills.stalled,
+    "stalled-downloads": urls.stalled,
     "limits": drills.limits,
     "budgets": budgets.run,
     "soak": drills.soak,

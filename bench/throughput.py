@@ -9,7 +9,7 @@ from bench.rig import Rig
 from bench.workloads import P3, P3_TARGET, PHONE, Workload
 
 WARM_UP = 0.3  # Seconds of load before the timing starts.
-STAGES = ["receive", "queue", "upload", "decode", "kernel", "download", "encode", "total"]
+STAGES = ["receive", "fetch", "queue", "upload", "decode", "kernel", "download", "encode", "total"]
 
 
 @dataclass
@@ -132,13 +132,17 @@ def report_peers(timings: dict[str, dict[str, peers.Timing]]) -> None:
             report.row(workload, peer, f"{timing.rate:,.0f}", *latencies, timing.cpu_ms)
 
 
-def run(rig: Rig) -> None:
-    all_prepared = prepare(rig)
+def begin_table(rig: Rig) -> None:
     report.table(
         f"Requests per second, with {' or '.join(map(str, rig.options.connections))} connections",
         *("Workload", "rasterd", "Peer", "Its rate", "Multiple", "Target", "p50 ms", "p99 ms"),
         *("CPU ms", "Host MiB", "GPU MiB", "dB (worst)", "Size (worst)", "Replies right"),
     )
+
+
+def run(rig: Rig) -> None:
+    all_prepared = prepare(rig)
+    begin_table(rig)
     runs, timings = [], {}
     for prepared in all_prepared:
         name = prepared.workload.name

@@ -36,13 +36,14 @@ class Exchange:
     status: int = 200
     whole: bool = True
     weight: int = 1
+    method: str = "POST"
 
     def weighted(self, weight: int) -> Self:
         return replace(self, weight=weight)
 
     def message(self) -> bytes:
         headers = {"Host": "localhost", "Content-Length": str(len(self.body))} | self.headers
-        lines = [f"POST {self.route} HTTP/1.1", *(f"{k}: {v}" for k, v in headers.items())]
+        lines = [f"{self.method} {self.route} HTTP/1.1", *(f"{k}: {v}" for k, v in headers.items())]
         return "\r\n".join([*lines, "", ""]).encode() + self.body
 
 

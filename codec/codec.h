@@ -13,6 +13,7 @@ struct decode_options {
     bool all_frames;
     bool partial;
     bool keep_metadata;
+    bool only_copyright;       /* Narrows `keep_metadata` to who made and owns the picture. */
     unsigned accepted_formats; /* Bit format_index() of each. */
     uint64_t max_pixels;       /* Over the frames that are decoded. */
 };

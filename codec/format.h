@@ -9,6 +9,10 @@
 struct header;
 struct reading;
 
+enum {
+    MAX_FORMATS = 32
+};
+
 /* How a coder's work, or a format's probe, ends. */
 enum verdict {
     VERDICT_DONE,

@@ -1,5 +1,7 @@
 #include "codec/format.h"
 
+#include "image/portable.h"
+
 /* Each row names a `struct format`. Uploads are offered to them in this order. */
 /* clang-format off */
 #define EACH_FORMAT(X) \
@@ -21,6 +23,8 @@
 EACH_FORMAT(DECLARE)
 
 const struct format *const formats[] = {EACH_FORMAT(ADDRESS) NULL};
+
+_Static_assert(COUNT_OF(formats) - 1 <= MAX_FORMATS, "a set has a bit for each");
 
 int format_index(const struct format *format)
 {

@@ -118,6 +118,9 @@ static bool probe(struct reading *reading, struct picture *picture)
     };
     if (!list_frames(reading, picture) || !describe_color(reading, picture))
         return false;
+    if (reading->options->keep_metadata && reading->options->only_copyright)
+        return exif_copyright_for_output(header->exif, reading->pool, &picture->metadata.exif,
+                                         reading->error);
     return !reading->options->keep_metadata ||
            (exif_for_output(header->exif, reading->pool, &picture->metadata.exif, reading->error) &&
             xmp_for_output(header->xmp, reading->pool, &picture->metadata.xmp, reading->error));

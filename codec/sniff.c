@@ -98,7 +98,7 @@ bool sniff_format(struct bytes file, const struct format **format, struct error 
         return true;
 
     const char *name = foreign_name(file) ?: markup_name(file);
-    error_set(error, ERROR_UNSUPPORTED_FORMAT, "the upload is %s; send one of",
+    error_set(error, ERROR_UNSUPPORTED_FORMAT, "the file is %s; send one of",
               name ?: "in no known image format");
     for (int i = 0; formats[i]; i++) {
         if (formats[i]->readable) {

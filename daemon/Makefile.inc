@@ -1,12 +1,12 @@
 librasterd_a_SOURCES += \
 	daemon/access.c daemon/access.h \
+	daemon/configuration.c daemon/configuration.h \
 	daemon/descriptors.c daemon/descriptors.h \
 	daemon/help.c daemon/help.h \
 	daemon/lifecycle.c daemon/lifecycle.h \
 	daemon/listen.c daemon/listen.h \
 	daemon/log.c daemon/log.h \
-	daemon/settings.c daemon/settings.h \
-	daemon/sources.c daemon/sources.h
+	daemon/settings.c daemon/settings.h
 
 bin_PROGRAMS += rasterd
 rasterd_SOURCES = daemon/main.c

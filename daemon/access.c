@@ -50,19 +50,21 @@ static bool open_tokens(struct settings *settings, struct error *error)
     if (settings->auth == AUTH_NONE)
         return error_set(error, ERROR_BAD_REQUEST,
                          "token_file and auth=none contradict each other; keep one");
-    settings->server.tokens = tokens_open(settings->token_file, error);
+    settings->server.tokens = secrets_open(&token_kind, settings->token_file, error);
     return settings->server.tokens != NULL;
 }
 
 bool access_open(struct settings *settings, struct error *error)
 {
     return open_tokens(settings, error) && open_tls(settings, error) &&
-           cors_check(settings->server.cors_origins, error);
+           cors_check(settings->server.cors_origins, error) &&
+           site_open(&settings->site, &settings->server.site, error);
 }
 
 void access_close(struct settings *settings)
 {
-    tokens_close(settings->server.tokens);
+    site_close(settings->server.site);
+    secrets_close(settings->server.tokens);
     g_free(settings->server.tls_cert);
     g_free(settings->server.tls_key);
 }

@@ -1,4 +1,4 @@
-/* Reads and checks what guards the server: tokens, the TLS certificate and the CORS origins. */
+/* Reads and checks what guards the server: tokens, TLS, CORS origins, URL keys and sources. */
 #pragma once
 
 #include "daemon/settings.h"

@@ -36,17 +36,20 @@ void descriptors_fit_connections(struct server_settings *settings,
     if (getrlimit(RLIMIT_NOFILE, &rlimit) != 0)
         return;
     const int limit = (int)MIN(rlimit.rlim_cur, INT_MAX);
+    const struct fetcher *fetcher = settings->site ? settings->site->fetcher : NULL;
+    const int per_connection = fetcher_downloads(fetcher) ? 2 : 1;
     const int reserved = count_open_descriptors() + DESCRIPTORS_PER_WORKER * workers +
                          server_own_descriptors(settings, listeners->sockets, listeners->count) +
-                         SPARE_DESCRIPTORS;
+                         fetcher_own_descriptors(fetcher) + SPARE_DESCRIPTORS;
     /* The reserve is a worst case, which must not leave a daemon with no connections at all. */
-    const int room = max_int(limit - reserved, limit / 16);
+    const int room = max_int(limit - reserved, limit / 16) / per_connection;
     if (room >= settings->max_connections)
         return;
 
     log_message(LOG_WARNING,
                 "max_connections is lowered from %d to %d, because the limit on open files is %d; "
                 "raise that to %d (ulimit -n, or LimitNOFILE)",
-                settings->max_connections, room, limit, reserved + settings->max_connections);
+                settings->max_connections, room, limit,
+                reserved + per_connection * settings->max_connections);
     settings->max_connections = room;
 }

@@ -8,7 +8,7 @@ void descriptors_raise_limit(void);
 
 /*
  * Lowers `settings->max_connections` to what the limit leaves room for, and logs it if so. Call it
- * after the engine has started, so that CUDA's descriptors are open, and before the server does.
+ * after the engine and the fetcher have opened their descriptors, and before the server starts.
  */
 void descriptors_fit_connections(struct server_settings *settings,
                                  const struct listeners *listeners, int workers);

@@ -36,6 +36,7 @@ void help_print(FILE *out)
           "Options:\n"
           "  --config FILE    read this file instead of " DEFAULT_CONFIG "\n"
           "  --check-config   check the settings and the files that they name, and exit\n"
+          "  --sign PATH      print the signed URL for a path such as /w:300/plain/SOURCE\n"
           "  --version        print the version and what this build can do\n"
           "  -h, --help       print this help\n"
           "\n"

@@ -7,7 +7,6 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "api/http/tokens.h"
 #include "config.h"
 #include "daemon/descriptors.h"
 #include "daemon/log.h"
@@ -45,15 +44,24 @@ void lifecycle_block_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-static void reload_tokens(struct tokens *tokens)
+static void reload(struct secrets *secrets, const char *noun)
 {
     struct error error;
-    if (!tokens)
-        log_message(LOG_INFO, "SIGHUP reloads token_file, and none is set");
-    else if (tokens_reload(tokens, &error))
-        log_message(LOG_INFO, "reloaded the tokens");
+    if (secrets_reload(secrets, &error))
+        log_message(LOG_INFO, "reloaded the %s", noun);
     else
-        log_message(LOG_ERROR, "keeping the old tokens: %s", error.detail);
+        log_message(LOG_ERROR, "keeping the old %s: %s", noun, error.detail);
+}
+
+static void reload_secrets(const struct server_settings *settings)
+{
+    struct secrets *keys = settings->site ? settings->site->keys : NULL;
+    if (settings->tokens)
+        reload(settings->tokens, "tokens");
+    if (keys)
+        reload(keys, "URL keys");
+    if (!settings->tokens && !keys)
+        log_message(LOG_INFO, "SIGHUP reloads token_file and url_key_file, and none is in use");
 }
 
 /* Waits up to `ms` for a signal and handles it, then checks the workers and pings the watchdog. */
@@ -62,7 +70,7 @@ static struct engine_stats tick(struct daemon *daemon, long ms)
     const sigset_t signals = handled_signals();
     const int received = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = ms * 1000000});
     if (received == SIGHUP)
-        reload_tokens(daemon->settings->server.tokens);
+        reload_secrets(&daemon->settings->server);
     else if (received > 0)
         daemon->stop_requests++;
 
@@ -149,10 +157,13 @@ bool lifecycle_run(const struct settings *settings, const struct listeners *list
     struct server_settings server_settings = settings->server;
     server_settings.request_timeout = settings->engine.request_timeout;
     server_settings.on_request = log_request;
-    descriptors_fit_connections(&server_settings, listeners, stats.workers);
-    daemon.server =
-        server_start(&server_settings, daemon.engine, listeners->sockets, listeners->count, error);
+    if (site_start(server_settings.site, error)) {
+        descriptors_fit_connections(&server_settings, listeners, stats.workers);
+        daemon.server = server_start(&server_settings, daemon.engine, listeners->sockets,
+                                     listeners->count, error);
+    }
     if (!daemon.server) {
+        site_stop(server_settings.site);
         engine_stop(daemon.engine);
         return false;
     }
@@ -160,6 +171,7 @@ bool lifecycle_run(const struct settings *settings, const struct listeners *list
     announce(&daemon, listeners, &stats);
     const bool healthy = serve(&daemon);
     drain(&daemon, healthy ? "asked to stop" : "the GPU is lost");
+    site_stop(server_settings.site);
     engine_stop(daemon.engine);
     server_free(daemon.server);
     return healthy ||

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "daemon/access.h"
+#include "daemon/configuration.h"
 #include "daemon/descriptors.h"
 #include "daemon/help.h"
 #include "daemon/lifecycle.h"
 #include "daemon/log.h"
-#include "daemon/sources.h"
 #include "ops/font.h"
 
 static bool serve(const struct settings *settings, struct listeners *listeners,
@@ -45,12 +45,23 @@ static bool check_config(const struct settings *settings, const struct warnings 
     return true;
 }
 
+static bool print_signed(const struct settings *settings, const char *path, struct error *error)
+{
+    g_autofree char *url = site_sign(&settings->site, path, error);
+    if (url)
+        puts(url);
+    return url != NULL;
+}
+
 static bool run(char **arguments, struct settings *settings, struct error *error)
 {
-    enum action action;
+    struct command command;
     struct warnings warnings = {0};
-    if (!sources_read(arguments, environ, settings, &action, &warnings, error))
+    if (!configuration_read(arguments, environ, settings, &command, &warnings, error))
         return false;
+    const enum action action = command.action;
+    if (action == ACTION_SIGN)
+        return print_signed(settings, command.path, error);
     if (action == ACTION_HELP || action == ACTION_VERSION) {
         (action == ACTION_HELP ? help_print : help_print_version)(stdout);
         return true;

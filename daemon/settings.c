@@ -15,7 +15,10 @@
 #define GIB        (1024 * MIB)
 #define TIB        (1024 * GIB)
 #define DAY        86400.0
+#define YEAR       (365 * DAY)
 
+static const char *const signing_words[] = {
+    [SIGNING_REQUIRED] = "required", [SIGNING_NONE] = "none", NULL};
 static const char *const auth_words[] = {[AUTH_AUTO] = "auto", [AUTH_NONE] = "none", NULL};
 
 const struct setting setting_table[] = {
@@ -24,7 +27,8 @@ const struct setting setting_table[] = {
          "HOST:PORT or unix:PATH; separate several with commas. An address beyond loopback needs "
          "token_file or auth=none. Sockets that systemd passes take its place."},
     {"token_file", SETTING_TEXT, AT(token_file), "none", .argument = "FILE",
-     .help = "Bearer tokens, one a line. Only /healthz, /readyz and the page are open then. SIGHUP "
+     .help = "Bearer tokens, one a line. Only /healthz, /readyz, the page and signed URLs are open "
+             "then. SIGHUP "
              "reads the file again."},
     {"auth", SETTING_WORD, AT(auth), "auto", .words = auth_words,
      .help = "none lets the daemon listen beyond loopback without token_file."},
@@ -51,7 +55,7 @@ const struct setting setting_table[] = {
     {"gpu_memory", SETTING_BYTES, AT(engine.gpu_memory), "auto", 16 * MIB, 64 * TIB,
      .help = "The budget on the card. A job too large for it runs on the CPU."},
     {"max_body_bytes", SETTING_BYTES, AT(server.max_body_bytes), "128 MiB", 1, 64 * GIB,
-     .help = "The largest body of one request."},
+     .help = "The largest body of one request, and the largest source of a URL."},
     {"max_pixels", SETTING_COUNT, AT(engine.max_pixels), "250,000,000", 1, 1e11,
      .help = "The most pixels in any input, intermediate or output image, counting the frames that "
              "are decoded."},
@@ -71,6 +75,42 @@ const struct setting setting_table[] = {
      .help = "After that, how long the requests in flight have to finish."},
     {"input_formats", SETTING_FORMATS, AT(engine.input_formats), "all",
      .help = "The formats that are accepted, separated by commas."},
+    {"auto_formats", SETTING_FORMAT_LIST, AT(server.auto_formats), "webp",
+     .help = "What format=auto and /image/ may choose where the Accept header names it, best "
+             "first, such as avif,webp; or none."},
+    {"source_root", SETTING_TEXT, AT(site.sources.root), "none", .argument = "FOLDER",
+     .help = "The folder that /image/ serves as local:///PATH."},
+    {"sources", SETTING_TEXT, AT(site.sources.prefixes), "none", .argument = "LIST",
+     .help = "The prefixes that /image/ may fetch from, such as https://example.com/photos/ or "
+             "s3://bucket/, separated by commas. * is any public HTTP or HTTPS address."},
+    {"base_url", SETTING_TEXT, AT(site.sources.base_url), "none", .argument = "URL",
+     .help =
+         "Put before a source that has no scheme. sources or source_root must allow the result."},
+    {"url_key_file", SETTING_TEXT, AT(site.key_file), "none", .argument = "FILE",
+     .help = "A key and a salt in hex on each line. Any line may have signed a URL. SIGHUP reads "
+             "the file again."},
+    {"url_signing", SETTING_WORD, AT(site.signing), "required", .words = signing_words,
+     .help = "none accepts any signature, and token_file then covers /image/ too."},
+    {"presets", SETTING_TEXT, AT(site.presets_file), "none", .argument = "FILE",
+     .help = "Lines of NAME=OPTIONS, for a URL's option preset. The one named default always "
+             "applies first."},
+    {"watermark", SETTING_TEXT, AT(site.watermark_file), "none", .argument = "FILE",
+     .help = "The image for a URL's option watermark."},
+    {"source_timeout", SETTING_SECONDS, AT(site.sources.timeout), "10 s", 0.001, DAY,
+     .help = "The time for reading a whole source, with its redirects."},
+    {"source_ca_file", SETTING_TEXT, AT(site.sources.ca_file), "none", .argument = "FILE",
+     .help =
+         "Certificates in PEM that HTTPS sources are checked against, in place of the system's."},
+    {"cache_max_age", SETTING_SECONDS, AT(site.cache_max_age), "1 year", 0, 10 * YEAR,
+     .help = "How long Cache-Control lets caches keep a reply from /image/."},
+    {"s3_endpoint", SETTING_TEXT, AT(site.sources.s3.endpoint), "none", .argument = "URL",
+     .help = "An S3 server other than Amazon's. AWS_ENDPOINT_URL sets it too."},
+    {"s3_region", SETTING_TEXT, AT(site.sources.s3.region), "us-east-1", .argument = "NAME",
+     .help = "The buckets' region. AWS_REGION sets it too."},
+    {"s3_credentials_file", SETTING_TEXT, AT(site.sources.s3.credentials_file), "none",
+     .argument = "FILE",
+     .help = "A file like ~/.aws/credentials. Without it, AWS_ACCESS_KEY_ID and "
+             "AWS_SECRET_ACCESS_KEY are used, if they are set."},
     {"font", SETTING_TEXT, AT(engine.font), DEFAULT_FONT, .argument = "FILE",
      .help = "The typeface of the text and fps operations."},
     {"log_level", SETTING_WORD, AT(log_level), "info", .words = log_level_words,
@@ -106,9 +146,11 @@ static const struct quantity {
                         {"K", KIB}, {"M", MIB}, {"G", GIB}, {"Ki", KIB}, {"Mi", MIB}, {"Gi", GIB},
                         {"KiB", KIB}, {"MiB", MIB}, {"GiB", GIB}, {"TiB", TIB}}},
     [SETTING_SECONDS] = {"TIME", "a time in seconds, or with a unit such as ms or min,", FRACTION,
-                         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}},
+                         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600},
+                          {"d", DAY}, {"day", DAY}, {"days", DAY}, {"year", YEAR}, {"years", YEAR}}},
     /* clang-format on */
     [SETTING_FORMATS] = {.argument = "LIST"},
+    [SETTING_FORMAT_LIST] = {.argument = "LIST"},
 };
 
 /* Returns NAN for anything but a number and one of the quantity's units. */
@@ -170,6 +212,25 @@ static bool parse_formats(const struct setting *setting, const char *text, unsig
     return *bits != 0 || error_set(error, ERROR_BAD_REQUEST, "%s names no format", setting->name);
 }
 
+static bool parse_format_list(const struct setting *setting, const char *text,
+                              struct format_list *list, struct error *error)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, ", \t", -1);
+    *list = (struct format_list){0};
+    if (names_equal(text, "none"))
+        return true;
+    for (char **word = words; *word; word++) {
+        const struct format *format = format_from_word(*word);
+        if (format && format->max_side > 0)
+            format_list_add(list, format);
+        else if (**word != '\0')
+            return error_set(error, ERROR_BAD_REQUEST, "%s: rasterd writes no format '%.40s'",
+                             setting->name, *word);
+    }
+    return list->count > 0 ||
+           error_set(error, ERROR_BAD_REQUEST, "%s names no format; write none", setting->name);
+}
+
 static bool parse_word(const struct setting *setting, const char *text, int *index,
                        struct error *error)
 {
@@ -208,6 +269,8 @@ bool setting_parse(const struct setting *setting, const char *text, struct setti
         return parse_word(setting, value, place, error);
     case SETTING_FORMATS:
         return parse_formats(setting, value, place, error);
+    case SETTING_FORMAT_LIST:
+        return parse_format_list(setting, value, place, error);
     default:
         return parse_quantity(setting, value, place, error);
     }

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "api/http/server.h"
+#include "api/url/site.h"
 
 enum auth {
     AUTH_AUTO,
@@ -17,18 +18,20 @@ struct settings {
     int log_level; /* An `enum log_level`. */
     double drain_delay, drain_timeout;
     struct server_settings server; /* access_open() fills in what comes from the files above. */
+    struct site_settings site;
     struct engine_settings engine;
     struct pool pool; /* Holds the strings. */
 };
 
 enum setting_type {
-    SETTING_TEXT,    /* const char *, NULL for "none". */
-    SETTING_WORD,    /* int: the index in `words`. */
-    SETTING_INTEGER, /* int */
-    SETTING_COUNT,   /* uint64_t */
-    SETTING_BYTES,   /* uint64_t, with a unit such as MiB. */
-    SETTING_SECONDS, /* double, with a unit such as ms. */
-    SETTING_FORMATS, /* unsigned: bit `1 << format` for each. */
+    SETTING_TEXT,        /* const char *, NULL for "none". */
+    SETTING_WORD,        /* int: the index in `words`. */
+    SETTING_INTEGER,     /* int */
+    SETTING_COUNT,       /* uint64_t */
+    SETTING_BYTES,       /* uint64_t, with a unit such as MiB. */
+    SETTING_SECONDS,     /* double, with a unit such as ms. */
+    SETTING_FORMATS,     /* unsigned: bit `1 << format` for each. */
+    SETTING_FORMAT_LIST, /* struct format_list, of formats that are written. */
 };
 
 struct setting {

@@ -6,6 +6,7 @@ librasterd_a_SOURCES += \
 	engine/job.c engine/job.h \
 	engine/lay_out.c \
 	engine/machine.c engine/machine.h \
+	engine/max_bytes.c engine/max_bytes.h \
 	engine/memory.c engine/memory.h engine/reservation.h \
 	engine/prepare.c \
 	engine/queue.c engine/queue.h \

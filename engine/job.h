@@ -18,6 +18,7 @@ struct output_request {
     const char *name;
     struct chain chain;
     struct encode_wish wish;
+    size_t max_bytes; /* Of its file, or 0. */
     struct value background;
 };
 
@@ -34,6 +35,7 @@ struct request {
 
 enum stage {
     STAGE_RECEIVE,
+    STAGE_FETCH,
     STAGE_QUEUE,
     STAGE_UPLOAD,
     STAGE_DECODE,
@@ -49,6 +51,7 @@ struct output {
     const char *encoder;
     struct shape shape;
     int frame_count;
+    int quality; /* That max_bytes has chosen, or 0. */
     struct buffer file;
 };
 
@@ -80,8 +83,10 @@ struct job {
     enum job_kind kind;
     struct request request;
     struct pool pool; /* For the request's own small allocations. */
-    double receive_ms;
+    double receive_ms, fetch_ms;
     bool reply_copies_files; /* `conclude` will copy them, so room for that is reserved too. */
+    /* May be NULL. Called on a worker once `picture` is known; it sets `error` to refuse that. */
+    bool (*check_picture)(struct job *job);
     /*
      * Called on a worker, to build the reply. Returns the bytes that are then left to count against
      * host_memory until job_clear(). Only during this call are `picture` and the results' names and

@@ -59,7 +59,10 @@ static void count_allocations(const struct attempt *attempt, struct footprint *f
     for (int i = 0; i < attempt->input_count; i++)
         decoding = max_size(decoding, coders->inputs[i].needs.heap);
     for (int i = 0; i < attempt->job->request.output_count; i++) {
-        encoding = max_size(encoding, coders->outputs[i].needs.heap);
+        /* The search for max_bytes keeps its best file while it makes the next. */
+        const size_t best =
+            min_size(attempt->job->request.outputs[i].max_bytes, coders->outputs[i].needs.file);
+        encoding = max_size(encoding, coders->outputs[i].needs.heap + best);
         footprint->files += coders->outputs[i].needs.file;
         if (attempt->kept)
             footprint->heap += shape_bytes(image_shape(attempt->outputs[i].frames[0]));

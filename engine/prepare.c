@@ -28,7 +28,8 @@ static bool probe_inputs(struct attempt *attempt, const struct engine_settings *
         frames_wanted |= wish_may_hold_frames(&request->outputs[i].wish);
     options.all_frames &= frames_wanted;
 
-    if (!probe(attempt, request->image, &options, &job->picture))
+    if (!probe(attempt, request->image, &options, &job->picture) ||
+        (job->check_picture && !job->check_picture(job)))
         return false;
     if (request->overlay.size == 0)
         return true;

@@ -1,5 +1,6 @@
 /* Runs an attempt whose memory is laid out. Functions here return false to end it. */
 #include "engine/attempt.h"
+#include "engine/max_bytes.h"
 #include "image/clock.h"
 
 enum {
@@ -98,21 +99,11 @@ static struct image fetch(struct run *run, void *to, struct image from, double *
     return image_at(to, image_shape(from));
 }
 
-static bool encode(struct run *run, int index)
+static enum verdict encode_once(struct run *run, const struct encoder *encoder,
+                                struct encoding *encoding)
 {
-    const struct encoder *encoder = run->attempt->coders.outputs[index].encoder;
-    struct encoding *encoding = &run->attempt->outputs[index].encoding;
-    struct output *output = &run->result->outputs[index];
-    *output = (struct output){.format = encoding->options.format,
-                              .encoder = encoder->name,
-                              .shape = image_shape(encoding->frames[0]),
-                              .frame_count = encoding->frame_count};
     struct pool pool = {0};
-    encoding->out = &output->file;
     encoding->pool = &pool;
-    encoding->lane = run->lane;
-    encoding->encode_ms = &run->result->ms[STAGE_ENCODE];
-
     const double started_at = clock_ms();
     enum verdict verdict = encoder_start(encoder, encoding);
     if (!encoder->finish)
@@ -123,6 +114,30 @@ static bool encode(struct run *run, int index)
         verdict = encoder->finish(encoding);
     pool_free(&pool);
     encoding->pool = NULL;
+    return verdict;
+}
+
+static bool encode(struct run *run, int index)
+{
+    const struct encoder *encoder = run->attempt->coders.outputs[index].encoder;
+    struct encoding *encoding = &run->attempt->outputs[index].encoding;
+    struct output *output = &run->result->outputs[index];
+    *output = (struct output){.format = encoding->options.format,
+                              .encoder = encoder->name,
+                              .shape = image_shape(encoding->frames[0]),
+                              .frame_count = encoding->frame_count};
+    encoding->out = &output->file;
+    encoding->lane = run->lane;
+    encoding->encode_ms = &run->result->ms[STAGE_ENCODE];
+
+    struct quality_search search = {.max_bytes = run->job->request.outputs[index].max_bytes};
+    enum verdict verdict = encode_once(run, encoder, encoding);
+    while (quality_search_goes_on(&search, encoding, &verdict))
+        verdict = encoder_takes(encoder, encoding, &(struct needs){0})
+                      ? encode_once(run, encoder, encoding)
+                      : VERDICT_DECLINED;
+    if (search.max_bytes && quality_matters(&encoding->options))
+        output->quality = encoding->options.quality;
     return heed_encoder(run, index, verdict);
 }
 

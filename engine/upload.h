@@ -5,6 +5,11 @@
 
 struct engine;
 
+enum {
+    /* How long an unfinished body may stay in pinned memory. See upload_unpin(). */
+    PINNED_UPLOAD_MS = 250
+};
+
 struct upload {
     struct engine *engine;
     struct buffer body; /* For reading only. Appending may move it. */

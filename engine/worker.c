@@ -33,8 +33,9 @@ static void add_waiting_times(struct result *result, const struct job *job, doub
 {
     double *ms = result->ms;
     ms[STAGE_RECEIVE] = job->receive_ms;
+    ms[STAGE_FETCH] = job->fetch_ms;
     ms[STAGE_QUEUE] = started_at - job->submitted_at;
-    ms[STAGE_TOTAL] += ms[STAGE_RECEIVE] + ms[STAGE_QUEUE];
+    ms[STAGE_TOTAL] += ms[STAGE_RECEIVE] + ms[STAGE_FETCH] + ms[STAGE_QUEUE];
 }
 
 static void finish(struct worker *worker, struct job *job, double started_at)

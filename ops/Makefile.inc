@@ -19,6 +19,8 @@ librasterd_a_SOURCES += \
 	ops/source.c ops/source.h \
 	ops/step.h \
 	ops/tone.c ops/tone.h \
+	ops/url/framing.c ops/url/framing.h \
+	ops/url/operations.c ops/url/operations.h \
 	ops/weights.c ops/weights.h \
 	ops/work.c ops/work.h \
 	ops/builtin/adjust.c \

@@ -21,6 +21,29 @@ bool compose_blend(struct planner *planner, struct layer overlay, int left, int 
     return steps_link_image(&planner->steps, &step->blend.overlay, overlay.view);
 }
 
+bool compose_blend_at(struct planner *planner, struct layer overlay, struct rect placed,
+                      enum blend_mode mode, double strength)
+{
+    struct rect shown = placed;
+    if (rect_clip(&shown, layer_shape(&planner->image))) {
+        layer_crop(&overlay, (struct rect){shown.left - placed.left, shown.top - placed.top,
+                                           shown.width, shown.height});
+        return compose_blend(planner, overlay, shown.left, shown.top, mode, strength);
+    }
+    /* Still a blend, so that the result's channels do not depend on the position. */
+    warnings_add(planner->warnings, "blend: the overlay lies outside the image");
+    layer_crop(&overlay, (struct rect){0, 0, 1, 1});
+    return compose_blend(planner, overlay, 0, 0, mode, 0);
+}
+
+bool compose_take_overlay(struct planner *planner, struct layer *overlay)
+{
+    *overlay = planner->overlay;
+    const enum sample_type sample =
+        min_int(overlay->view.shape.sample, planner->image.view.shape.sample);
+    return layer_flush(planner, &planner->image) && layer_convert(planner, overlay, sample);
+}
+
 bool compose_clear_hidden(struct planner *planner)
 {
     const struct layer image = planner->image;

@@ -6,6 +6,11 @@
 /* Blends `overlay`, which must lie wholly inside, into the image. */
 bool compose_blend(struct planner *planner, struct layer overlay, int left, int top,
                    enum blend_mode mode, double strength);
+/* Blends the part of `overlay` that lies inside the image when all of it is at `placed`. */
+bool compose_blend_at(struct planner *planner, struct layer overlay, struct rect placed,
+                      enum blend_mode mode, double strength);
+/* Flushes the image, and gives the request's overlay with no more depth than the image has. */
+bool compose_take_overlay(struct planner *planner, struct layer *overlay);
 
 /* Makes the image's wholly transparent pixels black. */
 bool compose_clear_hidden(struct planner *planner);

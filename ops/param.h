@@ -34,6 +34,7 @@ struct value {
         bool boolean;
         struct rgba color;
         const char *text;
+        void *data; /* For an operation that no request can name, and that has no parameters. */
         struct {
             const double *items;
             int count;

@@ -28,6 +28,9 @@ tests_unit_test_supervision_LDFLAGS = -Wl,--wrap=engine_start,--wrap=engine_stat
 unit_tests += tests/unit/test_parsers
 tests_unit_test_parsers_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
+unit_tests += tests/unit/test_sources
+tests_unit_test_sources_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
 unit_tests += tests/unit/test_helper_claims tests/unit/test_sandbox
 tests_unit_test_helper_claims_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_sandbox_SOURCES = tests/unit/test_sandbox.c codec/sandbox/confine.c

@@ -60,6 +60,17 @@ static void print_stage(GString *out, const char *stage, const struct histogram 
     g_string_append_printf(out, "rasterd_stage_seconds_count{stage=\"%s\"} %llu\n", stage, count);
 }
 
+static void print_source_failures(GString *out, const struct metrics *metrics)
+{
+    static const enum error_code codes[] = {ERROR_FORBIDDEN, ERROR_NOT_FOUND, ERROR_TOO_LARGE,
+                                            ERROR_SOURCE_FAILED, ERROR_TIMEOUT};
+    print_head(out, "source_failures_total",
+               "Sources of URLs that were refused or could not be read, by code.");
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        g_string_append_printf(out, "rasterd_source_failures_total{code=\"%s\"} %llu\n",
+                               problems[codes[i]].code, metrics->source_failures[codes[i]]);
+}
+
 static void print_requests(GString *out, const struct metrics *metrics)
 {
     print_head(out, "requests_total",
@@ -86,6 +97,7 @@ GString *metrics_print(const struct metrics *metrics, const struct engine_stats 
     g_string_append_printf(out, "rasterd_info{version=\"%s\",device=\"%s\"} 1\n", PACKAGE_VERSION,
                            stats->device);
     print_requests(out, metrics);
+    print_source_failures(out, metrics);
     print_value(out, "images_total", stats->images, "Images processed.");
     print_value(out, "cpu_fallbacks_total", stats->cpu_fallbacks,
                 "Jobs meant for the GPU that ran on the CPU.");

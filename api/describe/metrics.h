@@ -17,6 +17,7 @@ struct histogram {
 /* Initialise it to all zero. */
 struct metrics {
     atomic_ullong requests[ERROR_CODE_COUNT];
+    atomic_ullong source_failures[ERROR_CODE_COUNT];
     atomic_ullong abandoned;
     atomic_ullong bytes_in, bytes_out;
     struct histogram stages[STAGE_COUNT];

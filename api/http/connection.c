@@ -21,10 +21,6 @@ enum {
     LINGER_MS = 10 * 1000,
     /* How long a connection may stay idle while the server is full or draining. */
     SHORT_IDLE_MS = 1000,
-    /* How long past request_timeout we wait for the engine to report the timeout itself. */
-    ENGINE_GRACE_MS = 1000,
-    /* How long an upload may stay in pinned memory, where it holds its whole declared size. */
-    PINNED_UPLOAD_MS = 250,
     /* How long a reply may go unread while jobs are short of memory. */
     UNREAD_REPLY_SECONDS = 1,
 };
@@ -32,7 +28,7 @@ enum {
 enum state {
     IDLE,
     RECEIVING,
-    WORKING, /* Suspended, with its job at the engine. */
+    WORKING, /* Suspended, while its source is fetched or its job runs. */
     SENDING,
 };
 
@@ -125,7 +121,7 @@ static void resume(struct letter *letter)
     MHD_resume_connection(((struct connection *)letter)->http);
 }
 
-/* The one function here that runs on a worker. */
+/* The one function here that runs on another thread. */
 static void on_job_done(struct job *job)
 {
     struct exchange *exchange = (struct exchange *)job;
@@ -160,6 +156,8 @@ static enum MHD_Result on_head(struct connection *connection, const char *method
         .origin = header(connection, "Origin"),
         .fetch_site = header(connection, "Sec-Fetch-Site"),
         .request_id = header(connection, "X-Request-Id"),
+        .conditions = {header(connection, "If-None-Match"),
+                       header(connection, "If-Modified-Since")},
         .content_length = length ? g_ascii_strtoull(length, NULL, 10) : 0,
         .metrics_only = connection->owner->metrics_only,
     };
@@ -349,15 +347,12 @@ static void sweep_receiving(struct connection *connection, double now)
 
 static void sweep_working(struct connection *connection, double now)
 {
-    const double timeout = connection->owner->service->settings.request_timeout;
     const double waited = now - connection->since;
-    if (waited > timeout * 1e3 + ENGINE_GRACE_MS) {
-        struct error error;
-        error_set(&error, ERROR_TIMEOUT, "the work took more than %g s (request_timeout)", timeout);
+    struct error error;
+    if (!exchange_check_progress(connection->exchange, waited, &error))
         interrupt_with_error(connection, &error);
-    } else if (waited > SWEEP_INTERVAL_MS / 2.0 && client_has_left(connection)) {
+    else if (waited > SWEEP_INTERVAL_MS / 2.0 && client_has_left(connection))
         hang_up(connection);
-    }
 }
 
 static void sweep_sending(struct connection *connection, double now)

@@ -5,13 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/encoding.h"
 #include "api/http/cors.h"
 #include "api/http/tokens.h"
 #include "api/names.h"
 #include "api/reply/outcome.h"
+#include "api/request/accept.h"
 #include "api/request/form.h"
 #include "api/request/imaginary.h"
+#include "api/url/headers.h"
+#include "api/url/translate.h"
 #include "image/clock.h"
+
+enum {
+    /* How long past a deadline we wait for the engine or the fetcher to report the timeout itself.
+     */
+    GRACE_MS = 1000
+};
 
 /* Request ids count up from a random start for each thread, so they need no lock. */
 static void make_id(char *id, size_t size)
@@ -77,6 +87,15 @@ static bool finish_step(struct exchange *exchange, bool ok)
     return ok;
 }
 
+/* A URL's signature takes the place of a token. */
+static bool needs_token(const struct exchange *exchange)
+{
+    const struct server_settings *settings = &exchange->service->settings;
+    const struct route *route = exchange->route;
+    return settings->tokens && !exchange->head.metrics_only &&
+           !(route && (route->open || (route->by_url && settings->site->keys)));
+}
+
 static bool authorize(struct exchange *exchange, struct error *error)
 {
     static const char SCHEME[] = "Bearer ";
@@ -86,8 +105,7 @@ static bool authorize(struct exchange *exchange, struct error *error)
     if (header && g_ascii_strncasecmp(header, SCHEME, strlen(SCHEME)) == 0)
         token = header + strlen(SCHEME) + strspn(header + strlen(SCHEME), " ");
 
-    struct tokens *tokens = exchange->service->settings.tokens;
-    if (!tokens || exchange->head.metrics_only || (route && route->open))
+    if (!needs_token(exchange))
         return true;
     const bool missing = !token || *token == '\0';
     if (missing && route && route->imaginary)
@@ -97,7 +115,7 @@ static bool authorize(struct exchange *exchange, struct error *error)
     if (missing)
         return error_set(error, ERROR_UNAUTHORIZED,
                          "this server needs a token; send 'Authorization: Bearer TOKEN'");
-    return tokens_accept(tokens, token) ||
+    return tokens_accept(exchange->service->settings.tokens, token) ||
            error_set(error, ERROR_UNAUTHORIZED, "the token is not one that this server accepts");
 }
 
@@ -109,11 +127,34 @@ static char *skip_origin(char *path)
     return rest ? rest : path;
 }
 
+/* `signed_path` stays as it was sent, because that is what its signature covers. */
+static bool take_url(struct exchange *exchange, const char *signed_path, struct error *error)
+{
+    const struct service *service = exchange->service;
+    if (!service->settings.site)
+        return error_set(error, ERROR_NOT_FOUND,
+                         "this server serves no images by URL; set source_root or sources");
+    exchange->url = pool_alloc(&exchange->job.pool, sizeof *exchange->url, error);
+    if (!exchange->url)
+        return false;
+    *exchange->url = (struct url_request){.fetch = {.engine = service->engine,
+                                                    .job = &exchange->job,
+                                                    .body = &exchange->upload,
+                                                    .max_bytes = service->settings.max_body_bytes},
+                                          .site = service->settings.site,
+                                          .signed_path = signed_path,
+                                          .conditions = exchange->head.conditions};
+    exchange->route = &url_route;
+    return true;
+}
+
 /* Finds the route and the query's fields. */
 static bool read_target(struct exchange *exchange, struct error *error)
 {
     char *query = exchange->target;
     char *path = skip_origin(strsep(&query, "?"));
+    if (!exchange->head.metrics_only && g_str_has_prefix(path, URL_PREFIX))
+        return take_url(exchange, path + strlen(URL_PREFIX), error);
     if (!percent_decode(path))
         return error_set(error, ERROR_BAD_REQUEST, "the path holds a NUL byte (%%00)");
     if (exchange->head.metrics_only && !names_equal(path, "/metrics"))
@@ -182,7 +223,7 @@ static bool route_request(struct exchange *exchange, struct error *error)
     if (!exchange->route->read) {
         if (strcmp(head->method, "GET") != 0 && strcmp(head->method, "HEAD") != 0)
             return error_set(error, ERROR_METHOD_NOT_ALLOWED, "this route takes GET");
-        return answer_get(exchange, error);
+        return exchange->url || answer_get(exchange, error);
     }
     if (strcmp(head->method, "POST") != 0)
         return error_set(
@@ -207,18 +248,13 @@ void exchange_receive(struct exchange *exchange, const void *data, size_t size)
 {
     struct error *error = &exchange->job.error;
     exchange->received += size;
-    if (!exchange->reply.status)
+    if (exchange->reply.status)
+        return;
+    if (exchange->url)
+        finish_step(exchange, error_set(error, ERROR_BAD_REQUEST, "this route takes no body"));
+    else
         finish_step(exchange, check_body_size(exchange, exchange->received, "at least ", error) &&
                                   upload_append(&exchange->upload, data, size, error));
-}
-
-static bool accepts_webp(const char *accept)
-{
-    const char *entry = accept ? strcasestr(accept, "image/webp") : NULL;
-    if (!entry)
-        return false;
-    const char *weight = g_strstr_len(entry, (gssize)strcspn(entry, ","), "q=");
-    return !weight || g_ascii_strtod(weight + 2, NULL) > 0;
 }
 
 static bool read_job(struct exchange *exchange, struct error *error)
@@ -226,7 +262,6 @@ static bool read_job(struct exchange *exchange, struct error *error)
     struct job *job = &exchange->job;
     const struct bytes body = {exchange->upload.body.data, exchange->upload.body.size};
     struct form form;
-    exchange->reader.accepts_webp = accepts_webp(exchange->head.accept);
     if (!form_read(body, exchange->head.content_type, &job->pool, &form, &exchange->fields,
                    error) ||
         !exchange->route->read(&exchange->reader, error))
@@ -243,36 +278,84 @@ static bool read_job(struct exchange *exchange, struct error *error)
     return true;
 }
 
-/* Turns the job's outcome into the reply, and returns its size. It runs on a worker. */
-static size_t conclude(struct job *job)
+static bool make_reply(struct exchange *exchange, struct error *error)
 {
-    struct exchange *exchange = (struct exchange *)job;
+    struct job *job = &exchange->job;
     struct reply *reply = &exchange->reply;
-    upload_free(&exchange->upload);
-    if (!finish_step(exchange, job->error.code == ERROR_NONE &&
-                                   outcome_reply(job, exchange->reader.reply_form, exchange->id,
-                                                 reply, &job->error)))
-        return reply->body.size;
+    if (exchange->url && exchange->url->not_modified) {
+        *reply = reply_not_modified();
+    } else {
+        if (!outcome_reply(job, exchange->reader.reply_form, exchange->id, reply, error))
+            return false;
+        if (job->kind == JOB_IMAGE)
+            metrics_count_stages(&exchange->service->metrics, job->result.ms);
+    }
 
     if (exchange->reader.negotiated)
         reply_add_header(reply, "Vary", "Accept");
     if (exchange->route->imaginary)
         imaginary_add_size(reply, job->result.outputs[0].shape);
-    if (job->kind == JOB_IMAGE)
-        metrics_count_stages(&exchange->service->metrics, job->result.ms);
-    return reply->body.size;
+    if (exchange->url)
+        url_add_headers(exchange->url, !needs_token(exchange), reply);
+    return true;
+}
+
+/* Turns the job's outcome into the reply, and returns its size. It runs on another thread. */
+static size_t conclude(struct job *job)
+{
+    struct exchange *exchange = (struct exchange *)job;
+    upload_free(&exchange->upload);
+    finish_step(exchange, job->error.code == ERROR_NONE && make_reply(exchange, &job->error));
+    return exchange->reply.body.size;
+}
+
+static bool check_picture(struct job *job)
+{
+    return url_check_limits(&((struct exchange *)job)->url->options, &job->picture, &job->error);
+}
+
+static bool submit_url(struct exchange *exchange, struct error *error)
+{
+    if (!url_request_read(exchange->url, &exchange->reader, error))
+        return false;
+    exchange->job.check_picture = check_picture;
+    exchange->job.receive_ms = clock_ms() - exchange->started_at;
+    url_request_start(exchange->url);
+    return true;
 }
 
 bool exchange_submit(struct exchange *exchange, void (*done)(struct job *job))
 {
     struct job *job = &exchange->job;
+    const struct service *service = exchange->service;
     if (exchange->reply.status)
         return false;
     job->conclude = conclude;
     job->done = done;
-    return (read_job(exchange, &job->error) &&
-            engine_submit(exchange->service->engine, job, &job->error)) ||
-           finish_step(exchange, false);
+    exchange->reader.accepted =
+        accept_filter(exchange->head.accept, &service->settings.auto_formats);
+    const bool begun = exchange->url ? submit_url(exchange, &job->error)
+                                     : read_job(exchange, &job->error) &&
+                                           engine_submit(service->engine, job, &job->error);
+    return begun || finish_step(exchange, false);
+}
+
+bool exchange_check_progress(const struct exchange *exchange, double waited_ms, struct error *error)
+{
+    const struct url_request *url = exchange->url;
+    if (url && url->awaits_source)
+        return clock_ms() < url->fetch.deadline + GRACE_MS ||
+               fetch_timed_out(&url->site->sources, error);
+    const double timeout = exchange->service->settings.request_timeout;
+    return waited_ms - exchange->job.fetch_ms <= timeout * 1e3 + GRACE_MS ||
+           error_set(error, ERROR_TIMEOUT, "the work took more than %g s (request_timeout)",
+                     timeout);
+}
+
+/* These errors are not the client's, so the log explains them to the operator. */
+static bool is_servers_fault(enum error_code code)
+{
+    return code == ERROR_INTERNAL || code == ERROR_UNAVAILABLE || code == ERROR_SOURCE_FAILED;
 }
 
 void exchange_record(const struct exchange *exchange, const struct reply *sent, const char *client)
@@ -293,11 +376,9 @@ void exchange_record(const struct exchange *exchange, const struct reply *sent, 
         .status = sent ? sent->status : 499,
         .code = sent ? problems[sent->code].code : "abandoned",
         .device = sent && sent->code == ERROR_NONE ? exchange->job.result.device : NULL,
-        .failure = sent && (sent->code == ERROR_INTERNAL || sent->code == ERROR_UNAVAILABLE)
-                       ? exchange->job.error.detail
-                       : NULL,
+        .failure = sent && is_servers_fault(sent->code) ? exchange->job.error.detail : NULL,
         .bytes_in = exchange->received,
-        .bytes_out = sent ? sent->body.size : 0,
+        .bytes_out = sent && g_strcmp0(exchange->head.method, "HEAD") != 0 ? sent->body.size : 0,
         .ms = clock_ms() - exchange->started_at,
     };
     struct metrics *metrics = &exchange->service->metrics;
@@ -306,6 +387,8 @@ void exchange_record(const struct exchange *exchange, const struct reply *sent, 
         metrics->bytes_in += record.bytes_in;
         metrics->bytes_out += record.bytes_out;
     }
+    if (sent && exchange->url && exchange->url->awaits_source)
+        metrics->source_failures[sent->code]++;
     exchange->service->settings.on_request(&record);
 }
 

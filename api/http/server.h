@@ -21,7 +21,7 @@ struct request_record {
     unsigned status;     /* 499 if the client left first. */
     const char *code;    /* "ok", or the error's. */
     const char *device;  /* NULL if no image work ran. */
-    const char *failure; /* The detail of an internal error, or NULL. */
+    const char *failure; /* The detail of an error that is not the client's, or NULL. */
     uint64_t bytes_in, bytes_out;
     double ms;
 };
@@ -31,9 +31,11 @@ struct server_settings {
     int io_threads; /* 0 chooses by the number of cores. */
     int max_connections;
     uint64_t max_body_bytes;
-    double upload_timeout, request_timeout;                  /* Seconds. */
-    const char *cors_origins;                                /* Separated by commas, or NULL. */
-    struct tokens *tokens;                                   /* NULL lets everyone in. */
+    double upload_timeout, request_timeout; /* Seconds. */
+    const char *cors_origins;               /* Separated by commas, or NULL. */
+    struct site *site;                      /* NULL if no source is set. */
+    struct format_list auto_formats;
+    struct secrets *tokens;                                  /* NULL lets everyone in. */
     char *tls_cert, *tls_key;                                /* PEM text, or NULL. */
     void (*on_request)(const struct request_record *record); /* Runs on an I/O thread. */
 };
@@ -57,7 +59,7 @@ struct server *server_start(const struct server_settings *settings, struct engin
 void server_enter(struct server *server, enum phase phase);
 int server_connections(const struct server *server);
 /*
- * The server must be draining and have no connections. Call engine_stop() first, because a worker
- * may still be inside inbox_post() for a job that is already answered.
+ * The server must be draining and have no connections. Call site_stop() and engine_stop() first,
+ * because their threads may still be inside inbox_post() for a job that is already answered.
  */
 void server_free(struct server *server);

@@ -1,6 +1,7 @@
 #include "api/http/text_file.h"
 
 #include <glib.h>
+#include <string.h>
 
 char *text_file_read(const char *path, struct error *error)
 {
@@ -24,4 +25,15 @@ char *text_file_read(const char *path, struct error *error)
     g_string_replace(plain, "\r\n", "\n", 0);
     g_string_replace(plain, "\u00a0", " ", 0);
     return g_strdelimit(g_string_free(plain, false), "\r", '\n');
+}
+
+char *text_next_line(struct text_lines *lines)
+{
+    while (lines->rest) {
+        char *line = g_strstrip(strsep(&lines->rest, "\n"));
+        lines->number++;
+        if (*line != '\0' && *line != '#')
+            return line;
+    }
+    return NULL;
 }

@@ -8,3 +8,12 @@
  * no-break ones that come from web pages. The caller frees it with g_free().
  */
 char *text_file_read(const char *path, struct error *error);
+
+/* Walks a text's lines, and cuts it up as it goes. Set `rest` and leave `number` zero. */
+struct text_lines {
+    char *rest;
+    int number; /* Of the line last returned, from 1. */
+};
+
+/* The next line that is not blank or a # comment, without the spaces around it. NULL at the end. */
+char *text_next_line(struct text_lines *lines);

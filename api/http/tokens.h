@@ -1,12 +1,9 @@
-/* The bearer tokens that let a client in. Every function may run on any thread. */
+/* The bearer tokens that let a client in. */
 #pragma once
 
-#include "image/error.h"
+#include "api/http/secrets.h"
 
-/* The file has one token a line. Blank lines and lines that start with # are skipped. */
-struct tokens *tokens_open(const char *path, struct error *error);
-/* Reads the file again. On failure the old tokens stay. */
-bool tokens_reload(struct tokens *tokens, struct error *error);
-/* Compares in constant time. */
-bool tokens_accept(struct tokens *tokens, const char *token);
-void tokens_close(struct tokens *tokens);
+extern const struct secret_kind token_kind;
+
+/* Compares in constant time. Any thread may call it. */
+bool tokens_accept(struct secrets *tokens, const char *token);

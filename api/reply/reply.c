@@ -18,6 +18,7 @@ const struct problem problems[ERROR_CODE_COUNT] = {
     [ERROR_FORMAT_LIMIT] = {422, "format_limit"},
     [ERROR_TOO_EXPENSIVE] = {422, "too_expensive"},
     [ERROR_INTERNAL] = {500, "internal"},
+    [ERROR_SOURCE_FAILED] = {502, "source_failed"},
     [ERROR_TIMEOUT] = {504, "timeout"},
     [ERROR_OVERLOADED] = {503, "overloaded"},
     [ERROR_DRAINING] = {503, "draining"},
@@ -50,6 +51,13 @@ struct reply reply_text(const char *media_type, GString *body)
                         (struct buffer){(uint8_t *)g_string_free(body, false), size, size});
 }
 
+struct reply reply_not_modified(void)
+{
+    struct reply reply = reply_bytes(NULL, (struct bytes){0});
+    reply.status = MHD_HTTP_NOT_MODIFIED;
+    return reply;
+}
+
 struct reply reply_problem(const struct error *error, const char *request_id)
 {
     const struct problem *problem = &problems[error->code];
@@ -69,6 +77,7 @@ void reply_set_error(struct reply *reply, enum error_code code)
 {
     reply->code = code;
     reply->status = problems[code].status;
+    reply_add_header(reply, "Cache-Control", "no-store");
     if (reply->status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_add_header(reply, "Retry-After", "1");
     if (reply->status == MHD_HTTP_UNAUTHORIZED)

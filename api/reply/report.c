@@ -5,9 +5,9 @@
 #include "api/json.h"
 
 const char *const stage_names[STAGE_COUNT] = {
-    [STAGE_RECEIVE] = "receive", [STAGE_QUEUE] = "queue",   [STAGE_UPLOAD] = "upload",
-    [STAGE_DECODE] = "decode",   [STAGE_KERNEL] = "kernel", [STAGE_DOWNLOAD] = "download",
-    [STAGE_ENCODE] = "encode",   [STAGE_TOTAL] = "total",
+    [STAGE_RECEIVE] = "receive",   [STAGE_FETCH] = "fetch",   [STAGE_QUEUE] = "queue",
+    [STAGE_UPLOAD] = "upload",     [STAGE_DECODE] = "decode", [STAGE_KERNEL] = "kernel",
+    [STAGE_DOWNLOAD] = "download", [STAGE_ENCODE] = "encode", [STAGE_TOTAL] = "total",
 };
 
 static void add_size(cJSON *json, struct shape shape, int frames, size_t bytes)
@@ -39,6 +39,8 @@ static void add_result(cJSON *json, const struct request *request, const struct 
         json_add_text(entry, "format", output->format->name);
         json_add_text(entry, "encoder", output->encoder);
         add_size(entry, output->shape, output->frame_count, output->file.size);
+        if (output->quality)
+            json_add_integer(entry, "quality", (uint64_t)output->quality);
     }
 
     cJSON *timing = cJSON_AddObjectToObject(json, "timing_ms");

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "api/encoding.h"
 #include "api/names.h"
 
 static int find_field(const struct fields *fields, const char *name)
@@ -23,23 +24,6 @@ bool fields_add(struct fields *fields, const char *name, const char *text, struc
     if (fields->count == MAX_FIELDS)
         return error_set(error, ERROR_BAD_REQUEST, "there are more than %d parameters", MAX_FIELDS);
     fields->items[fields->count++] = (struct field){name, text};
-    return true;
-}
-
-/* GLib's decoder refuses the "50%" that people type into a URL, where browsers accept it. */
-bool percent_decode(char *text)
-{
-    char *out = text;
-    for (const char *in = text; *in; in++, out++) {
-        *out = *in;
-        if (in[0] == '%' && g_ascii_isxdigit(in[1]) && g_ascii_isxdigit(in[2])) {
-            *out = (char)(g_ascii_xdigit_value(in[1]) * 16 + g_ascii_xdigit_value(in[2]));
-            in += 2;
-        }
-        if (*out == '\0')
-            return false;
-    }
-    *out = '\0';
     return true;
 }
 

@@ -45,6 +45,3 @@ const char *fields_find_param(const struct fields *fields, const struct param *p
  */
 bool fields_bind(const struct fields *fields, const struct binding *bindings, struct pool *pool,
                  struct error *error);
-
-/* Percent-decodes in place. Fails only on a NUL byte; a stray `%` stands for itself. */
-bool percent_decode(char *text);

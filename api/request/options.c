@@ -1,5 +1,6 @@
 #include "api/request/options.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "api/names.h"
@@ -26,7 +27,7 @@ __attribute__((constructor)) static void list_format_words(void)
 
 static const char *const subsampling_words[] = {
     [SUBSAMPLING_420] = "420", [SUBSAMPLING_422] = "422", [SUBSAMPLING_444] = "444", NULL};
-static const char *const metadata_words[] = {"strip", "keep", NULL};
+static const char *const metadata_words[] = {"strip", "keep", "copyright", NULL};
 static const char *const profile_words[] = {"srgb", "ignore", NULL};
 static const char *const frames_words[] = {"all", "first", NULL};
 static const char *const reply_words[] = {[REPLY_IMAGE] = "image",
@@ -38,12 +39,17 @@ const char *const device_words[] = {
     [DEVICE_AUTO] = "auto", [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", NULL};
 
 const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
-    [OPTION_FORMAT] = {"format", PARAM_WORD, .words = format_words,
-                       .help = "The output's format. Without it, the input's, unless that would "
-                               "lose something. auto takes WebP where the Accept header names it "
-                               "and the image fits, else JPEG, or PNG with alpha."},
+    [OPTION_FORMAT] =
+        {"format", PARAM_WORD, .words = format_words,
+         .help = "The output's format. Without it, the input's, unless that would "
+                 "lose something. auto takes the first of the setting auto_formats that the Accept "
+                 "header names and that holds the image, else JPEG, or PNG with alpha."},
     [OPTION_QUALITY] = {"quality", PARAM_INTEGER, 1, 100, .fallback = "80",
                         .help = "For lossy formats."},
+    [OPTION_MAX_BYTES] =
+        {"max_bytes", PARAM_INTEGER, 1, INT_MAX,
+         .help = "Takes the best quality, up to quality, whose file has at most this many bytes. "
+                 "The metadata gives that quality. It is an error if none fits."},
     [OPTION_LOSSLESS] = {"lossless", PARAM_BOOLEAN, .fallback = "false",
                          .help = "For WebP and AVIF. Without this and format, a lossless input "
                                  "stays lossless."},
@@ -59,9 +65,10 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
 };
 
 const struct param request_options[REQUEST_OPTION_COUNT + 1] = {
-    [OPTION_METADATA] = {"metadata", PARAM_WORD, .words = metadata_words, .fallback = "strip",
-                         .help = "keep carries EXIF and XMP over, with the orientation reset and "
-                                 "no embedded thumbnail."},
+    [OPTION_METADATA] =
+        {"metadata", PARAM_WORD, .words = metadata_words, .fallback = "strip",
+         .help = "keep carries EXIF and XMP over, with the orientation reset and "
+                 "no embedded thumbnail. copyright carries over only EXIF's Artist and Copyright."},
     [OPTION_AUTOROTATE] = {"autorotate", PARAM_BOOLEAN, .fallback = "true",
                            .help = "Turns the image upright before any operation."},
     [OPTION_PROFILE] = {"profile", PARAM_WORD, .words = profile_words, .fallback = "srgb",
@@ -103,14 +110,16 @@ void options_apply_to_request(const struct value *values, struct request *reques
         .convert_profile = is_chosen(values, OPTION_PROFILE, "srgb"),
         .all_frames = is_chosen(values, OPTION_FRAMES, "all"),
         .partial = values[OPTION_PARTIAL].boolean,
-        .keep_metadata = is_chosen(values, OPTION_METADATA, "keep"),
+        .keep_metadata = !is_chosen(values, OPTION_METADATA, "strip"),
+        .only_copyright = is_chosen(values, OPTION_METADATA, "copyright"),
     };
 }
 
-bool options_apply_to_output(const struct value *values, bool accepts_webp,
+bool options_apply_to_output(const struct value *values, const struct format_list *accepted,
                              struct output_request *output)
 {
     output->background = values[OPTION_BACKGROUND];
+    output->max_bytes = (size_t)values[OPTION_MAX_BYTES].integer;
     output->wish.lossless_given = values[OPTION_LOSSLESS].given;
     output->wish.options = (struct encode_options){
         .quality = values[OPTION_QUALITY].integer,
@@ -124,9 +133,9 @@ bool options_apply_to_output(const struct value *values, bool accepts_webp,
 
     const struct format *stated = format_from_word(format_words[values[OPTION_FORMAT].integer]);
     const bool automatic = !stated;
-    const bool takes_webp = accepts_webp && format_is_writable(&webp_format);
-    const struct format *for_web = takes_webp ? &webp_format : &jpeg_format;
     output->wish.choice = automatic ? CHOOSE_FOR_WEB : CHOOSE_STATED;
-    output->wish.options.format = automatic ? for_web : stated;
+    output->wish.options.format = stated;
+    if (automatic)
+        output->wish.candidates = *accepted;
     return automatic;
 }

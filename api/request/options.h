@@ -7,6 +7,7 @@
 enum output_option {
     OPTION_FORMAT,
     OPTION_QUALITY,
+    OPTION_MAX_BYTES,
     OPTION_LOSSLESS,
     OPTION_PROGRESSIVE,
     OPTION_SUBSAMPLING,
@@ -42,6 +43,6 @@ extern const char *const device_words[];
 const struct format *format_from_word(const char *word);
 
 void options_apply_to_request(const struct value *values, struct request *request);
-/* Returns whether the format depends on `accepts_webp`. */
-bool options_apply_to_output(const struct value *values, bool accepts_webp,
+/* Returns whether the format depends on those that are `accepted`. */
+bool options_apply_to_output(const struct value *values, const struct format_list *accepted,
                              struct output_request *output);

@@ -48,7 +48,7 @@ static void add_output(struct request_reader *reader, const char *name, struct c
 {
     struct output_request *output = &reader->request->outputs[reader->request->output_count++];
     *output = (struct output_request){.name = name, .chain = chain};
-    if (options_apply_to_output(values->items, reader->accepts_webp, output))
+    if (options_apply_to_output(values->items, &reader->accepted, output))
         reader->negotiated = true;
 }
 
@@ -62,16 +62,21 @@ static bool read_single_output(struct request_reader *reader, struct binding own
     return true;
 }
 
-bool request_read_operation(struct request_reader *reader, struct error *error)
+bool request_read_chain(struct request_reader *reader, struct chain chain, struct error *error)
 {
     static const struct param none[] = {{0}};
+    return read_single_output(reader, (struct binding){none, NULL}, chain, error);
+}
+
+bool request_read_operation(struct request_reader *reader, struct error *error)
+{
     const struct operation *operation = reader->operation;
     const char *misplaced = fields_find_param(reader->fields, pipeline_names);
     if (misplaced)
         return error_set(error, ERROR_BAD_REQUEST, "%s is for /v1/pipeline, not this route",
                          misplaced);
     if (!operation)
-        return read_single_output(reader, (struct binding){none, NULL}, (struct chain){0}, error);
+        return request_read_chain(reader, (struct chain){0}, error);
 
     struct call *call = pool_alloc(reader->pool, sizeof *call, error);
     if (!call)

@@ -12,15 +12,17 @@ struct request_reader {
     struct pool *pool;
     struct request *request;           /* Everything but its images is filled in. */
     const struct operation *operation; /* The one that the path names, or NULL. */
-    bool accepts_webp;
+    struct format_list accepted;       /* What format=auto may choose. */
 
     /* Set by the functions below. */
     enum reply_form reply_form;
-    bool negotiated; /* A format depends on `accepts_webp`. */
+    bool negotiated; /* A format depends on `accepted`. */
 };
 
 /* The fields are the parameters of `operation`, if there is one, and the options. */
 bool request_read_operation(struct request_reader *reader, struct error *error);
+/* The fields are the options for one output, which `chain` makes. */
+bool request_read_chain(struct request_reader *reader, struct chain chain, struct error *error);
 /* The fields are `ops` or `spec`, and the options. */
 bool request_read_pipeline(struct request_reader *reader, struct error *error);
 /* The same, with `ops` and `spec` taken out of the fields already. Either may be NULL. */

@@ -10,6 +10,8 @@ enum {
     TYPE_SHORT = 3,
     TYPE_LONG = 4,
     TAG_ORIENTATION = 0x0112,
+    TAG_ARTIST = 0x013b,
+    TAG_COPYRIGHT = 0x8298,
     TAG_EXIF_DIRECTORY = 0x8769,
     TAG_GPS_DIRECTORY = 0x8825,
     TAG_COLOR_SPACE = 0xa001,
@@ -113,11 +115,17 @@ static bool is_left_out(uint32_t tag)
     return false;
 }
 
+static bool is_not_copyright(uint32_t tag)
+{
+    return tag != TAG_ARTIST && tag != TAG_COPYRIGHT;
+}
+
 /* Values may overlap in a hostile file, so the copy has a fixed capacity and drops the rest. */
 struct rewrite {
     struct tiff source;
     uint8_t *data;
     size_t size, capacity;
+    bool (*leaves_out)(uint32_t tag);
 };
 
 /* Takes zeroed room for a value or directory, and stores its offset at `pointer`. */
@@ -138,7 +146,7 @@ static bool is_directory(struct entry entry)
 
 static bool copy_entry(struct rewrite *copy, struct entry entry, uint8_t *to)
 {
-    if (entry.value.size == 0 || is_left_out(entry.tag))
+    if (entry.value.size == 0 || copy->leaves_out(entry.tag))
         return false;
     uint8_t raw[ENTRY_BYTES];
     memcpy(raw, entry.raw, ENTRY_BYTES);
@@ -179,9 +187,10 @@ static uint8_t *copy_directory(struct rewrite *copy, uint8_t *pointer, bool oute
     return next;
 }
 
-bool exif_for_output(struct bytes exif, struct pool *pool, struct bytes *copy, struct error *error)
+static bool copy_exif(struct bytes exif, bool (*leaves_out)(uint32_t tag), struct pool *pool,
+                      struct bytes *copy, struct error *error)
 {
-    struct rewrite rewrite = {.size = HEADER_BYTES};
+    struct rewrite rewrite = {.size = HEADER_BYTES, .leaves_out = leaves_out};
     *copy = (struct bytes){0};
     if (!open_tiff(exif, &rewrite.source))
         return true;
@@ -200,4 +209,15 @@ bool exif_for_output(struct bytes exif, struct pool *pool, struct bytes *copy, s
             copy_directory(&rewrite, raw + 8, false);
     *copy = (struct bytes){rewrite.data, rewrite.size};
     return true;
+}
+
+bool exif_for_output(struct bytes exif, struct pool *pool, struct bytes *copy, struct error *error)
+{
+    return copy_exif(exif, is_left_out, pool, copy, error);
+}
+
+bool exif_copyright_for_output(struct bytes exif, struct pool *pool, struct bytes *copy,
+                               struct error *error)
+{
+    return copy_exif(exif, is_not_copyright, pool, copy, error);
 }

@@ -14,4 +14,6 @@ int exif_orientation(struct bytes exif);
  * A whole TIFF file serves as `exif` too.
  */
 bool exif_for_output(struct bytes exif, struct pool *pool, struct bytes *copy, struct error *error);
+bool exif_copyright_for_output(struct bytes exif, struct pool *pool, struct bytes *copy,
+                               struct error *error);
 bool xmp_for_output(struct bytes xmp, struct pool *pool, struct bytes *copy, struct error *error);

@@ -37,36 +37,22 @@ static int tile_phase(int start, int size)
 
 static bool plan(struct planner *planner, const struct value *values)
 {
-    struct layer overlay = planner->overlay;
-    const enum sample_type sample =
-        min_int(overlay.view.shape.sample, planner->image.view.shape.sample);
-    if (!layer_flush(planner, &planner->image) || !layer_convert(planner, &overlay, sample) ||
+    struct layer overlay;
+    if (!compose_take_overlay(planner, &overlay) ||
         (values[SCALE].given && !scale_overlay(planner, &overlay, values[SCALE].number)))
         return false;
 
     const struct shape shape = layer_shape(&planner->image), size = layer_shape(&overlay);
     const struct rect placed = gravity_place(&values[GRAVITY], shape, size.width, size.height);
-    struct rect shown = placed;
-    double opacity = values[OPACITY].number;
+    const enum blend_mode mode = values[MODE].integer;
+    if (!values[TILE].boolean)
+        return compose_blend_at(planner, overlay, placed, mode, values[OPACITY].number);
 
-    if (values[TILE].boolean) {
-        const bool anchored = values[GRAVITY].given || values[X].given || values[Y].given;
-        shown = (struct rect){0, 0, shape.width, shape.height};
-        if (!layer_repeat(planner, &overlay, shape.width, shape.height, 1,
-                          anchored ? tile_phase(placed.left, size.width) : 0,
-                          anchored ? tile_phase(placed.top, size.height) : 0))
-            return false;
-    } else if (rect_clip(&shown, shape)) {
-        layer_crop(&overlay, (struct rect){shown.left - placed.left, shown.top - placed.top,
-                                           shown.width, shown.height});
-    } else {
-        /* Still a blend, so that the result's channels do not depend on the position. */
-        warnings_add(planner->warnings, "blend: the overlay lies outside the image");
-        shown = (struct rect){0, 0, 1, 1};
-        layer_crop(&overlay, shown);
-        opacity = 0;
-    }
-    return compose_blend(planner, overlay, shown.left, shown.top, values[MODE].integer, opacity);
+    const bool anchored = values[GRAVITY].given || values[X].given || values[Y].given;
+    return layer_repeat(planner, &overlay, shape.width, shape.height, 1,
+                        anchored ? tile_phase(placed.left, size.width) : 0,
+                        anchored ? tile_phase(placed.top, size.height) : 0) &&
+           compose_blend(planner, overlay, 0, 0, mode, values[OPACITY].number);
 }
 
 const struct operation blend_operation = {

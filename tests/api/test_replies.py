@@ -12,7 +12,7 @@ from harness import encode, form, scene
 from PIL import Image
 from wire import SMALL
 
-STAGES = ["receive", "queue", "upload", "decode", "kernel", "download", "encode", "total"]
+STAGES = ["receive", "fetch", "queue", "upload", "decode", "kernel", "download", "encode", "total"]
 SPEC = {
     "ops": [{"op": "flip"}],
     "quality": 90,

@@ -1,4 +1,4 @@
-#include "daemon/sources.h"
+#include "daemon/configuration.h"
 
 #include <glib.h>
 #include <ini.h>
@@ -62,7 +62,7 @@ static int on_setting(void *argument, const char *section, const char *name, con
     return true;
 }
 
-bool sources_read_text(const char *text, struct settings *settings, struct error *error)
+bool configuration_read_text(const char *text, struct settings *settings, struct error *error)
 {
     struct file_reader reader = {.rest = text, .settings = settings, .error = error};
     const int bad_line = ini_parse_stream(next_line, &reader, on_setting, &reader);
@@ -79,7 +79,8 @@ static bool read_file(const char *path, struct settings *settings, struct error 
         return true;
     path = path ? path : DEFAULT_CONFIG;
     g_autofree char *text = text_file_read(path, error);
-    return text && (sources_read_text(text, settings, error) || error_prefix(error, "%s, ", path));
+    return text &&
+           (configuration_read_text(text, settings, error) || error_prefix(error, "%s, ", path));
 }
 
 static bool read_environment(char **environment, struct settings *settings,
@@ -104,6 +105,23 @@ static bool read_environment(char **environment, struct settings *settings,
     return true;
 }
 
+/* These come before every other source of settings, since they may be meant for other programs. */
+static bool read_aws_variables(char **environment, struct settings *settings, struct error *error)
+{
+    static const struct {
+        const char *variable, *setting;
+    } aliases[] = {{"AWS_DEFAULT_REGION", "s3_region"},
+                   {"AWS_REGION", "s3_region"},
+                   {"AWS_ENDPOINT_URL", "s3_endpoint"},
+                   {"AWS_ENDPOINT_URL_S3", "s3_endpoint"}};
+    for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+        const char *text = g_environ_getenv(environment, aliases[i].variable);
+        if (text && text[strspn(text, " ")] && !set(settings, aliases[i].setting, text, error))
+            return error_prefix(error, "%s: ", aliases[i].variable);
+    }
+    return true;
+}
+
 static bool read_flag(const char *argument, enum action *action)
 {
     static const struct {
@@ -123,12 +141,12 @@ static bool read_flag(const char *argument, enum action *action)
 }
 
 /* Runs twice: with NULL `settings` to find the action and --config, then to override the file. */
-static bool read_arguments(char **arguments, struct settings *settings, enum action *action,
-                           const char **config, struct error *error)
+static bool read_arguments(char **arguments, struct settings *settings, struct command *command,
+                           struct error *error)
 {
     while (*arguments) {
         const char *argument = *arguments++;
-        if (read_flag(argument, action))
+        if (read_flag(argument, &command->action))
             continue;
         if (!g_str_has_prefix(argument, "--"))
             return error_set(error, ERROR_BAD_REQUEST,
@@ -137,31 +155,33 @@ static bool read_arguments(char **arguments, struct settings *settings, enum act
 
         const char *equals = strchr(argument, '=');
         g_autofree char *name = g_strndup(argument + 2, strcspn(argument + 2, "="));
-        const bool is_config = names_equal(name, "config");
-        if (!is_config && !setting_named(name, error))
+        const bool is_config = names_equal(name, "config"), is_sign = names_equal(name, "sign");
+        if (!is_config && !is_sign && !setting_named(name, error))
             return error_prefix(error, "--%s: ", name);
         if (!equals && (!*arguments || g_str_has_prefix(*arguments, "--")))
             return error_set(error, ERROR_BAD_REQUEST, "%s needs a value", argument);
 
         const char *text = equals ? equals + 1 : *arguments++;
         if (is_config)
-            *config = text;
+            command->config = text;
+        else if (is_sign)
+            *command = (struct command){ACTION_SIGN, command->config, text};
         else if (settings && !set(settings, name, text, error))
             return error_prefix(error, "--%s: ", name);
     }
     return true;
 }
 
-bool sources_read(char **arguments, char **environment, struct settings *settings,
-                  enum action *action, struct warnings *warnings, struct error *error)
+bool configuration_read(char **arguments, char **environment, struct settings *settings,
+                        struct command *command, struct warnings *warnings, struct error *error)
 {
-    const char *config = g_environ_getenv(environment, "RASTERD_CONFIG");
-    *action = ACTION_SERVE;
-    if (!read_arguments(arguments, NULL, action, &config, error))
+    *command = (struct command){.config = g_environ_getenv(environment, "RASTERD_CONFIG")};
+    if (!read_arguments(arguments, NULL, command, error))
         return false;
-    if (*action == ACTION_HELP || *action == ACTION_VERSION)
+    if (command->action == ACTION_HELP || command->action == ACTION_VERSION)
         return true;
-    return read_file(config, settings, error) &&
+    return read_aws_variables(environment, settings, error) &&
+           read_file(command->config, settings, error) &&
            read_environment(environment, settings, warnings, error) &&
-           read_arguments(arguments, settings, action, &config, error);
+           read_arguments(arguments, settings, command, error);
 }

@@ -1,0 +1,118 @@
+"""Images by signed URL: the `webp` workload from a folder and from nginx, and stalled downloads."""
+
+import contextlib
+import secrets
+import socket
+import statistics
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from bench import drills, machine, quality, report, throughput, traffic
+from bench.rig import Rig
+from bench.workloads import WORKLOADS
+from tests import nginx
+from tests.harness import BUILD, free_port
+
+WEBP = WORKLOADS["webp"]
+FOLDER_TARGET, NGINX_TARGET = 20, 12
+
+
+def start_daemon(rig: Rig, folder: Path, *settings: str) -> None:
+    (folder / "keys").write_text(f"{secrets.token_hex()} {secrets.token_hex()}\n")
+    rig.start_daemon(f"--url-key-file={folder / 'keys'}", *settings)
+
+
+def signed(folder: Path, source: str) -> str:
+    path = f"/rs:fit:{WEBP.side}:{WEBP.side}/plain/{source}@webp"
+    command = [str(BUILD / "rasterd"), f"--url-key-file={folder / 'keys'}", "--sign", path]
+    return subprocess.check_output(command, text=True).strip()
+
+
+def prepare(rig: Rig, name: str, target: float, urls: list[str]) -> throughput.Prepared:
+    replies = [rig.daemon.request("GET", url) for url in urls]
+    if refused := [reply.body for reply in replies if reply.status != 200]:
+        raise RuntimeError(f"{name} gets {refused[0]}")
+    pairs = zip(urls, replies, strict=True)
+    exchanges = [traffic.Exchange(url, b"", [reply.body], method="GET") for url, reply in pairs]
+    jobs = [
+        (WEBP.reference, case, exchange.expected, WEBP.peers)
+        for case, exchange in zip(rig.cases(WEBP), exchanges, strict=True)
+    ]
+    scores = rig.pool.starmap(quality.score_case, jobs, chunksize=1)
+    return throughput.Prepared(replace(WEBP, name=name, target=target), exchanges, scores)
+
+
+def run(rig: Rig) -> None:
+    """nginx shares the cores with rasterd. The peers have their files in memory."""
+    seconds = 120 + rig.options.seconds * (4 + 2 * len(rig.options.connections))
+    with rig.attempt("url", seconds), contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        photos, port = rig.inputs(WEBP.input), free_port()
+        root, origin = photos[0].parent, f"http://127.0.0.1:{port}/"
+        start_daemon(rig, folder, f"--source-root={root}", f"--sources={origin}")
+        bases = {"url": ("local:///", FOLDER_TARGET)}
+        if nginx.NGINX:
+            workers = max(1, machine.CORES // 4)
+            stack.enter_context(nginx.running(folder, port, nginx.file_server(port, root), workers))
+            bases["url-nginx"] = (origin, NGINX_TARGET)
+        else:
+            report.paragraph("nginx is not installed, so `url` is timed from a folder only.")
+
+        all_prepared = [
+            prepare(rig, name, target, [signed(folder, base + photo.name) for photo in photos])
+            for name, (base, target) in bases.items()
+        ]
+        timings = {} if rig.options.no_peers else throughput.time_peers(rig, WEBP)
+        throughput.begin_table(rig)
+        runs = [
+            throughput.measure(rig, prepared, connections, timings)
+            for prepared in all_prepared
+            for connections in rig.options.connections
+        ]
+        throughput.report_stages(runs)
+    rig.stop_daemon()
+
+
+def stalled(rig: Rig) -> None:
+    """Five hundred downloads stop halfway, and one ordinary client goes on uploading."""
+    count = 500
+
+    def usual_ms() -> float:
+        outcome = rig.send(exchanges, connections=1, seconds=rig.options.seconds)
+        rig.check("stalled-downloads", outcome)
+        return statistics.median(outcome.latencies_ms())
+
+    report.paragraph("## Stalled downloads")
+    seconds = 60 + 2 * rig.options.seconds
+    with rig.attempt("stalled-downloads", seconds), contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        origin = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        start_daemon(rig, folder, f"--sources={origin}", f"--source-timeout={seconds}")
+        exchanges = rig.exchanges(drills.THUMB)
+        before = usual_ms()
+
+        photo = exchanges[0].body
+        half = (
+            b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(photo) + photo[: len(photo) // 2]
+        )
+        request = traffic.Exchange(
+            signed(folder, f"{origin}a.jpg"), b"", [], method="GET"
+        ).message()
+        for _ in range(count):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", rig.daemon.port)))
+            client.sendall(request)
+            download = stack.enter_context(listener.accept()[0])
+            download.recv(4096)
+            download.sendall(half)
+        during = usual_ms()
+        held = rig.daemon.request("GET", "/v1/stats").json["memory"]["host"]["used"]
+        drills.judge(
+            rig,
+            "stalled-downloads",
+            held >= count * (len(photo) // 2) and during <= 2 * before,
+            f"A thumbnail takes {before:.2f} ms, and {during:.2f} ms with {count} downloads held.",
+        )
+    rig.stop_daemon()

@@ -1,0 +1,175 @@
+"""Validators, conditional requests, and the nginx configuration in front of a browser."""
+
+import email.utils
+import os
+import re
+import shutil
+import subprocess
+import sys
+import urllib.request
+
+import nginx
+import pytest
+from harness import ROOT, encode, free_port, needs_program, scene
+from PIL import Image
+from shop import PHOTO, Shop, running_origin, signed
+from wire import SMALL, stats, wait_until
+
+needs_nginx = pytest.mark.skipif(not nginx.NGINX, reason="nginx is not installed")
+DATE = "Sun, 09 Sep 2001 01:46:40 GMT"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    with Shop(tmp_path) as daemon:
+        os.utime(daemon.images / "photo.png", (10**9, 10**9))
+        yield daemon
+
+
+def test_a_reply_and_its_head_say_how_to_cache_it(shop):
+    reply, head = shop.get("w:50"), shop.get("w:50", method="HEAD")
+    assert reply.headers["Cache-Control"] == "public, max-age=31536000"
+    assert (reply.headers["Last-Modified"], reply.headers["Vary"]) == (DATE, "Accept")
+    assert (head.status, head.body) == (200, b"")
+    for name in ["Cache-Control", "ETag", "Last-Modified", "Content-Length", "Content-Type"]:
+        assert head.headers[name] == reply.headers[name]
+    assert "Vary" not in shop.get("f:png").headers
+
+
+def test_304_decodes_nothing(shop):
+    first = shop.get("w:50")
+    tag = first.headers["ETag"]
+    for condition in [
+        {"If_None_Match": tag},
+        {"If_None_Match": f'"other", W/{tag}'},
+        {"If_Modified_Since": DATE},
+    ]:
+        reply = shop.get("w:50", **condition)
+        assert (reply.status, reply.body) == (304, b"")
+        for name in ["Cache-Control", "ETag", "Vary"]:
+            assert reply.headers[name] == first.headers[name]
+    assert stats(shop)["images"] == 1
+
+    assert shop.get("w:50", If_None_Match='"other"', If_Modified_Since=DATE).status == 200
+    assert shop.get("w:50", If_Modified_Since=DATE.replace("2001", "2000")).status == 200
+    shop.get("w:50", "local:///missing", If_None_Match="*").problem(404, "not_found")
+
+
+def test_the_etag_covers_source_options_format_and_presets(shop, tmp_path):
+    replies = [shop.get("w:50"), shop.get("w:51"), shop.get("w:50", Accept="image/webp")]
+    assert shop.get("w:50", Accept="image/png").headers["ETag"] == replies[0].headers["ETag"]
+    shop.add("photo.png", SMALL)
+    replies.append(shop.get("w:50"))
+    for preset in ["default=q:50", "default=q:60"]:
+        (tmp_path / "presets").write_text(preset)
+        with Shop(tmp_path, "--presets", tmp_path / "presets") as restarted:
+            os.utime(restarted.images / "photo.png", (10**9, 10**9))
+            replies.append(restarted.get("w:50", If_Modified_Since=DATE))
+    assert [reply.status for reply in replies] == [200] * 6
+    assert len({reply.headers["ETag"] for reply in replies}) == 6
+
+
+def test_an_origins_version_is_its_etag_or_else_its_bytes(tmp_path):
+    def status(name):
+        return shop.get("", f"{origin.url}/{name}", If_None_Match=tag).status
+
+    with running_origin() as origin, Shop(tmp_path, "--sources", origin.url) as shop:
+        tag = shop.get("", f"{origin.url}/a").headers["ETag"]
+        assert status("a") == 304
+        origin.photo = SMALL
+        assert status("a") == 200
+
+        origin.headers = {"ETag": '"1"', "Last_Modified": DATE}
+        reply = shop.get("", f"{origin.url}/a")
+        tag = reply.headers["ETag"]
+        assert (status("a"), reply.headers["Last-Modified"]) == (304, DATE)
+        origin.headers["ETag"] = '"2"'
+        assert status("a") == 200
+
+
+def test_the_manuals_srcset_recipe(shop, tmp_path):
+    recipe = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "urls.md").read_text(), re.S)[1]
+    shutil.copy(shop.keys, tmp_path / "url-keys")
+    shop.add("cat.jpg", encode(Image.new("RGB", (2000, 100)), "JPEG"))
+    tag = subprocess.check_output([sys.executable, "-c", recipe], cwd=tmp_path, text=True)
+    widths = {
+        width: shop.request("GET", url).image.width
+        for url, width in re.findall(r"(/image/\S+) (\d+)w", tag)
+    }
+    assert widths == {"400": 400, "800": 800, "1600": 1600}
+
+
+@needs_nginx
+def test_nginx_as_the_origin(tmp_path):
+    port = free_port()
+    with (
+        Shop(tmp_path, "--sources", f"http://127.0.0.1:{port}/", "--cache-max-age", "2h") as shop,
+        nginx.running(tmp_path, port, nginx.file_server(port, shop.images)),
+    ):
+        shop.add("large.png", encode(scene(600, 400)))
+        source = f"http://127.0.0.1:{port}/large.png"
+        reply = shop.get("w:50", source)
+        assert reply.body == shop.get("w:50", "local:///large.png").body
+        assert reply.headers["Cache-Control"] == "public, max-age=7200"
+        modified = email.utils.parsedate_to_datetime(reply.headers["Last-Modified"]).timestamp()
+        assert modified == int((shop.images / "large.png").stat().st_mtime)
+        assert shop.get("w:50", source, If_None_Match=reply.headers["ETag"]).status == 304
+        shop.get("", f"{source}.old").problem(404, "not_found")
+
+
+@pytest.fixture
+def site(shop, tmp_path):
+    """The address of nginx with the shipped configuration, whose pages lie in `tmp_path`."""
+    port, text = free_port(), (ROOT / "etc" / "nginx.conf").read_text()
+    for shipped, ours in {
+        "127.0.0.1:8417": f"127.0.0.1:{shop.port}",
+        "127.0.0.1:8080": f"127.0.0.1:{port}",
+        "/var/www/html": tmp_path,
+        "/var/cache/rasterd-images": tmp_path / "cache",
+    }.items():
+        assert shipped in text
+        text = text.replace(shipped, str(ours))
+    with nginx.running(tmp_path, port, text):
+        yield f"http://127.0.0.1:{port}"
+
+
+@needs_nginx
+def test_nginx_caches_each_format_and_no_error(shop, site):
+    def fetch(path, accept="*/*"):
+        try:
+            reply = urllib.request.urlopen(
+                urllib.request.Request(site + path, None, {"Accept": accept})
+            )
+        except urllib.error.HTTPError as error:
+            return error.code
+        return reply.headers["Content-Type"], reply.headers["X-Cache"]
+
+    url = signed("/w:50/plain/local:///new%20photo.jpg")
+    assert fetch(url) == fetch("/v1/stats") == 404
+    shop.add("new photo.jpg", PHOTO)
+    assert fetch(url) == ("image/jpeg", "MISS")
+    assert fetch(url, "image/webp") == ("image/webp", "MISS")
+    assert fetch(f"{url}?again", "image/png, image/webp;q=0.8") == ("image/webp", "HIT")
+    assert fetch(url, "image/webp;q=0, */*") == ("image/jpeg", "HIT")
+
+
+@needs_nginx
+@needs_program("chromium")
+def test_a_page_with_srcset_shows_webp_and_loads_again_from_the_cache(shop, site, tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    source = shop.add("wide.jpg", encode(scene(1600, 800), "JPEG"))
+    urls = {width: signed(f"/w:{width}/plain/{source}") for width in [400, 800, 1600]}
+    srcset = ", ".join(f"{url} {width}w" for width, url in urls.items())
+    (tmp_path / "index.html").write_text(f'<img src="{urls[400]}" srcset="{srcset}" sizes="100vw">')
+
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        for cached in ["MISS", "HIT"]:
+            page = browser.new_page(viewport={"width": 800, "height": 600})
+            with page.expect_response(site + urls[800]) as image:
+                page.goto(site)
+            assert image.value.headers["content-type"] == "image/webp"
+            assert image.value.headers["x-cache"] == cached
+            assert page.locator("img").evaluate("image => image.naturalHeight") == 400
+    wait_until(lambda: "route=/image" in shop.log)
+    assert shop.log.count("route=/image") == stats(shop)["images"] == 1
