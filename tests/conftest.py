@@ -1,3 +1,5 @@
+import collections
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -17,6 +19,13 @@ def pytest_generate_tests(metafunc):
     if "any_gpu" in metafunc.fixturenames:
         gpus = [chosen] if chosen in {"gpu", "stand-in"} else ["gpu", "stand-in"]
         metafunc.parametrize("any_gpu", gpus, indirect=True, scope="session")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """A line for each reason to skip. pytest's own summary has one for each test function."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    for reason, count in collections.Counter(each.longrepr[2] for each in skipped).most_common():
+        terminalreporter.write_line(f"{count} x {reason}")
 
 
 @pytest.fixture(scope="session")
