@@ -22,7 +22,7 @@ SLOW_TGA = struct.pack("<2xB9xHHBx", 11, SIDE, SIDE, 8) + b"\xff\x40" * (SIDE * 
 
 @pytest.fixture(scope="module")
 def daemon():
-    with Daemon("cpu", "--workers", 2, "--request-timeout", 3, env={"SECRET": "x"}) as daemon:
+    with Daemon("cpu", "--workers", 2, env={"SECRET": "x"}) as daemon:
         yield daemon
 
 
@@ -70,14 +70,15 @@ def assert_serves(daemon):
         assert largest_difference(daemon.post("copy", file).pixels, PHOTO) == 0
 
 
-def test_a_helper_that_hangs_costs_one_request_and_is_replaced(daemon):
-    with ThreadPoolExecutor() as threads:
+def test_a_helper_that_hangs_costs_one_request_and_is_replaced():
+    daemon = Daemon("cpu", "--workers", 2, "--request-timeout", 3)
+    with daemon, ThreadPoolExecutor() as threads:
         helper, slow = stop_in_mid_decode(daemon, threads)
         assert_serves(daemon)
         assert not slow.done()
         assert "tga" in slow.result().problem(422, "too_expensive")
-    assert not helper.exists()
-    assert_serves(daemon)
+        assert not helper.exists()
+        assert_serves(daemon)
 
 
 def test_a_file_gets_one_more_try_after_its_helper_is_killed(daemon):
