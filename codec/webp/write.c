@@ -5,11 +5,19 @@
 
 enum {
     AT_FIRST_CHUNK = 12,
-    AT_FLAGS = 20
+    AT_FLAGS = 20,
+    /* Up to this size, libwebp may save a pass by keeping all of a lossy frame's tokens. */
+    MAX_BUFFERED_PIXELS = 4000000
 };
 
-static WebPConfig configure(const struct encode_options *options)
+static bool buffers_tokens(const struct encoding *encoding)
 {
+    return encoding_frame_pixels(encoding) <= MAX_BUFFERED_PIXELS;
+}
+
+static WebPConfig configure(const struct encoding *encoding)
+{
+    const struct encode_options *options = &encoding->options;
     WebPConfig config;
     WebPConfigInit(&config);
     if (options->lossless) {
@@ -17,7 +25,8 @@ static WebPConfig configure(const struct encode_options *options)
         config.exact = true;
     } else {
         config.quality = (float)options->quality;
-        config.method = 2;
+        config.method = 3; /* The fastest that chooses modes by rate and distortion. */
+        config.low_memory = !buffers_tokens(encoding);
     }
     return config;
 }
@@ -126,7 +135,7 @@ static void declare_alpha(const struct encoding *encoding, uint8_t *file)
 
 static enum verdict encode(const struct encoding *encoding)
 {
-    const WebPConfig config = configure(&encoding->options);
+    const WebPConfig config = configure(encoding);
     WebPData file = {0};
     const bool ok =
         (encoding->frame_count > 1 ? encode_animation : encode_still)(encoding, &config, &file) &&
@@ -144,14 +153,15 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     const bool lossless = encoding->options.lossless;
     /* Lossy WebP codes its alpha losslessly. */
     const bool any_lossless = lossless || channels_have_alpha(encoding->frames[0].channels);
-    const size_t working_bytes = (any_lossless ? 30 : 4) + (encoding->frame_count > 1 ? 24 : 0);
+    const size_t working_bytes =
+        (any_lossless || buffers_tokens(encoding) ? 30 : 4) + (encoding->frame_count > 1 ? 24 : 0);
     const size_t lossy_bytes = (encoding->options.quality <= 90 ? 2 : 3) + any_lossless;
     needs->file = lossless ? encoding_bytes(encoding) / 20 * 21 : pixels * lossy_bytes;
     /* libwebp holds the file twice while it assembles it. */
     needs->heap = (512 << 10) + frame_pixels * working_bytes + 2 * needs->file;
-    needs->ms = megapixels(pixels) * (lossless ? 40 : 25);
+    needs->ms = megapixels(pixels) * (lossless ? 40 : 45);
     needs->unstoppable_ms =
-        megapixels(frame_pixels) * (any_lossless ? 400 : 150) * (encoding->frame_count > 1 ? 2 : 1);
+        megapixels(frame_pixels) * (any_lossless ? 400 : 250) * (encoding->frame_count > 1 ? 2 : 1);
     return true;
 }
 
