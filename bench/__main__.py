@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench import (
     budgets,
+    compression,
     cuda,
     drills,
     latency,
@@ -34,6 +35,8 @@ PARTS = USUAL_PARTS | {
     "mix": mix.run,
     "survey": survey.run,
     "url": urls.run,
+    "compression": compression.run,
+    "crowded": drills.crowded,
     "overload": drills.overload,
     "stalled": drills.stalled,
     "stalled-downloads": urls.stalled,
@@ -71,6 +74,7 @@ def parse_options() -> argparse.Namespace:
     add("--seconds", float, "2", "for a workload, and for its fastest peer")
     add("--connections", counts, str(4 * machine.CORES), "one count, or several with commas")
     add("--threads", int, str(max(1, machine.CORES // 4)), "of the load generator")
+    add("--cores", int, None, "holds the daemon to this many cores")
     add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")
     add("--cells", str, "", "a regular expression that picks cells of the survey")
     add("--survey-seconds", float, "600", "the run's age at which the survey stops measuring again")
@@ -88,6 +92,7 @@ def main() -> int:
     with Rig(options) as rig:
         rig.prepare()
         settings = " ".join(options.rasterd) or "default settings"
+        settings += f", held to {options.cores} cores" if options.cores else ""
         print(f"# rasterd with {settings}, on {len(rig.photos)} photos")
         report.paragraph(
             f"{machine.describe(rig.cards)}. rasterd is timed over HTTP, with its clients on the"

@@ -80,6 +80,30 @@ def stalled(rig: Rig) -> None:
         )
 
 
+def crowded(rig: Rig) -> None:
+    """Eight clients want JPEG thumbnails, while 32 keep the daemon full with large WebP files."""
+    most_ms, end = 4, WARM_UP + rig.options.seconds
+
+    def thumbnail_ms() -> list[float]:
+        outcome = rig.send(thumbnails, connections=8, seconds=end)
+        rig.check("crowded", outcome)
+        return report.percentiles(outcome.latencies_ms(WARM_UP, end))
+
+    report.paragraph("## Thumbnails in a crowd")
+    with rig.attempt("crowded", 60 + 2 * end):
+        thumbnails, large = rig.exchanges(THUMB), rig.exchanges(WORKLOADS["phone-webp"])
+        alone, _ = thumbnail_ms()
+        with traffic.Traffic(rig.daemon.port, large, connections=32, seconds=end + 30) as crowd:
+            median, p99 = thumbnail_ms()
+            outcome = crowd.stop()
+        rig.check("crowded", outcome)
+        report.paragraph(
+            f"A thumbnail takes a median of {alone:.2f} ms alone, and {median:.2f} ms (p99"
+            f" {p99:.2f}) beside {outcome.steady_rate(32):,.0f} `phone-webp` requests/s: target"
+            f" {report.verdict(f'{most_ms} ms', median <= most_ms)}."
+        )
+
+
 def damaged_copies(file: bytes) -> list[bytes]:
     """Cut off, with noise in its middle, and with noise in its header."""
     noise, middle = random.Random(1).randbytes(500), len(file) // 2

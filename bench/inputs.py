@@ -59,6 +59,19 @@ def screenshot(photo: Path) -> bytes:
     return encode(page, "PNG")
 
 
+def drawing(photo: Path) -> bytes:
+    """Flat shapes with outlines and labels. The photo's name seeds them."""
+    dice, font = random.Random(photo.name), ImageFont.load_default(60)
+    page = Image.new("RGB", (2 * MEDIUM[0], 2 * MEDIUM[1]), "ivory")
+    pen = ImageDraw.Draw(page)
+    for i in range(60):
+        left, top = dice.randrange(page.width - 200), dice.randrange(page.height - 200)
+        box = (left, top, left + dice.randrange(200, 900), top + dice.randrange(200, 900))
+        (pen.ellipse if i % 2 else pen.rectangle)(box, tuple(dice.randbytes(3)), "black", 8)
+        pen.text((left + 60, top + 80), f"Part {i}", "black", font)
+    return encode(page.reduce(2), "PNG")
+
+
 def with_alpha(photo: Path) -> bytes:
     image = picture(photo)
     image.putalpha(Image.radial_gradient("L").resize(image.size))
@@ -126,6 +139,7 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "scan": lambda _: encode(page_of_text((2480, 3508), "L", 40), "JPEG", quality=85),
     "line-art": lambda _: encode(page_of_text((2480, 3508), "1", 40), "PNG"),
     "screenshot": screenshot,
+    "drawing": drawing,
     "alpha": with_alpha,
     "palette": stored_as("PNG", "P"),
     "animation": animation,

@@ -20,6 +20,10 @@ def measure(rig: Rig, workload: Workload) -> None:
         mean = statistics.fmean(timing.latencies_ms)
         target = workload.latency_target if rig.has_gpu else None
         rival = [mean, *report.against(mean / statistics.fmean(ours), target)]
+    if workload.most_ms and rig.has_gpu:
+        rival[-1] = report.verdict(
+            f"{workload.most_ms:g} ms", statistics.fmean(ours) <= workload.most_ms
+        )
     report.row(workload.name, statistics.fmean(ours), *report.percentiles(ours), *rival)
 
 
@@ -27,6 +31,6 @@ def run(rig: Rig) -> None:
     columns = ["rasterd, mean", "p50", "p99", "libvips, mean", "Sooner by", "Target"]
     report.table("One client: milliseconds", "Workload", *columns)
     for workload in rig.workloads:
-        if workload.latency_target:
+        if workload.latency_target or workload.most_ms:
             with rig.attempt(f"{workload.name} latency", 30 + 2 * rig.options.seconds):
                 measure(rig, workload)

@@ -6,6 +6,7 @@ import os
 import re
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -30,6 +31,16 @@ def confine_to(cores: list[int]) -> None:
     for thread in psutil.Process().threads():
         with contextlib.suppress(ProcessLookupError):
             os.sched_setaffinity(thread.id, cores)
+
+
+@contextlib.contextmanager
+def children_held_to(cores: int | None) -> Iterator[None]:
+    """Processes that this thread starts meanwhile get only so many cores, or all."""
+    os.sched_setaffinity(0, CORE_IDS[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, CORE_IDS)
 
 
 class Cards:

@@ -44,8 +44,8 @@ def vips_open(file: bytes) -> pyvips.Image:
     return pyvips.Image.new_from_buffer(file, "", access="sequential")
 
 
-def vips_save(image: pyvips.Image, format: str = "jpeg") -> bytes:
-    options = {} if format == "png" else {"Q": QUALITY}
+def vips_save(image: pyvips.Image, format: str = "jpeg", quality: int = QUALITY) -> bytes:
+    options = {} if format == "png" else {"Q": quality}
     return bytes(pyvips.Operation.call(f"{format}save_buffer", image, keep="none", **options))
 
 

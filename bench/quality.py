@@ -2,6 +2,7 @@
 
 import functools
 import io
+import statistics
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -90,6 +91,13 @@ class Comparison:
     @property
     def holds(self) -> bool:
         return min(self.db_gained) >= -MOST_DB_LOST and max(self.size_gained) <= MOST_SIZE_GAINED
+
+    def cells(self) -> tuple[str, str]:
+        """The mean differences in quality and in size, each with the worst."""
+        return (
+            f"{statistics.mean(self.db_gained):+.2f} ({min(self.db_gained):+.2f})",
+            f"{statistics.mean(self.size_gained):+.1%} ({max(self.size_gained):+.1%})",
+        )
 
 
 def compare(cases: list[dict[str, list[Score]]], peer: str) -> Comparison:

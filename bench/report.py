@@ -28,9 +28,13 @@ def figure(value: float) -> str:
     return f"{value:,.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"
 
 
+def verdict(target: str, met: bool) -> str:
+    return f"{target} {'met' if met else 'MISSED'}"
+
+
 def against(multiple: float, target: float | None) -> tuple[str, str]:
     """The cells for a speed-up and its target."""
-    wanted = f"{target:g}x {'met' if multiple >= target else 'MISSED'}" if target else ""
+    wanted = verdict(f"{target:g}x", multiple >= target) if target else ""
     return f"{figure(multiple)}x", wanted
 
 

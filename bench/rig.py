@@ -101,15 +101,16 @@ class Rig(contextlib.ExitStack):
     def start_daemon(self, *settings: str, open_files: int | None = None) -> Daemon:
         self.stop_daemon()
         port, tls = free_port(), self._transport is Transport.TLS
-        self._daemon = Daemon(
-            "auto",
-            *("--listen", f"127.0.0.1:{port},unix:{self._folder / 'socket'}"),
-            *settings,
-            *self.options.rasterd,
-            port=port,
-            tls=make_certificate(self._folder) if tls else None,
-            open_files=open_files,
-        )
+        with machine.children_held_to(self.options.cores):
+            self._daemon = Daemon(
+                "auto",
+                *("--listen", f"127.0.0.1:{port},unix:{self._folder / 'socket'}"),
+                *settings,
+                *self.options.rasterd,
+                port=port,
+                tls=make_certificate(self._folder) if tls else None,
+                open_files=open_files,
+            )
         self._daemon.__enter__()
         return self._daemon
 

@@ -93,8 +93,7 @@ def measure(
         1e3 * watch.cpu_seconds / len(outcome.requests),
         f"{watch.peak_host_mib:,.0f}",
         f"{watch.peak_gpu_mib:,.0f}",
-        f"{statistics.mean(comparison.db_gained):+.2f} ({min(comparison.db_gained):+.2f})",
-        f"{statistics.mean(comparison.size_gained):+.1%} ({max(comparison.size_gained):+.1%})",
+        *comparison.cells(),
         f"{outcome.verdicts()['right']:,} of {len(outcome.requests):,}",
     )
     return Run(name, rate, outcome, watch)

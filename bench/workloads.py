@@ -17,6 +17,7 @@ class Workload:
     peers: Mapping[str, peers.Peer]
     target: float | None  # The rate, as a multiple of the fastest CPU peer's.
     latency_target: float | None = None  # How many times sooner than libvips one client is served.
+    most_ms: float | None = None  # Or how long one client may wait.
     reference: quality.Reference = quality.decoded
     cpu_target: float = 1  # Takes the place of `target` where there is no GPU.
     side: int | None = None  # Of the box, in a plain resize.
@@ -35,10 +36,19 @@ def fit(
     latency_target: float | None = None,
     format: str = "jpeg",
     cpu_target: float = 1,
+    most_ms: float | None = None,
 ) -> Workload:
     route, rivals = fit_route(side, format), peers.fitters(side, format)
     return Workload(
-        name, input, route, rivals, target, latency_target, cpu_target=cpu_target, side=side
+        name,
+        input,
+        route,
+        rivals,
+        target,
+        latency_target,
+        most_ms,
+        cpu_target=cpu_target,
+        side=side,
     )
 
 
@@ -106,7 +116,8 @@ WORKLOADS = {
             reference=quality.edges,
         ),
         fit("png", "png", 512, target=2, format="png"),
-        fit("webp", "medium", 512, target=2, format="webp"),
+        fit("webp", "medium", 512, target=20, format="webp", most_ms=4),
+        fit("phone-webp", "large", 1600, target=40, format="webp", most_ms=20),
         several_sizes(2048, 1024, 512, 256, 128),
         P3,
         PROGRESSIVE,
