@@ -10,7 +10,8 @@ librasterd_a_SOURCES += \
 	codec/common/stb_write.c codec/common/stb_write.h \
 	codec/encoding.c codec/encoding.h \
 	codec/format.h codec/formats.c \
-	codec/metadata/exif.c codec/metadata/metadata.h codec/metadata/xmp.c \
+	codec/metadata/exif.c codec/metadata/photoshop.c codec/metadata/xmp.c \
+	codec/metadata/metadata.c codec/metadata/metadata.h \
 	codec/reader.c codec/reader.h \
 	codec/sandbox/call.c codec/sandbox/call.h \
 	codec/sandbox/color.c codec/sandbox/color.h \

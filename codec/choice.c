@@ -1,5 +1,9 @@
 #include "codec/choice.h"
 
+enum {
+    FULL_CHROMA_QUALITY = 90 /* From here on, halved chroma would be most of the loss. */
+};
+
 void format_list_add(struct format_list *list, const struct format *format)
 {
     for (int i = 0; i < list->count; i++)
@@ -22,12 +26,29 @@ bool wish_is_opaque(const struct encode_wish *wish)
     return wish->choice == CHOOSE_STATED && !wish->options.format->holds_alpha;
 }
 
-static const struct format *format_like(const struct picture *input, bool line_work)
+enum sample_type wish_deepest(const struct encode_wish *wish, const struct format *input,
+                              bool animated, bool line_work)
+{
+    if (wish->choice == CHOOSE_FOR_WEB)
+        return SAMPLE_8;
+    const bool given = wish->given & WISH_DEPTH;
+    enum sample_type held = SAMPLE_16; /* PNG's, which format_like() then takes. */
+    if (wish->choice == CHOOSE_STATED)
+        held = wish->options.format->deepest;
+    else if (animated)
+        held = input->holds_frames ? input->deepest : SAMPLE_8;
+    else if (!given && !line_work)
+        held = input->deepest;
+    return given && wish->depth < held ? wish->depth : held;
+}
+
+static const struct format *format_like(const struct picture *input, struct shape result,
+                                        bool line_work)
 {
     const bool writable = format_is_writable(input->format);
     if (input->frame_count > 1)
         return writable && input->format->holds_frames ? input->format : &webp_format;
-    if (line_work)
+    if (line_work || result.sample > input->format->deepest)
         return &png_format;
     return writable ? input->format : &jpeg_format;
 }
@@ -54,8 +75,8 @@ struct encode_options wish_grant(const struct encode_wish *wish, const struct pi
 {
     struct encode_options options = wish->options;
     if (wish->choice == CHOOSE_LIKE_INPUT) {
-        options.format = format_like(input, line_work);
-        if (options.format->has_lossless_mode && !wish->lossless_given)
+        options.format = format_like(input, result, line_work);
+        if (options.format->has_lossless_mode && !(wish->given & WISH_LOSSLESS))
             options.lossless = input->lossless || line_work;
     } else if (wish->choice == CHOOSE_FOR_WEB) {
         options.format = format_for_web(&wish->candidates, result, input->frame_count > 1);
@@ -64,14 +85,32 @@ struct encode_options wish_grant(const struct encode_wish *wish, const struct pi
         !options.format->holds_alpha)
         options.format = &png_format;
     options.quality = wish->qualities[format_index(options.format)] ?: options.quality;
+    if (!(wish->given & WISH_SUBSAMPLING) && options.quality >= FULL_CHROMA_QUALITY)
+        options.subsampling = SUBSAMPLING_444;
     return options;
 }
 
-void warn_of_lost_metadata(const struct format *format, const struct metadata *metadata,
-                           struct warnings *warnings)
+unsigned wish_unmet(const struct encode_wish *wish, const struct encode_options *granted)
 {
-    if (metadata->exif.size > 0 && !format->holds_exif)
-        warnings_add(warnings, "EXIF is not carried over to %s", format->name);
-    if (metadata->xmp.size > 0 && !format->holds_xmp)
-        warnings_add(warnings, "XMP is not carried over to %s", format->name);
+    const struct format *format = granted->format;
+    const bool lossy = format->has_quality && !(format->has_lossless_mode && granted->lossless);
+    const bool holds_depth = wish->choice != CHOOSE_FOR_WEB && wish->depth <= format->deepest;
+    return wish->given &
+           ((lossy ? 0 : WISH_QUALITY) | (lossy && format->has_subsampling ? 0 : WISH_SUBSAMPLING) |
+            (wish->options.lossless != lossy ? 0 : WISH_LOSSLESS) |
+            (!granted->progressive || format->has_progressive_mode ? 0 : WISH_PROGRESSIVE) |
+            (holds_depth || wish->depth == SAMPLE_8 ? 0 : WISH_DEPTH));
+}
+
+void warn_of_unmet_wishes(unsigned unmet, const struct encode_options *granted,
+                          struct warnings *warnings)
+{
+    static const char *const names[] = {"quality", "lossless", "progressive", "subsampling",
+                                        "depth"};
+    const struct format *format = granted->format;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (unmet & 1U << i)
+            warnings_add(warnings, "%s has no effect on %s%s", names[i],
+                         format->has_lossless_mode && granted->lossless ? "lossless " : "",
+                         format->name);
 }

@@ -19,14 +19,24 @@ struct format_list {
 /* Appends the format, unless the list has it. */
 void format_list_add(struct format_list *list, const struct format *format);
 
+/* The options that a request can give or leave out. A set of these is an unsigned. */
+enum wish_option {
+    WISH_QUALITY = 1 << 0,
+    WISH_LOSSLESS = 1 << 1, /* Without it, a lossless input stays so under CHOOSE_LIKE_INPUT. */
+    WISH_PROGRESSIVE = 1 << 2,
+    WISH_SUBSAMPLING = 1 << 3, /* Without it, the quality decides. */
+    WISH_DEPTH = 1 << 4        /* Without it, the input's is kept where the format holds it. */
+};
+
 /* How a request wants one output to be encoded. */
 struct encode_wish {
     enum format_choice choice;
     struct encode_options options;
-    bool lossless_given; /* If not, a lossless input stays lossless under CHOOSE_LIKE_INPUT. */
+    enum sample_type depth;
+    unsigned given;
     struct format_list candidates; /* For CHOOSE_FOR_WEB. */
-    uint8_t
-        qualities[MAX_FORMATS]; /* By format_index(). Each overrides `options`, unless it is 0. */
+    /* By format_index(). Each overrides `options`, unless it is 0. */
+    uint8_t qualities[MAX_FORMATS];
 };
 
 /* What can be told before the image is known. */
@@ -34,9 +44,12 @@ bool wish_may_hold_frames(const struct encode_wish *wish);
 bool wish_is_opaque(const struct encode_wish *wish);
 
 /* `line_work` is a result, such as an edge map, that lossy coding would spoil. */
+enum sample_type wish_deepest(const struct encode_wish *wish, const struct format *input,
+                              bool animated, bool line_work);
 struct encode_options wish_grant(const struct encode_wish *wish, const struct picture *input,
                                  struct shape result, bool line_work);
 
-/* Warns of each kind of metadata that the format cannot hold. */
-void warn_of_lost_metadata(const struct format *format, const struct metadata *metadata,
-                           struct warnings *warnings);
+/* The given options that have no effect on what was granted. */
+unsigned wish_unmet(const struct encode_wish *wish, const struct encode_options *granted);
+void warn_of_unmet_wishes(unsigned unmet, const struct encode_options *granted,
+                          struct warnings *warnings);

@@ -7,13 +7,18 @@
 #include "image/image.h"
 #include "image/pool.h"
 
+#define PROFILE_NOT_KEPT_WARNING "profile=keep has no effect, and the image is sRGB: "
+
 struct decode_options {
     bool autorotate;
     bool convert_profile;
+    bool keep_profile; /* Instead of converting it, where it is of RGB or gray and not HDR. */
+    bool keep_depth;   /* If not, every frame has 8 bits. */
     bool all_frames;
     bool partial;
     bool keep_metadata;
     bool only_copyright;       /* Narrows `keep_metadata` to who made and owns the picture. */
+    bool describe;             /* Also finds `taken_at`. */
     unsigned accepted_formats; /* Bit format_index() of each. */
     uint64_t max_pixels;       /* Over the frames that are decoded. */
 };
@@ -22,12 +27,32 @@ struct frame {
     struct shape shape; /* As decoded. The pages of a TIFF may differ. */
     int orientation;    /* The turn that is left to make after decoding: EXIF's 1 to 8. */
     int delay_ms;
+    float pixel_aspect; /* See shape_with_square_pixels(). */
 };
+
+/* Pixels to the inch, across and down. Both are 0 if the file does not say. */
+struct density {
+    float x, y;
+};
+
+static inline struct density density_upright(struct density stored, int orientation)
+{
+    return orientation >= 5 ? (struct density){stored.y, stored.x} : stored;
+}
 
 /* Ready to write: the orientation is reset and there is no thumbnail. */
 struct metadata {
     struct bytes exif;
     struct bytes xmp;
+    struct bytes iptc; /* Records of the Information Interchange Model. */
+    struct bytes comment;
+    struct bytes png_text; /* Whole chunks. */
+    struct bytes icc;
+    struct density density;
+};
+
+enum {
+    TIMESTAMP_SIZE = sizeof "2000-01-01T00:00:00+00:00"
 };
 
 /* What a file's header says. It borrows the file, and lives in the pool given to codec_probe(). */
@@ -41,10 +66,14 @@ struct picture {
     int plays; /* Of an animation; 0 is for ever. */
     bool lossless;
     int orientation;                 /* As the file states it. */
+    int depth;                       /* The bits of a sample in the file. */
+    struct density density;          /* Of the upright picture. */
+    char taken_at[TIMESTAMP_SIZE];   /* In ISO 8601, or empty. */
     const char *profile;             /* Its description, or NULL. */
     const struct color_space *space; /* Left to convert after decoding; NULL if that gives sRGB. */
-    struct metadata metadata;        /* Empty unless `keep_metadata`. */
-    struct reduction most;           /* The most that a decoder can skip. */
+    const struct color_space *kept_space; /* That of `metadata.icc`, unless NULL. */
+    struct metadata metadata;             /* What `keep_metadata` and `keep_profile` ask for. */
+    struct reduction most;                /* The most that a decoder can skip. */
 
     /* For decoders. */
     const struct header *header;

@@ -7,7 +7,7 @@
  *
  * A coder on the host is done when `start` returns. A coder on a lane only queues its work there,
  * and `finish` gives its verdict after the lane's next wait. Until then its input and its scratch
- * memory stay as they are. It handles one frame, which is in lane memory.
+ * memory stay as they are. It handles one frame of 8-bit samples, which is in lane memory.
  */
 #pragma once
 
@@ -41,6 +41,7 @@ struct decoding {
     const struct picture *picture;
     struct reduction reduction;
     const struct image *frames; /* To be written whole: an image_at() for each shape_reduced(). */
+    bool clips_floats;          /* An output would clip them to 0 to 1, so they must lie there. */
     struct scratch scratch;
     const struct deadline *deadline;
     struct warnings *warnings;
@@ -64,8 +65,8 @@ struct decoder {
 struct encoding {
     struct encode_options options;
     /*
-     * They have alpha, and number more than one, only if the format holds that. `takes` sees no
-     * pixels, and sees the largest size where a trim may leave a smaller one.
+     * They have alpha or depth, and number more than one, only if the format holds that. `takes`
+     * sees no pixels, and sees the largest size where a trim may leave a smaller one.
      */
     const struct image *frames;
     int frame_count;

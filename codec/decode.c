@@ -18,7 +18,7 @@ static size_t storage_bytes(const struct decoding *decoding)
     const struct header *header = decoding->picture->header;
     size_t bytes = 0;
     for (int i = 0; i < header->page_count; i++)
-        if (!page_is_plain(header->pages[i]))
+        if (!page_suits(header->pages[i], decoding->picture->frames[i].shape))
             bytes += shape_bytes(page_storage(header->pages[i], decoding->reduction));
     return bytes;
 }
@@ -29,7 +29,8 @@ bool decoder_takes(const struct decoder *decoder, const struct decoding *decodin
     const struct picture *picture = decoding->picture;
     const size_t storage = storage_bytes(decoding);
     *needs = (struct needs){0};
-    if (decoder->finish && (picture->frame_count > 1 || picture->converts_on_host || storage > 0))
+    if (decoder->finish && (picture->frame_count > 1 || picture->converts_on_host || storage > 0 ||
+                            picture->frames[0].shape.sample != SAMPLE_8))
         return false;
     if (!decoder->takes(decoding, needs))
         return false;
@@ -44,10 +45,11 @@ static const struct image *make_storage(const struct decoding *decoding, struct 
     struct image *stored = pool_copy(pool, decoding->frames,
                                      sizeof *stored * (size_t)header->page_count, decoding->error);
     for (int i = 0; stored && i < header->page_count; i++) {
-        if (page_is_plain(header->pages[i]))
-            continue;
         const struct shape shape = page_storage(header->pages[i], decoding->reduction);
-        stored[i] = image_at(pool_alloc_raw(pool, shape_bytes(shape), decoding->error), shape);
+        void *pixels = page_suits(header->pages[i], image_shape(stored[i]))
+                           ? stored[i].pixels
+                           : pool_alloc_raw(pool, shape_bytes(shape), decoding->error);
+        stored[i] = image_at(pixels, shape);
         if (!stored[i].pixels)
             return NULL;
     }

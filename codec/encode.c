@@ -1,10 +1,11 @@
 /* Encoding, as far as it is the same for every format. */
 #include "codec/encoding.h"
+#include "codec/metadata/metadata.h"
 #include "codec/sandbox/write.h"
 
 enum {
-    /* Several of the libraries count an image's bytes, at four a pixel, in an int. */
-    MAX_WRITTEN_PIXELS = 400000000,
+    /* Several of the libraries count an image's bytes, at four or more a pixel, in an int. */
+    MAX_WRITTEN_BYTES = 1600000000,
     /* An encoder that may ignore the deadline for longer runs in a helper, which can be killed. */
     MAX_UNSTOPPABLE_MS = 500,
     FILE_HEADER_BYTES = 4096
@@ -20,10 +21,11 @@ bool codec_can_encode(const struct format *format, struct shape shape, struct er
                          "the result is %dx%d, and %s holds at most %d pixels a side; resize it "
                          "or choose another format",
                          shape.width, shape.height, format->name, format->max_side);
-    if (shape_pixels(shape) > MAX_WRITTEN_PIXELS)
+    const int most = (int)(MAX_WRITTEN_BYTES / max_size(shape_pixel_bytes(shape), 4));
+    if (shape_pixels(shape) > (uint64_t)most)
         return error_set(error, ERROR_FORMAT_LIMIT,
                          "the result is %dx%d, and at most %d pixels can be written; resize it",
-                         shape.width, shape.height, MAX_WRITTEN_PIXELS);
+                         shape.width, shape.height, most);
     return true;
 }
 
@@ -44,9 +46,10 @@ bool encoder_takes(const struct encoder *encoder, const struct encoding *encodin
                    struct needs *needs)
 {
     *needs = (struct needs){0};
-    if ((encoder->finish && encoding->frame_count > 1) || !encoder->takes(encoding, needs))
+    const bool is_plain = encoding->frame_count == 1 && encoding->frames[0].sample == SAMPLE_8;
+    if ((encoder->finish && !is_plain) || !encoder->takes(encoding, needs))
         return false;
-    const size_t metadata = encoding->metadata.exif.size + encoding->metadata.xmp.size;
+    const size_t metadata = metadata_file_bytes(encoding->metadata);
     needs->file += FILE_HEADER_BYTES * (size_t)encoding->frame_count + metadata;
     if (needs_helper(needs)) /* It has a copy of what it is sent, and of what it sends back. */
         needs->heap += encoding_bytes(encoding) + metadata + needs->file;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "image/buffer.h"
+#include "image/image.h"
 
 /* Declares what only the helper links. In the daemon its address is NULL. */
 #define IN_HELPER __attribute__((weak))
@@ -18,6 +19,26 @@ enum verdict {
     VERDICT_DONE,
     VERDICT_DECLINED, /* It leaves the image to the next one in line, and has set no error. */
     VERDICT_FAILED    /* It has set the error, and the request ends. */
+};
+
+/* What a file can hold beside its pixels. A set of these is an unsigned. */
+enum metadata_kind {
+    METADATA_EXIF = 1 << 0,
+    METADATA_XMP = 1 << 1,
+    METADATA_IPTC = 1 << 2,
+    METADATA_COMMENT = 1 << 3,
+    METADATA_PNG_TEXT = 1 << 4,
+    METADATA_DENSITY = 1 << 5,
+    METADATA_PROFILE = 1 << 6,
+    /* No output gets these. */
+    METADATA_ORIENTATION = 1 << 7,
+    METADATA_THUMBNAIL = 1 << 8,
+    METADATA_MAKER_NOTES = 1 << 9,
+    METADATA_GAIN_MAP = 1 << 10,
+    METADATA_ATTACHMENTS = 1 << 11,
+    METADATA_EXTENDED_XMP = 1 << 12,
+    METADATA_PHOTOSHOP = 1 << 13,
+    METADATA_OTHER = 1 << 14
 };
 
 struct format {
@@ -39,8 +60,13 @@ struct format {
     /* The host's, in the order to try them. The last takes every image. None: not writable. */
     const struct encoder *encoders[2];
     int max_side; /* Of what is written; 0 if no build writes the format. */
-    bool holds_alpha, holds_frames, holds_exif, holds_xmp; /* As we write it. */
-    bool has_lossless_mode;                                /* Beside a lossy one. */
+    /* What it holds, as we write it. */
+    bool holds_alpha, holds_frames;
+    enum sample_type deepest;
+    unsigned metadata;
+    /* The options that its encoders heed. */
+    bool has_quality, has_subsampling, has_progressive_mode;
+    bool has_lossless_mode; /* Beside a lossy one. */
 };
 
 /* Ends with NULL. */

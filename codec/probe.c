@@ -1,8 +1,16 @@
 /* Reading a file's header, as far as it is the same for every format. */
+#include <math.h>
+
 #include "codec/color/samples.h"
 #include "codec/metadata/metadata.h"
 #include "codec/sandbox/read.h"
 #include "codec/sniff.h"
+
+/* Browsers play a frame whose delay is no longer than the first for as long as the second. */
+enum {
+    IGNORED_DELAY_MS = 10,
+    DEFAULT_DELAY_MS = 100
+};
 
 static bool check_accepted(const struct reading *reading)
 {
@@ -23,7 +31,7 @@ static bool read_header(const struct reading *reading, struct header *header)
     return verdict == VERDICT_DECLINED ? confined_probe(reading, header) : verdict == VERDICT_DONE;
 }
 
-static bool list_frames(const struct reading *reading, struct picture *picture)
+static bool list_frames(const struct reading *reading, int from_exif, struct picture *picture)
 {
     const struct header *header = picture->header;
     picture->frames = pool_alloc(
@@ -31,7 +39,6 @@ static bool list_frames(const struct reading *reading, struct picture *picture)
     if (!picture->frames)
         return false;
 
-    const int from_exif = exif_orientation(header->exif);
     picture->orientation = header->pages[0].frame.orientation ?: from_exif;
     picture->lossless = true;
     for (int i = 0; i < header->page_count; i++) {
@@ -40,19 +47,65 @@ static bool list_frames(const struct reading *reading, struct picture *picture)
         picture->frames[i].orientation =
             reading->options->autorotate ? page.frame.orientation ?: from_exif : 1;
         picture->lossless &= (page.flags & PAGE_LOSSLESS) != 0;
-        if (page.flags & (PAGE_WIDE | PAGE_ROUNDED))
-            warnings_add(reading->warnings, "samples deeper than 8 bits were rounded to 8");
+        if (reading->options->keep_depth)
+            picture->frames[i].shape.sample = page_sample(page);
+        if (page.frame.delay_ms <= IGNORED_DELAY_MS)
+            picture->frames[i].delay_ms = DEFAULT_DELAY_MS;
     }
     return true;
 }
 
 /* The operations can convert curves and a matrix themselves, on either device, after shrinking. */
-static bool can_hand_on(const struct profile *profile, const struct header *header)
+static bool can_hand_on(const struct profile *profile, const struct picture *picture)
 {
-    for (int i = 0; i < header->page_count; i++)
-        if (!page_is_plain(header->pages[i]) || header->pages[i].frame.shape.channels < 3)
+    for (int i = 0; i < picture->frame_count; i++) {
+        const struct shape shape = picture->frames[i].shape;
+        if (!page_suits(picture->header->pages[i], shape) ||
+            (shape.channels < 3 && shape.sample == SAMPLE_8))
             return false;
+    }
     return profile->kind == PROFILE_MATRIX;
+}
+
+static const struct color_space *copy_space(const struct reading *reading,
+                                            const struct profile *profile)
+{
+    return pool_copy(reading->pool, &profile->space, sizeof profile->space, reading->error);
+}
+
+/* A file can only embed a profile of its own colours, and an ICC profile cannot describe HDR. */
+static bool can_keep(const struct profile *profile, const struct picture *picture)
+{
+    const struct header *header = picture->header;
+    for (int i = 0; i < header->page_count; i++)
+        if (header->pages[i].flags & PAGE_CMYK ||
+            profile->colors != (header->pages[i].frame.shape.channels >= 3 ? 3 : 1))
+            return false;
+    return profile->kind != PROFILE_BROKEN && profile->kind != PROFILE_HDR &&
+           (header->icc.size > 0 || profile->icc_size > 0);
+}
+
+static bool keep_profile(const struct reading *reading, const struct profile *profile,
+                         struct picture *picture)
+{
+    struct bytes *icc = &picture->metadata.icc;
+    *icc = picture->header->icc;
+    if (icc->size == 0)
+        *icc = (struct bytes){
+            pool_copy(reading->pool, profile->icc, profile->icc_size, reading->error),
+            profile->icc_size};
+    if (profile->kind != PROFILE_MATRIX)
+        return icc->data != NULL;
+    picture->kept_space = copy_space(reading, profile);
+    return icc->data && picture->kept_space;
+}
+
+/* The host converts in 16 bits at most. */
+static void convert_on_host(struct picture *picture)
+{
+    picture->converts_on_host = true;
+    for (int i = 0; i < picture->frame_count; i++)
+        picture->frames[i].shape.sample = min_int(picture->frames[i].shape.sample, SAMPLE_16);
 }
 
 static bool adopt_profile(const struct reading *reading, const struct profile *profile,
@@ -65,6 +118,10 @@ static bool adopt_profile(const struct reading *reading, const struct profile *p
         if (!picture->profile)
             return false;
     }
+    if (picture->converts_on_host)
+        return true;
+    if (reading->options->keep_profile && can_keep(profile, picture))
+        return keep_profile(reading, profile, picture);
     if (!reading->options->convert_profile || profile->kind == PROFILE_SRGB)
         return true;
     if (!profile_fits(profile, header->pages[0])) {
@@ -75,27 +132,69 @@ static bool adopt_profile(const struct reading *reading, const struct profile *p
         return true;
     }
 
+    if (reading->options->keep_profile)
+        warnings_add(reading->warnings,
+                     PROFILE_NOT_KEPT_WARNING "no output can embed the input's space");
     /* Decoding luma alone would give the gray of the unconverted colours. */
     picture->most.gray = false;
-    if (can_hand_on(profile, header)) {
-        picture->space =
-            pool_copy(reading->pool, &profile->space, sizeof profile->space, reading->error);
+    if (can_hand_on(profile, picture)) {
+        picture->space = copy_space(reading, profile);
         return picture->space != NULL;
     }
     if (profile->kind == PROFILE_HDR)
         warnings_add(reading->warnings, "the HDR image was tone-mapped to sRGB");
-    picture->converts_on_host = true;
+    convert_on_host(picture);
     return true;
 }
 
 static bool describe_color(const struct reading *reading, struct picture *picture)
 {
+    if (reading->options->convert_profile && picture->header->page_profiles.size > 0) {
+        if (reading->options->keep_profile)
+            warnings_add(reading->warnings,
+                         PROFILE_NOT_KEPT_WARNING "the pages differ in their profiles");
+        convert_on_host(picture);
+    }
     struct profile *profile;
     if (!profile_acquire(picture->header, reading->deadline, &profile, reading->error))
         return false;
     const bool ok = !profile || adopt_profile(reading, profile, picture);
     profile_release(profile);
     return ok;
+}
+
+/* Once the picture is upright and its pixels are square. */
+static struct density shown_density(struct density density, struct frame frame)
+{
+    if (frame.pixel_aspect > 0)
+        density.x = density.y = fmaxf(density.x, density.y);
+    return density_upright(density, frame.orientation);
+}
+
+static bool keep_metadata(const struct reading *reading, struct picture *picture)
+{
+    const struct header *header = picture->header;
+    struct metadata *kept = &picture->metadata;
+    struct carrier carrier = {.pool = reading->pool,
+                              .error = reading->error,
+                              .has_profile = kept->icc.size > 0,
+                              .drops_density = picture->frames[0].pixel_aspect > 0,
+                              .left_out = header->left_out};
+    if (reading->options->only_copyright)
+        return exif_copyright_for_output(header->exif, &carrier, &kept->exif);
+    if (exif_has_thumbnail(header->exif))
+        carrier.left_out |= METADATA_THUMBNAIL;
+    if (picture->orientation != picture->frames[0].orientation)
+        carrier.left_out |= METADATA_ORIENTATION;
+    kept->iptc = header->iptc;
+    kept->comment = header->comment;
+    kept->png_text = header->png_text;
+    kept->density = picture->density;
+    if (!exif_for_output(header->exif, &carrier, &kept->exif) ||
+        !xmp_for_output(header->xmp, &carrier, &kept->xmp))
+        return false;
+    metadata_warn(carrier.left_out, "the output", reading->warnings);
+    return true;
 }
 
 static bool probe(struct reading *reading, struct picture *picture)
@@ -113,17 +212,20 @@ static bool probe(struct reading *reading, struct picture *picture)
         .stored_frames = header->stored_pages,
         .frame_count = header->page_count,
         .plays = header->plays,
+        .depth = header->depth ?: 8,
         .most = {max_int(header->most.shrink, 1), header->most.gray, header->most.rough},
         .header = header,
     };
-    if (!list_frames(reading, picture) || !describe_color(reading, picture))
+    const struct exif_facts exif = exif_read(header->exif);
+    if (exif.adobe_rgb && header->calibration.gamma == 0)
+        header->calibration = ADOBE_RGB;
+    if (!list_frames(reading, exif.orientation, picture) || !describe_color(reading, picture))
         return false;
-    if (reading->options->keep_metadata && reading->options->only_copyright)
-        return exif_copyright_for_output(header->exif, reading->pool, &picture->metadata.exif,
-                                         reading->error);
-    return !reading->options->keep_metadata ||
-           (exif_for_output(header->exif, reading->pool, &picture->metadata.exif, reading->error) &&
-            xmp_for_output(header->xmp, reading->pool, &picture->metadata.xmp, reading->error));
+    picture->density =
+        shown_density(header->density.x > 0 ? header->density : exif.density, picture->frames[0]);
+    if (reading->options->describe)
+        exif_read_time(header->exif, picture->taken_at);
+    return !reading->options->keep_metadata || keep_metadata(reading, picture);
 }
 
 bool codec_probe(struct bytes file, const struct decode_options *options,

@@ -3,8 +3,13 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+enum {
+    MAX_DPI = 50000000 /* Micrographs have millions. PNG holds little more. */
+};
 
 static bool check_size(const struct reading *reading, struct shape shape, uint64_t earlier_pixels)
 {
@@ -87,9 +92,9 @@ struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flag
     return (struct page){.frame.shape = shape, .flags = flags};
 }
 
-unsigned page_depth_flags(int depth, bool converted)
+unsigned page_depth_flags(const struct reading *reading, int depth, bool converted)
 {
-    return depth <= 8 ? 0 : converted ? PAGE_WIDE : PAGE_ROUNDED;
+    return depth > 8 && (converted || reading->options->keep_depth) ? PAGE_WIDE : 0;
 }
 
 struct shape page_storage(struct page page, struct reduction reduction)
@@ -97,9 +102,23 @@ struct shape page_storage(struct page page, struct reduction reduction)
     struct shape shape = shape_reduced(page.frame.shape, reduction);
     if (page.flags & PAGE_CMYK)
         shape.channels++;
-    if (page.flags & PAGE_WIDE)
-        shape.channels *= 2;
+    shape.channels *= (int)sample_bytes(page_sample(page));
     return shape;
+}
+
+/* Whole pixels to the metre cannot say 300 to the inch, so what comes that near is taken for it. */
+static float dots_per_inch(double dots)
+{
+    return (float)(fabs(dots - round(dots)) < METERS_PER_INCH ? round(dots) : dots);
+}
+
+struct density density_of(double x, double y, double units_per_inch)
+{
+    x *= units_per_inch;
+    y *= units_per_inch;
+    if (!(x >= 1 && x <= MAX_DPI && y >= 1 && y <= MAX_DPI))
+        return (struct density){0};
+    return (struct density){dots_per_inch(x), dots_per_inch(y)};
 }
 
 int delay_from_fraction(uint64_t numerator, uint64_t denominator)

@@ -13,6 +13,7 @@ enum {
     MAX_PAGES = 10000,
     MAX_PLAYS = 65535,
     MAX_SPARE_CORES = 7,
+    MAX_PIXEL_ASPECT = 5,      /* Faxes reach 4.2. Beyond that, a resolution is a mistake. */
     MAX_DELAY_MS = 655350,     /* The longest that GIF holds. */
     MAX_STORED_SIDE = 1 << 24, /* Keeps a row's bytes well inside an int. */
     MAX_TAG_BYTES = 16 << 20   /* Of a profile, EXIF or XMP. */
@@ -20,28 +21,46 @@ enum {
 
 /* Flags and not bools, because a helper could send a bool that is neither true nor false. */
 enum page_flags {
-    PAGE_WIDE = 1,    /* Samples are uint16_t. */
-    PAGE_ROUNDED = 2, /* The reader has itself rounded deeper samples to 8 bits. */
-    PAGE_CMYK = 4,    /* Four inks, 0 for none, stand in place of red, green and blue. */
+    PAGE_WIDE = 1, /* Samples are uint16_t. */
+    PAGE_CMYK = 4, /* Four inks, 0 for none, stand in place of red, green and blue. */
     PAGE_PREMULTIPLIED = 8,
-    PAGE_LOSSLESS = 16
+    PAGE_LOSSLESS = 16,
+    PAGE_FLOAT = 32 /* Samples are floats. Such a page has no inks. */
 };
 
 struct page {
-    struct frame frame; /* An orientation of 0 leaves it to the EXIF. */
+    struct frame
+        frame; /* An orientation of 0 leaves it to the EXIF. The flags tell the sample type. */
     unsigned flags;
+    /* Its part of the header's `page_profiles`. With a size of 0, the header's own profile counts.
+     */
+    uint32_t icc_start, icc_size;
 };
 
 /* Colour described by the code points of ITU-T H.273. All zero says nothing. */
 struct cicp {
     uint8_t primaries, transfer;
+    uint8_t narrow_depth; /* If RGB samples have the narrow range of video, their bits. */
 };
+
+/* Colour described as by PNG's gAMA and cHRM, in hundred-thousandths. A part that is 0 is sRGB's.
+ */
+struct calibration {
+    uint32_t gamma;     /* A sample is light to this power. */
+    uint32_t points[8]; /* The x and y of white, red, green and blue. */
+};
+
+#define ADOBE_RGB                                                                                  \
+    ((struct calibration){45471, {31270, 32900, 64000, 33000, 21000, 71000, 15000, 6000}})
 
 enum {
     CICP_UNSPECIFIED = 2,
     TRANSFER_PQ = 16,
     TRANSFER_HLG = 18
 };
+
+#define CENTIMETERS_PER_INCH 2.54
+#define METERS_PER_INCH      0.0254
 
 #define NO_REDUCTION ((struct reduction){.shrink = 1})
 
@@ -56,9 +75,14 @@ struct header {
     uint64_t pixels; /* In those pages. */
     bool animated;
     int plays;
+    int depth; /* The bits of a stored sample or a palette's entry. 0 is 8. */
+    struct density density;
     struct cicp cicp;
-    struct bytes icc, exif, xmp;
-    size_t decoder_bytes; /* What the reader allocates to decode the pages, at most. */
+    struct calibration calibration;                       /* A profile or code points outrank it. */
+    struct bytes icc, exif, xmp, iptc, comment, png_text; /* As in struct metadata. */
+    struct bytes page_profiles; /* Those of the pages that differ from `icc`, end to end. */
+    unsigned left_out;          /* The kinds of metadata that the file has beyond those. */
+    size_t decoder_bytes;       /* What the reader allocates to decode the pages, at most. */
     struct reduction most;
     const void *details; /* What a format's own probe leaves for its decoders, or NULL. */
 };
@@ -88,10 +112,15 @@ static inline bool cicp_is_hdr(struct cicp cicp)
     return cicp.transfer == TRANSFER_PQ || cicp.transfer == TRANSFER_HLG;
 }
 
-/* Whether its samples are already a frame's, so that it can be decoded straight into one. */
-static inline bool page_is_plain(struct page page)
+static inline enum sample_type page_sample(struct page page)
 {
-    return !(page.flags & (PAGE_WIDE | PAGE_CMYK));
+    return page.flags & PAGE_FLOAT ? SAMPLE_FLOAT : page.flags & PAGE_WIDE ? SAMPLE_16 : SAMPLE_8;
+}
+
+/* Whether its samples are already those of such a frame, so that it can be decoded into one. */
+static inline bool page_suits(struct page page, struct shape frame)
+{
+    return !(page.flags & PAGE_CMYK) && page_sample(page) == frame.sample;
 }
 
 void header_name_decoder(struct header *header, const char *name);
@@ -105,10 +134,13 @@ bool header_keep_tag(const struct reading *reading, const void *data, size_t siz
 
 /* A page of one frame. Sides beyond an int are kept too large, not wrapped. */
 struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flags);
-/* Deep samples are rounded at once, unless a conversion is to follow that would show the steps. */
-unsigned page_depth_flags(int depth, bool converted);
+/* PAGE_WIDE, or 0 if the reader is to round: when depth is neither kept nor `converted` later. */
+unsigned page_depth_flags(const struct reading *reading, int depth, bool converted);
 /* The page's shape with a "channel" for each byte of a pixel. */
 struct shape page_storage(struct page page, struct reduction reduction);
+
+/* From pixels to a unit, of which an inch has `units_per_inch`. Nonsense gives none. */
+struct density density_of(double x, double y, double units_per_inch);
 
 /* Seconds as whole milliseconds. */
 int delay_from_fraction(uint64_t numerator, uint64_t denominator);

@@ -3,6 +3,7 @@ librasterd_a_SOURCES += \
 	engine/attempt.c engine/attempt.h \
 	engine/coders.c \
 	engine/engine.c engine/engine.h \
+	engine/fidelity.c engine/fidelity.h \
 	engine/job.c engine/job.h \
 	engine/lay_out.c \
 	engine/machine.c engine/machine.h \

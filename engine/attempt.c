@@ -1,10 +1,11 @@
 /* Takes a job through one attempt, and decides what becomes of it. */
 #include "engine/attempt.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 #include "engine/worker.h"
 #include "image/clock.h"
+#include "ops/deep/pixel.h"
 
 enum {
     /* A job that is estimated to cost more is heavy. */
@@ -165,11 +166,13 @@ static int largest_difference(struct image a, struct image b)
     /* A trim can differ when the decoders do. */
     if (a.width != b.width || a.height != b.height)
         return UINT8_MAX;
-    int largest = 0;
+    float largest = 0;
     for (int y = 0; y < a.height; y++)
-        for (size_t i = 0; i < (size_t)a.width * (size_t)a.channels; i++)
-            largest = max_int(largest, abs(image_row(a, y)[i] - image_row(b, y)[i]));
-    return largest;
+        for (int i = 0; i < a.width * a.channels; i++)
+            largest = fmaxf(largest, fabsf(deep_sample(image_row(a, y), a.sample, i) -
+                                           deep_sample(image_row(b, y), b.sample, i)));
+    /* In levels of the image's own type; those of floats count as 16-bit ones. */
+    return (int)lroundf(fminf(largest, 1) * (a.sample == SAMPLE_8 ? UINT8_MAX : UINT16_MAX));
 }
 
 /* The second half of a benchmark. It is planned anew, since a plan keeps what it has measured. */

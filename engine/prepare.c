@@ -1,7 +1,9 @@
 /* All that a job's headers decide, before any pixel is decoded. */
 #include <string.h>
 
-#include "engine/attempt.h"
+#include "codec/metadata/metadata.h"
+#include "codec/reader.h"
+#include "engine/fidelity.h"
 
 enum {
     MAX_PLANS_MIB = 128
@@ -15,7 +17,8 @@ static bool probe(struct attempt *attempt, struct bytes file, const struct decod
                        &job->error);
 }
 
-static bool probe_inputs(struct attempt *attempt, const struct engine_settings *settings)
+static bool probe_inputs(struct attempt *attempt, const struct engine_settings *settings,
+                         bool keep_profile)
 {
     struct job *job = attempt->job;
     const struct request *request = &job->request;
@@ -27,6 +30,9 @@ static bool probe_inputs(struct attempt *attempt, const struct engine_settings *
     for (int i = 0; i < request->output_count; i++)
         frames_wanted |= wish_may_hold_frames(&request->outputs[i].wish);
     options.all_frames &= frames_wanted;
+    options.keep_profile = keep_profile;
+    options.keep_depth = request_uses_depth(request);
+    options.describe = job->kind == JOB_INFO;
 
     if (!probe(attempt, request->image, &options, &job->picture) ||
         (job->check_picture && !job->check_picture(job)))
@@ -34,7 +40,7 @@ static bool probe_inputs(struct attempt *attempt, const struct engine_settings *
     if (request->overlay.size == 0)
         return true;
 
-    options.all_frames = options.keep_metadata = false;
+    options.all_frames = options.keep_metadata = options.keep_profile = false;
     if (!probe(attempt, request->overlay, &options, &attempt->overlay))
         return error_prefix(&job->error, "overlay: ");
     if (attempt->overlay.stored_frames > 1)
@@ -49,12 +55,14 @@ static struct source source_of(const struct picture *picture, int frame)
                            .orientation = picture->frames[frame].orientation,
                            .space = picture->space,
                            .most = picture->most,
-                           .lossless = picture->lossless};
+                           .lossless = picture->lossless,
+                           .pixel_aspect = picture->frames[frame].pixel_aspect};
 }
 
 static bool frames_alike(const struct frame *a, const struct frame *b)
 {
-    return memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->orientation == b->orientation;
+    return memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->orientation == b->orientation &&
+           a->pixel_aspect == b->pixel_aspect;
 }
 
 /* Pages that differ in size each need a plan. */
@@ -78,6 +86,7 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
         return false;
     attempt->plans = plans;
 
+    const bool keeps_aspect = job_keeps_pixel_aspect(job);
     const size_t unplanned_bytes = attempt->pool->size;
     for (int i = 0; i < picture->frame_count; i++) {
         if (i > 0 && frames_alike(&picture->frames[i - 1], &picture->frames[i])) {
@@ -87,6 +96,8 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
         if (i > 0 && !may_plan_more(job, attempt->pool->size - unplanned_bytes))
             return false;
         input.image = source_of(picture, i);
+        if (keeps_aspect)
+            input.image.pixel_aspect = 0;
         /* One call decodes all frames, so they cannot each have a reduction of their own. */
         if (picture->frame_count > 1)
             input.image.most = (struct reduction){.shrink = 1};
@@ -106,7 +117,8 @@ static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *
         const struct output_request *output = &request->outputs[i];
         branches[i] = (struct branch){.chain = output->chain,
                                       .opaque = wish_is_opaque(&output->wish),
-                                      .background = output->background};
+                                      .background = output->background,
+                                      .depth = output_depth(attempt->job, i)};
     }
 
     struct source overlay;
@@ -121,6 +133,7 @@ static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *
     };
     if (attempt->overlay.frame_count > 0) {
         overlay = source_of(&attempt->overlay, 0);
+        overlay.target = attempt->job->picture.kept_space;
         input.overlay = &overlay;
     }
     return plan_frames(attempt, input);
@@ -141,24 +154,21 @@ static bool add_input(struct attempt *attempt, const struct picture *picture,
     for (int i = 0; i < picture->frame_count; i++)
         frames[i] = image_at(NULL, shape_reduced(picture->frames[i].shape, reduction));
 
+    /* A result has the depth of the image, and not of the overlay. */
+    const bool clips_floats =
+        job_clips_floats(job) ||
+        (picture != &job->picture && job->picture.frames[0].shape.sample != SAMPLE_FLOAT);
     const int index = attempt->input_count++;
     attempt->inputs[index] = (struct input){.decoding = {.picture = picture,
                                                          .reduction = reduction,
                                                          .frames = frames,
+                                                         .clips_floats = clips_floats,
                                                          .deadline = &job->deadline,
                                                          .warnings = &job->warnings,
                                                          .error = &job->error,
                                                          .input = index},
                                             .frames = frames};
     return true;
-}
-
-static bool makes_line_work(struct chain chain)
-{
-    for (int i = 0; i < chain.count; i++)
-        if (chain.calls[i].operation->wants_lossless)
-            return true;
-    return false;
 }
 
 static bool check_output(struct job *job, const struct encoding *encoding, uint64_t max_pixels)
@@ -188,7 +198,7 @@ static bool add_output(struct attempt *attempt, int index, uint64_t max_pixels)
     const struct output_request *request = &job->request.outputs[index];
     const struct encode_options options =
         wish_grant(&request->wish, picture, attempt->plans[0]->results[index],
-                   makes_line_work(job->request.trunk) || makes_line_work(request->chain));
+                   output_is_line_work(&job->request, index));
 
     const int frame_count = options.format->holds_frames ? picture->frame_count : 1;
     struct image *frames = new_frames(attempt, frame_count);
@@ -197,10 +207,14 @@ static bool add_output(struct attempt *attempt, int index, uint64_t max_pixels)
     for (int i = 0; i < frame_count; i++)
         frames[i] = image_at(NULL, attempt->plans[i]->results[index]);
 
+    struct metadata metadata = picture->metadata;
+    if (job_keeps_pixel_aspect(job))
+        metadata.density =
+            density_upright(picture->header->density, picture->frames[0].orientation);
     attempt->outputs[index] = (struct output_frames){.encoding = {.options = options,
                                                                   .frames = frames,
                                                                   .frame_count = frame_count,
-                                                                  .metadata = picture->metadata,
+                                                                  .metadata = metadata,
                                                                   .timing = picture->frames,
                                                                   .plays = picture->plays,
                                                                   .deadline = &job->deadline,
@@ -209,22 +223,35 @@ static bool add_output(struct attempt *attempt, int index, uint64_t max_pixels)
     return check_output(job, &attempt->outputs[index].encoding, max_pixels);
 }
 
+static bool plan_outputs(struct attempt *attempt, const struct engine_settings *settings,
+                         struct font *font, double images_per_second)
+{
+    if (!plan_job(attempt, settings->max_pixels, font, images_per_second))
+        return false;
+    for (int i = 0; i < attempt->job->request.output_count; i++)
+        if (!add_output(attempt, i, settings->max_pixels))
+            return false;
+    return true;
+}
+
 bool attempt_prepare(struct attempt *attempt, const struct engine_settings *settings,
                      struct font *font, double images_per_second)
 {
     struct job *job = attempt->job;
-    if (!probe_inputs(attempt, settings))
+    if (!probe_inputs(attempt, settings, job->request.decoding.keep_profile))
         return false;
     if (job->kind == JOB_INFO)
         return true;
-    if (!plan_job(attempt, settings->max_pixels, font, images_per_second) ||
-        !add_input(attempt, &job->picture, attempt->plans[0]->reduction))
+    if (!plan_outputs(attempt, settings, font, images_per_second))
         return false;
-    if (attempt->overlay.frame_count > 0 &&
-        !add_input(attempt, &attempt->overlay, (struct reduction){.shrink = 1}))
+    /* Only the plan tells whether a profile can be kept. If not, it has to convert the colours. */
+    if (!outputs_hold_profile(attempt) &&
+        !(probe_inputs(attempt, settings, false) &&
+          plan_outputs(attempt, settings, font, images_per_second)))
         return false;
-    for (int i = 0; i < job->request.output_count; i++)
-        if (!add_output(attempt, i, settings->max_pixels))
-            return false;
-    return true;
+    warn_of_unused_options(attempt);
+    warn_of_lost_depth(attempt);
+    return add_input(attempt, &job->picture, attempt->plans[0]->reduction) &&
+           (attempt->overlay.frame_count == 0 ||
+            add_input(attempt, &attempt->overlay, NO_REDUCTION));
 }

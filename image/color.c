@@ -5,6 +5,11 @@
 
 static uint8_t table[LINEAR_LEVELS];
 
+double srgb_to_linear(double signal)
+{
+    return signal <= 0.04045 ? signal / 12.92 : pow((signal + 0.055) / 1.055, 2.4);
+}
+
 static void tabulate(void)
 {
     for (int i = 0; i < LINEAR_LEVELS; i++) {

@@ -14,6 +14,7 @@ librasterd_a_SOURCES += \
 	ops/plan.c ops/plan.h \
 	ops/planner.c ops/planner.h \
 	ops/step_list.c ops/step_list.h \
+	ops/recolor.c ops/recolor.h \
 	ops/scale.c ops/scale.h \
 	ops/smart.c ops/smart.h \
 	ops/source.c ops/source.h \

@@ -26,8 +26,9 @@ struct operation {
     const char *help;
     struct param params[MAX_PARAMS + 1];
     bool needs_overlay;
-    bool wants_lossless; /* Its result is line work, so the output defaults to PNG. */
-    bool ignores_color;  /* It begins by making the image gray. */
+    bool wants_lossless;       /* Its result is line work, so the output defaults to PNG. */
+    bool ignores_color;        /* It begins by making the image gray. */
+    bool ignores_pixel_aspect; /* Its result is as right on pixels that are not square. */
     enum depth_use depth_use;
     /* Adds the steps that do it, if it has any. `values` stand in the order of `params`. */
     bool (*plan)(struct planner *planner, const struct value *values);

@@ -12,10 +12,11 @@ struct font;
 
 /* An image as its decoder will deliver it. */
 struct source {
-    struct shape shape;              /* As stored, at full size. */
-    int orientation;                 /* EXIF's 1 to 8; the plan turns it upright. */
-    const struct color_space *space; /* NULL for sRGB; the plan converts any other. */
-    struct reduction most;           /* The most work that the decoder can skip. */
+    struct shape shape;               /* As stored, at full size. */
+    int orientation;                  /* EXIF's 1 to 8; the plan turns it upright. */
+    const struct color_space *space;  /* NULL for sRGB; the plan converts any other. */
+    const struct color_space *target; /* Unless NULL, it converts to this instead of sRGB. */
+    struct reduction most;            /* The most work that the decoder can skip. */
     bool lossless;       /* If so, `space` is converted before any shrinking, which is exact. */
     double pixel_aspect; /* See shape_with_square_pixels(). The plan makes the pixels square. */
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ops/recolor.h"
 #include "ops/scale.h"
 
 extern const struct operation gray_operation;
@@ -118,6 +119,9 @@ bool source_layer(struct planner *planner, const struct source *source, struct r
         layer->full.height = source->shape.height;
         layer->full.scale_x = layer->full.scale_y = 1.0 / reduction.shrink;
     }
+    if (source->target)
+        return layer_recolor(planner, layer, source->space, source->target) &&
+               square_pixels(planner, source, layer);
     return layer_convert(planner, layer,
                          max_int(source->shape.sample, least_depth(planner->input))) &&
            (!source->space || convert_colors(planner, source, layer)) &&

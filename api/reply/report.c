@@ -25,7 +25,8 @@ static void add_input(cJSON *json, const struct picture *picture, const char *de
     json_add_text(json, "format", picture->format->name);
     if (decoder)
         json_add_text(json, "decoder", decoder);
-    add_size(json, shape_upright(first->shape, first->orientation), picture->stored_frames,
+    const struct shape square = shape_with_square_pixels(first->shape, first->pixel_aspect);
+    add_size(json, shape_upright(square, first->orientation), picture->stored_frames,
              picture->file.size);
 }
 
@@ -80,6 +81,14 @@ cJSON *report_info(const struct job *job)
     add_input(json, &job->picture, NULL);
     json_add_integer(json, "orientation", (uint64_t)job->picture.orientation);
     json_add_text(json, "profile", job->picture.profile);
+    json_add_integer(json, "depth", (uint64_t)job->picture.depth);
+    cJSON_AddBoolToObject(json, "alpha",
+                          channels_have_alpha(job->picture.frames[0].shape.channels));
+    if (job->picture.density.x > 0)
+        json_add_decimal(json, "dpi", job->picture.density.x);
+    else
+        cJSON_AddNullToObject(json, "dpi");
+    json_add_text(json, "taken_at", job->picture.taken_at[0] ? job->picture.taken_at : NULL);
     add_warnings(json, &job->warnings);
     return json;
 }

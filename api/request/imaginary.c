@@ -44,6 +44,7 @@ static bool translate(const cJSON *steps, cJSON *spec, struct error *error)
 
     cJSON *ops = cJSON_AddArrayToObject(spec, "ops");
     json_add_text(spec, "frames", "first");
+    json_add_text(spec, "depth", "8");
     /* A preview of most of a photo is better than none, and Nextcloud cannot ask for it. */
     json_add_text(spec, "partial", "true");
     for (const cJSON *step = steps->child; step; step = step->next)

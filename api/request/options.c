@@ -28,7 +28,8 @@ __attribute__((constructor)) static void list_format_words(void)
 static const char *const subsampling_words[] = {
     [SUBSAMPLING_420] = "420", [SUBSAMPLING_422] = "422", [SUBSAMPLING_444] = "444", NULL};
 static const char *const metadata_words[] = {"strip", "keep", "copyright", NULL};
-static const char *const profile_words[] = {"srgb", "ignore", NULL};
+static const char *const profile_words[] = {"srgb", "keep", "ignore", NULL};
+static const char *const depth_words[] = {[SAMPLE_8] = "8", [SAMPLE_16] = "16", NULL};
 static const char *const frames_words[] = {"all", "first", NULL};
 static const char *const reply_words[] = {[REPLY_IMAGE] = "image",
                                           [REPLY_JSON] = "json",
@@ -55,8 +56,13 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
                                  "stays lossless."},
     [OPTION_PROGRESSIVE] = {"progressive", PARAM_BOOLEAN, .fallback = "false",
                             .help = "Writes a progressive JPEG."},
-    [OPTION_SUBSAMPLING] = {"subsampling", PARAM_WORD, .words = subsampling_words,
-                            .fallback = "420", .help = "Of the chroma, in JPEG and AVIF."},
+    [OPTION_SUBSAMPLING] =
+        {"subsampling", PARAM_WORD, .words = subsampling_words,
+         .help = "Of the chroma, in JPEG and AVIF. Without it, 420; but 444 from quality 90."},
+    [OPTION_DEPTH] =
+        {"depth", PARAM_WORD, .words = depth_words,
+         .help = "The bits of a sample. Without it, the input's, where the output holds that: PNG, "
+                 "TIFF and PNM hold 16 bits, and TIFF floats too. format=auto gives 8."},
     [OPTION_BACKGROUND] = {"background", PARAM_COLOR,
                            .help =
                                "What transparency is laid on when the format has none, and what "
@@ -67,13 +73,16 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
 const struct param request_options[REQUEST_OPTION_COUNT + 1] = {
     [OPTION_METADATA] =
         {"metadata", PARAM_WORD, .words = metadata_words, .fallback = "strip",
-         .help = "keep carries EXIF and XMP over, with the orientation reset and "
-                 "no embedded thumbnail. copyright carries over only EXIF's Artist and Copyright."},
+         .help =
+             "keep carries EXIF, XMP, IPTC, comments, PNG's text and the density over, with the "
+             "orientation reset and no embedded thumbnail. A warning names whatever is lost. "
+             "copyright carries over only EXIF's Artist and Copyright."},
     [OPTION_AUTOROTATE] = {"autorotate", PARAM_BOOLEAN, .fallback = "true",
                            .help = "Turns the image upright before any operation."},
     [OPTION_PROFILE] = {"profile", PARAM_WORD, .words = profile_words, .fallback = "srgb",
-                        .help = "srgb converts colours by the embedded profile; ignore takes the "
-                                "samples as they are."},
+                        .help = "srgb converts colours by the embedded profile. keep works in the "
+                                "input's RGB or gray space and embeds its profile, where the "
+                                "output holds one. ignore takes the samples as they are."},
     [OPTION_FRAMES] = {"frames", PARAM_WORD, .words = frames_words, .fallback = "all",
                        .help = "Of an animation or a multi-page TIFF. GIF, WebP and TIFF hold "
                                "several; other formats take the first, with a warning."},
@@ -107,7 +116,8 @@ void options_apply_to_request(const struct value *values, struct request *reques
     request->device = (enum device)values[OPTION_DEVICE].integer;
     request->decoding = (struct decode_options){
         .autorotate = values[OPTION_AUTOROTATE].boolean,
-        .convert_profile = is_chosen(values, OPTION_PROFILE, "srgb"),
+        .convert_profile = !is_chosen(values, OPTION_PROFILE, "ignore"),
+        .keep_profile = is_chosen(values, OPTION_PROFILE, "keep"),
         .all_frames = is_chosen(values, OPTION_FRAMES, "all"),
         .partial = values[OPTION_PARTIAL].boolean,
         .keep_metadata = !is_chosen(values, OPTION_METADATA, "strip"),
@@ -120,7 +130,12 @@ bool options_apply_to_output(const struct value *values, const struct format_lis
 {
     output->background = values[OPTION_BACKGROUND];
     output->max_bytes = (size_t)values[OPTION_MAX_BYTES].integer;
-    output->wish.lossless_given = values[OPTION_LOSSLESS].given;
+    output->wish.given = (values[OPTION_QUALITY].given ? WISH_QUALITY : 0) |
+                         (values[OPTION_LOSSLESS].given ? WISH_LOSSLESS : 0) |
+                         (values[OPTION_PROGRESSIVE].given ? WISH_PROGRESSIVE : 0) |
+                         (values[OPTION_SUBSAMPLING].given ? WISH_SUBSAMPLING : 0) |
+                         (values[OPTION_DEPTH].given ? WISH_DEPTH : 0);
+    output->wish.depth = (enum sample_type)values[OPTION_DEPTH].integer;
     output->wish.options = (struct encode_options){
         .quality = values[OPTION_QUALITY].integer,
         .lossless = values[OPTION_LOSSLESS].boolean,

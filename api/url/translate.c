@@ -221,6 +221,7 @@ static bool add_fields(struct translation *translation)
                      values[URL_FORMAT].given ? values[URL_FORMAT].text : "auto") &&
            (!needs_background || add_field(translation, "background", "%08x", background)) &&
            add_field(translation, "metadata", "%s", metadata) &&
+           add_field(translation, "depth", "8") &&
            add_field(translation, "autorotate", "%d", !is_turned_off(values[URL_AUTO_ROTATE])) &&
            (!still || add_field(translation, "frames", "first")) &&
            (!quality || add_field(translation, "quality", "%d", quality)) &&

@@ -16,6 +16,7 @@ enum {
     AT_PLANES = 26,
     AT_DEPTH = 28,
     AT_COMPRESSION = 30,
+    AT_DENSITY = 38,
     AT_MASKS = 54,
     AT_ALPHA_MASK = 66,
     AT_COLOR_SPACE = 70,
@@ -137,6 +138,8 @@ static bool probe(const struct reading *reading, struct header *header)
     header_name_decoder(header, needs_masks(&bmp) ? "stb_image" : "rasterd");
     if (needs_masks(&bmp))
         header->decoder_bytes = (size_t)bmp.width * bmp.height * 4;
+    header->density = density_of(load_le32(bmp.head + AT_DENSITY),
+                                 load_le32(bmp.head + AT_DENSITY + 4), METERS_PER_INCH);
     struct rgba colors[256];
     const int channels = bmp.depth > 8 ? 3 + bmp.has_alpha : read_palette(&bmp, colors) ? 1 : 3;
     if (!header_add_page(reading, header, page_of(bmp.width, bmp.height, channels, PAGE_LOSSLESS)))

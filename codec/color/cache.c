@@ -19,7 +19,7 @@ struct entry {
     gatomicrefcount references;
     struct color_table *_Atomic table; /* Made on first use. */
     size_t size;
-    uint8_t key[]; /* An ICC profile, or a struct cicp. */
+    uint8_t key[]; /* An ICC profile, or a struct color_tags. */
 };
 
 static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,18 +64,26 @@ static bool is_stated(int code_point)
     return code_point != 0 && code_point != CICP_UNSPECIFIED;
 }
 
+static struct color_tags tags_of(const struct header *header)
+{
+    const struct cicp cicp = header->cicp;
+    if (is_stated(cicp.primaries) || is_stated(cicp.transfer) || cicp.narrow_depth > 0)
+        return (struct color_tags){.cicp = cicp};
+    return (struct color_tags){.calibration = header->calibration};
+}
+
 bool profile_acquire(const struct header *header, const struct deadline *deadline,
                      struct profile **profile, struct error *error)
 {
     const bool has_icc = header->icc.size > 0 && !cicp_is_hdr(header->cicp);
     *profile = NULL;
-    if (!has_icc && !is_stated(header->cicp.primaries) && !is_stated(header->cicp.transfer))
+    const struct color_tags tags = tags_of(header);
+    if (!has_icc && memcmp(&tags, &(struct color_tags){0}, sizeof tags) == 0)
         return true;
 
-    /* An ICC profile as short as a struct cicp must not pass for one. */
-    const struct bytes cicp = {(const uint8_t *)&header->cicp, sizeof header->cicp};
-    const struct bytes icc = header->icc.size == cicp.size ? BROKEN_ICC : header->icc;
-    const struct bytes key = has_icc ? icc : cicp;
+    /* An ICC profile as short as the tags must not pass for them. */
+    const struct bytes icc = header->icc.size == sizeof tags ? BROKEN_ICC : header->icc;
+    const struct bytes key = has_icc ? icc : (struct bytes){(const uint8_t *)&tags, sizeof tags};
     struct entry *entry = find(key);
     if (!entry) {
         entry = calloc(1, sizeof *entry + key.size);
@@ -84,8 +92,8 @@ bool profile_acquire(const struct header *header, const struct deadline *deadlin
         g_atomic_ref_count_init(&entry->references);
         memcpy(entry->key, key.data, key.size);
         entry->size = key.size;
-        if (!confined_profile(has_icc ? icc : (struct bytes){0}, header->cicp, deadline,
-                              &entry->profile, error)) {
+        if (!confined_profile(has_icc ? icc : (struct bytes){0}, &tags, deadline, &entry->profile,
+                              error)) {
             free(entry);
             return false;
         }

@@ -8,6 +8,8 @@
 #define WHITE_NITS    203.0
 #define HLG_PEAK_NITS 1000.0
 
+#define CALIBRATION_ONE 1e5
+
 struct primaries {
     uint8_t code;
     const char *name;
@@ -27,21 +29,24 @@ static const struct primaries known_primaries[] = {
     {12, "Display P3", {0.3127, 0.329, 1}, {{0.68, 0.32, 1}, {0.265, 0.69, 1}, {0.15, 0.06, 1}}},
 };
 
-static double srgb_to_linear(double signal)
+/*
+ * The power that takes a sample to light, or 0 for sRGB's curve. From table 3 of ITU-T H.273.
+ * Browsers show the curves of SDR video as sRGB's, and so do we.
+ */
+static double transfer_power(const struct color_tags *tags)
 {
-    return signal <= 0.04045 ? signal / 12.92 : pow((signal + 0.055) / 1.055, 2.4);
+    const int transfer = tags->cicp.transfer;
+    if (tags->calibration.gamma > 0)
+        return CALIBRATION_ONE / tags->calibration.gamma;
+    return transfer == 4 ? 2.2 : transfer == 5 ? 2.8 : transfer == 8 ? 1 : 0;
 }
 
-/* Table 3 of ITU-T H.273. Browsers show the curves of SDR video as sRGB's, and so do we. */
-static double transfer_to_linear(int transfer, double signal)
+static double transfer_to_linear(const struct color_tags *tags, double signal)
 {
-    switch (transfer) {
-    case 4:
-        return pow(signal, 2.2);
-    case 5:
-        return pow(signal, 2.8);
-    case 8:
-        return signal;
+    const int depth = tags->cicp.narrow_depth;
+    if (depth > 0) /* In 8 bits, black is 16 and white 235. */
+        signal = fmin(fmax((signal * 256 * (1 - exp2(-depth)) - 16) / 219, 0), 1);
+    switch (tags->cicp.transfer) {
     case TRANSFER_PQ: {
         const double power = pow(signal, 1 / 78.84375);
         const double ratio = fmax(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power);
@@ -54,18 +59,24 @@ static double transfer_to_linear(int transfer, double signal)
         return pow(scene, 1.2) * HLG_PEAK_NITS / WHITE_NITS;
     }
     default:
-        return srgb_to_linear(signal);
+        return transfer_power(tags) > 0 ? pow(signal, transfer_power(tags))
+                                        : srgb_to_linear(signal);
     }
+}
+
+/* Frees the curve, which may be NULL. */
+static cmsHPROFILE rgb_profile(const struct primaries *primaries, cmsToneCurve *curve)
+{
+    cmsToneCurve *curves[] = {curve, curve, curve};
+    cmsHPROFILE icc =
+        curve ? cmsCreateRGBProfile(&primaries->white, &primaries->colors, curves) : NULL;
+    cmsFreeToneCurve(curve);
+    return icc;
 }
 
 static cmsHPROFILE linear_profile(const struct primaries *primaries)
 {
-    cmsToneCurve *line = cmsBuildGamma(NULL, 1);
-    cmsToneCurve *curves[] = {line, line, line};
-    cmsHPROFILE icc =
-        line ? cmsCreateRGBProfile(&primaries->white, &primaries->colors, curves) : NULL;
-    cmsFreeToneCurve(line);
-    return icc;
+    return rgb_profile(primaries, cmsBuildGamma(NULL, 1));
 }
 
 /* Closes both profiles, either of which may be NULL. */
@@ -174,23 +185,67 @@ void profile_from_icc(struct bytes icc, struct profile *profile)
     cmsCloseProfile(parsed);
 }
 
-void profile_from_cicp(struct cicp cicp, struct profile *profile)
+static cmsCIExyY point_at(const uint32_t *xy)
 {
-    const struct primaries *primaries = known_primaries;
+    return (cmsCIExyY){xy[0] / CALIBRATION_ONE, xy[1] / CALIBRATION_ONE, 1};
+}
+
+static struct primaries primaries_of(const struct color_tags *tags)
+{
+    const struct calibration *calibration = &tags->calibration;
+    const uint32_t *points = calibration->points;
+    if (points[1] > 0) {
+        const bool adobe = memcmp(calibration, &ADOBE_RGB, sizeof *calibration) == 0;
+        return (struct primaries){
+            0,
+            adobe ? "Adobe RGB" : "Calibrated RGB",
+            point_at(points),
+            {point_at(points + 2), point_at(points + 4), point_at(points + 6)}};
+    }
+    struct primaries primaries = known_primaries[0];
     for (size_t i = 0; i < COUNT_OF(known_primaries); i++)
-        if (known_primaries[i].code == cicp.primaries)
-            primaries = &known_primaries[i];
+        if (known_primaries[i].code == tags->cicp.primaries)
+            primaries = known_primaries[i];
+    if (calibration->gamma > 0)
+        primaries.name = "Calibrated RGB";
+    return primaries;
+}
+
+static void save_as_icc(const struct primaries *primaries, double power, struct profile *profile)
+{
+    static const double srgb_curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    static const uint8_t date[12] = {2000 >> 8, 2000 & 255, 0, 1, 0, 1};
+    cmsHPROFILE icc =
+        rgb_profile(primaries, power > 0 ? cmsBuildGamma(NULL, power)
+                                         : cmsBuildParametricToneCurve(NULL, 4, srgb_curve));
+    cmsMLU *name = cmsMLUalloc(NULL, 1);
+    cmsUInt32Number size = sizeof profile->icc;
+    if (icc && name && cmsMLUsetASCII(name, "en", "US", profile->description) &&
+        cmsWriteTag(icc, cmsSigProfileDescriptionTag, name) &&
+        cmsSaveProfileToMem(icc, profile->icc, &size)) {
+        profile->icc_size = size;
+        /* In place of the present time, so that the same request gives the same file. */
+        memcpy(profile->icc + offsetof(cmsICCHeader, date), date, sizeof date);
+    }
+    cmsMLUfree(name);
+    if (icc)
+        cmsCloseProfile(icc);
+}
+
+void profile_from_tags(const struct color_tags *tags, struct profile *profile)
+{
+    const struct cicp cicp = tags->cicp;
+    const struct primaries primaries = primaries_of(tags);
     for (int channel = 0; channel < 3; channel++)
         for (int i = 0; i < 256; i++)
-            profile->space.to_linear[channel][i] =
-                (float)transfer_to_linear(cicp.transfer, i / 255.0);
+            profile->space.to_linear[channel][i] = (float)transfer_to_linear(tags, i / 255.0);
     profile->colors = 3;
-    snprintf(profile->description, sizeof profile->description, "%s%s", primaries->name,
+    snprintf(profile->description, sizeof profile->description, "%s%s", primaries.name,
              cicp.transfer == TRANSFER_PQ    ? " PQ"
              : cicp.transfer == TRANSFER_HLG ? " HLG"
                                              : "");
 
-    cmsHPROFILE icc = linear_profile(primaries);
+    cmsHPROFILE icc = linear_profile(&primaries);
     if (!icc)
         return;
     if (read_matrix(icc, &profile->space))
@@ -198,6 +253,8 @@ void profile_from_cicp(struct cicp cicp, struct profile *profile)
                         : is_srgb(&profile->space) ? PROFILE_SRGB
                                                    : PROFILE_MATRIX;
     cmsCloseProfile(icc);
+    if (profile->kind == PROFILE_MATRIX && cicp.narrow_depth == 0)
+        save_as_icc(&primaries, transfer_power(tags), profile);
 }
 
 /* From 16-bit colours to 16-bit sRGB, or NULL. */

@@ -5,7 +5,7 @@
 
 /* These fill a zeroed profile, which stays PROFILE_BROKEN if it cannot be used. */
 void profile_from_icc(struct bytes icc, struct profile *profile);
-void profile_from_cicp(struct cicp cicp, struct profile *profile);
+void profile_from_tags(const struct color_tags *tags, struct profile *profile);
 
 /* For a profile of 1, 3 or 4 colours. NULL if it is broken. The caller frees it with free(). */
 struct color_table *color_table_from_icc(struct bytes icc);

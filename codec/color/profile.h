@@ -1,4 +1,4 @@
-/* What a picture's samples mean, from its ICC profile or its code points. */
+/* What a picture's samples mean, from its ICC profile or its colour tags. */
 #pragma once
 
 #include "codec/color/table.h"
@@ -19,6 +19,16 @@ struct profile {
     int colors; /* 1 for gray, 3 for RGB, 4 for CMYK. */
     char description[80];
     struct color_space space;
+    /* What colour tags say, as an ICC profile. It is empty if none can say it. */
+    size_t icc_size;
+    uint8_t icc[1024];
+};
+
+/* What a header says of colour where it has no ICC profile. */
+struct color_tags {
+    struct calibration calibration;
+    struct cicp cicp;
+    uint8_t zero; /* In place of padding, since these bytes are a key. */
 };
 
 /* Borrows a parsed profile from a small cache. It is NULL if the header has none. */

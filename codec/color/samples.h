@@ -1,4 +1,4 @@
-/* Takes the samples that a reader delivers to 8-bit sRGB. */
+/* Takes the samples that a reader delivers to those of its frames. */
 #pragma once
 
 #include "codec/coder.h"

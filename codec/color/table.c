@@ -110,28 +110,52 @@ static inline uint64_t unweighed(uint64_t sum)
            EACH_LANE * ((1 << VALUE_BITS) - 1);
 }
 
+/* Each lane of a sum is a sample of 8 bits, with the rest of the lane as its fraction. */
+static inline void look_up(const struct color_table *table, const uint16_t *from, size_t step,
+                           size_t count, uint64_t sums[BATCH])
+{
+    struct places places;
+    locate(table, from, step, count, &places);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *corner = table->nodes + places.corners[i];
+        sums[i] = interpolate(corner, &places, i);
+        if (table->colors == 4) {
+            const uint32_t edge = places.edges[3][i];
+            const uint64_t near = unweighed(sums[i]);
+            const uint64_t far = unweighed(interpolate(corner + (uint16_t)edge, &places, i));
+            sums[i] = near * FULL_WEIGHT + (far - near) * (edge >> STEP_BITS);
+        }
+    }
+}
+
 VECTORIZED void color_table_convert(const struct color_table *table, const uint16_t *from,
                                     size_t step, uint8_t (*to)[4], size_t count)
 {
     for (size_t done = 0; done < count; done += BATCH) {
         const size_t batch = min_size(BATCH, count - done);
-        struct places places;
         uint64_t sums[BATCH];
-        locate(table, from + done * step, step, batch, &places);
-        for (size_t i = 0; i < batch; i++) {
-            const uint64_t *corner = table->nodes + places.corners[i];
-            sums[i] = interpolate(corner, &places, i);
-            if (table->colors == 4) {
-                const uint32_t edge = places.edges[3][i];
-                const uint64_t near = unweighed(sums[i]);
-                const uint64_t far = unweighed(interpolate(corner + (uint16_t)edge, &places, i));
-                sums[i] = near * FULL_WEIGHT + (far - near) * (edge >> STEP_BITS);
-            }
-        }
+        look_up(table, from + done * step, step, batch, sums);
         for (size_t i = 0; i < batch; i++) {
             const uint64_t rounded = (sums[i] + (EACH_LANE << (LANE_BITS - 9))) >> (LANE_BITS - 8);
             for (size_t c = 0; c < 4; c++)
                 to[done + i][c] = (uint8_t)(rounded >> LANE_BITS * c);
+        }
+    }
+}
+
+VECTORIZED void color_table_convert_wide(const struct color_table *table, const uint16_t *from,
+                                         size_t step, uint16_t (*to)[4], size_t count)
+{
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t batch = min_size(BATCH, count - done);
+        uint64_t sums[BATCH];
+        look_up(table, from + done * step, step, batch, sums);
+        for (size_t i = 0; i < batch; i++) {
+            for (size_t c = 0; c < 3; c++) {
+                const uint64_t lane = sums[i] >> LANE_BITS * c & ((1 << LANE_BITS) - 1);
+                to[done + i][c] =
+                    (uint16_t)((lane * 257 + (1 << (LANE_BITS - 9))) >> (LANE_BITS - 8));
+            }
         }
     }
 }

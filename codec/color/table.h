@@ -20,3 +20,6 @@ uint64_t color_table_node(const uint16_t srgb[3]);
 /* Takes 16-bit pixels that are `step` samples apart to four bytes that start with sRGB. */
 void color_table_convert(const struct color_table *table, const uint16_t *from, size_t step,
                          uint8_t (*to)[4], size_t count);
+/* The same to 16 bits, of which the nodes hold 13. */
+void color_table_convert_wide(const struct color_table *table, const uint16_t *from, size_t step,
+                              uint16_t (*to)[4], size_t count);

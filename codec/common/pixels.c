@@ -1,5 +1,6 @@
 #include "codec/common/pixels.h"
 
+#include <math.h>
 #include <string.h>
 
 void image_clear(struct image image)
@@ -42,7 +43,7 @@ void image_copy(struct image to, struct image from)
 {
     for (int y = 0; y < to.height; y++) {
         if (to.channels == from.channels)
-            memcpy(image_row(to, y), image_row(from, y), (size_t)to.width * (size_t)to.channels);
+            memcpy(image_row(to, y), image_row(from, y), shape_row_bytes(image_shape(to)));
         else
             convert_row(image_row(to, y), (size_t)to.channels, image_row(from, y),
                         (size_t)from.channels, (size_t)to.width);
@@ -84,6 +85,23 @@ VECTORIZED void row_from_big_endian(uint16_t *restrict to, const uint8_t *restri
 {
     for (size_t i = 0; i < count; i++)
         to[i] = (uint16_t)(from[2 * i] << 8 | from[2 * i + 1]);
+}
+
+VECTORIZED void row_to_big_endian(uint8_t *restrict to, const uint16_t *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        to[2 * i] = (uint8_t)(from[i] >> 8);
+        to[2 * i + 1] = (uint8_t)from[i];
+    }
+}
+
+void light_to_wide_srgb(uint16_t *to, size_t step, const float *light, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const float level =
+            light[i] <= 0.0031308f ? 12.92f * light[i] : 1.055f * powf(light[i], 1 / 2.4f) - 0.055f;
+        to[i * step] = widen_float(level);
+    }
 }
 
 VECTORIZED void light_to_srgb(uint8_t *to, size_t step, const float *light, size_t count)

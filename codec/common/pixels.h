@@ -8,7 +8,7 @@ void image_clear(struct image image);
 
 /*
  * Fills `to` from the top left of `from`. Where their channels differ, gray is repeated or taken
- * from the first colour, and alpha is dropped or made opaque.
+ * from the first colour, and alpha is dropped or made opaque. Deep images must be alike.
  */
 void image_copy(struct image to, struct image from);
 
@@ -23,12 +23,20 @@ static inline uint8_t round_sample(uint16_t sample)
     return (uint8_t)((uint16_t)(raised - (raised >> 8)) >> 8);
 }
 
+/* From 0 to 1, and clipped to that, to 16 bits. */
+static inline uint16_t widen_float(float sample)
+{
+    return (uint16_t)(int)(clamp_float(sample, 0, 1) * 65535 + 0.5f);
+}
+
 /* Rounds `count` 16-bit samples, which need not be aligned. */
 void row_round(uint8_t *restrict to, const uint8_t *restrict from, size_t count, bool big_endian);
 void row_from_big_endian(uint16_t *restrict to, const uint8_t *restrict from, size_t count);
+void row_to_big_endian(uint8_t *restrict to, const uint16_t *restrict from, size_t count);
 
-/* Codes linear light, in which white is 1, as sRGB samples that are `step` bytes apart. */
+/* Codes linear light, in which white is 1, as sRGB samples that are `step` samples apart. */
 void light_to_srgb(uint8_t *to, size_t step, const float *light, size_t count);
+void light_to_wide_srgb(uint16_t *to, size_t step, const float *light, size_t count);
 
 /* Copies `count` adjacent items of `size` bytes to places that are `step` bytes apart. */
 void row_spread(uint8_t *restrict to, ptrdiff_t step, const uint8_t *restrict from, size_t size,

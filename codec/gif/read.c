@@ -13,6 +13,7 @@ struct walk {
     bool has_control;
     bool loops, broken;
     int plays;
+    unsigned left_out; /* Kinds of metadata. */
     struct buffer icc, codes, indices;
 };
 
@@ -57,6 +58,10 @@ static bool read_extension(struct walk *walk)
         code == APPLICATION_EXT_FUNC_CODE && bytes_match(first, 0, LITERAL("NETSCAPE2.0"));
     const bool is_icc =
         code == APPLICATION_EXT_FUNC_CODE && bytes_match(first, 0, LITERAL("ICCRGBG1012"));
+    if (code == COMMENT_EXT_FUNC_CODE)
+        walk->left_out |= METADATA_COMMENT;
+    if (code == APPLICATION_EXT_FUNC_CODE && bytes_match(first, 0, LITERAL("XMP DataXMP")))
+        walk->left_out |= METADATA_XMP;
 
     while (block) {
         if (!DGifGetExtensionNext(walk->gif, &block))
@@ -160,6 +165,7 @@ static bool probe(const struct reading *reading, struct header *header)
         skip_pixels(&walk);
     }
     header->plays = walk.plays;
+    header->left_out = walk.left_out;
     if (ok && walk.broken && reading->options->all_frames && header->stored_pages > 1)
         ok = reading_incomplete(reading, describe_error(walk.gif->Error));
     ok = ok && header_keep_tag(reading, walk.icc.data, walk.icc.size, &header->icc);

@@ -25,6 +25,11 @@ static avifResult import(const struct encoding *encoding, struct image pixels, a
     image->matrixCoefficients =
         plain_rgb ? AVIF_MATRIX_COEFFICIENTS_IDENTITY : AVIF_MATRIX_COEFFICIENTS_BT601;
     const struct metadata *kept = &encoding->metadata;
+    if (kept->icc.size > 0) {
+        image->colorPrimaries = AVIF_COLOR_PRIMARIES_UNSPECIFIED;
+        image->transferCharacteristics = AVIF_TRANSFER_CHARACTERISTICS_UNSPECIFIED;
+        avifImageSetProfileICC(image, kept->icc.data, kept->icc.size);
+    }
     if (kept->exif.size > 0)
         avifImageSetMetadataExif(image, kept->exif.data, kept->exif.size);
     if (kept->xmp.size > 0)

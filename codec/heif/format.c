@@ -71,8 +71,9 @@ const struct format avif_format = {
     .reader_ms = 13,
     .max_side = 32768,
     .holds_alpha = true,
-    .holds_exif = true,
-    .holds_xmp = true,
+    .metadata = METADATA_EXIF | METADATA_XMP | METADATA_PROFILE,
+    .has_quality = true,
+    .has_subsampling = true,
     .has_lossless_mode = true,
 };
 

@@ -55,13 +55,14 @@ static size_t decoder_bytes(const struct composition *composition, struct page p
            (blends ? shape_bytes(layer_storage(page)) : 0);
 }
 
-static struct page page_for(const struct composition *composition, struct cicp cicp)
+static struct page page_for(const struct reading *reading, const struct composition *composition,
+                            struct cicp cicp)
 {
     const int channels = (composition->has_color ? 3 : 1) + composition->has_alpha;
     const bool premultiplied = composition->has_alpha && composition->is_premultiplied;
     struct page page =
         page_of((uint32_t)composition->width, (uint32_t)composition->height, channels,
-                page_depth_flags(composition->depth, cicp_is_hdr(cicp) || premultiplied));
+                page_depth_flags(reading, composition->depth, cicp_is_hdr(cicp) || premultiplied));
     if (premultiplied)
         page.flags |= PAGE_PREMULTIPLIED;
     /* Encoders use plain RGB for nothing else. */
@@ -86,10 +87,11 @@ static bool probe(const struct reading *reading, struct header *header)
     header_name_decoder(header, decoders[composition->tiles[0].coding]->name);
     header->cicp = (struct cicp){code_point(composition->nclx.primaries),
                                  code_point(composition->nclx.transfer)};
+    header->depth = composition->depth;
     header->most.rough = composition->tiles[0].coding == CODING_HEVC;
     header->plays = composition->plays <= MAX_PLAYS ? (int)composition->plays : 0;
 
-    struct page page = page_for(composition, header->cicp);
+    struct page page = page_for(reading, composition, header->cicp);
     for (int i = 0; i < composition->frame_count; i++) {
         page.frame.delay_ms = composition->delays_ms ? composition->delays_ms[i] : 0;
         if (!header_add_page(reading, header, page))

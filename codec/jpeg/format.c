@@ -22,6 +22,9 @@ const struct format jpeg_format = {
     .decoder = &jpeg_avx2_decoder,
     .encoders = {&jpeg_avx2_encoder, &jpeg_library_encoder},
     .max_side = MAX_JPEG_SIDE,
-    .holds_exif = true,
-    .holds_xmp = true,
+    .metadata = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_COMMENT | METADATA_DENSITY |
+                METADATA_PROFILE,
+    .has_quality = true,
+    .has_subsampling = true,
+    .has_progressive_mode = true,
 };

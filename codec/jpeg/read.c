@@ -102,7 +102,9 @@ static void read_header(struct decompressor *decoder)
     for (int marker = FIRST_APPLICATION; marker <= LAST_APPLICATION; marker++)
         if (marker != JFIF_APPLICATION && marker != ADOBE_APPLICATION)
             jpeg_set_marker_processor(jpeg, marker, on_segment);
+    jpeg_set_marker_processor(jpeg, COMMENT, on_segment);
     jpeg_read_header(jpeg, TRUE);
+    decoder->tags.density = jfif_density(jpeg->density_unit, jpeg->X_density, jpeg->Y_density);
 }
 
 static bool describe(struct decompressor *decoder, struct header *header)

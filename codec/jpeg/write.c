@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "codec/binary.h"
 #include "codec/encoding.h"
 #include "codec/jpeg/avx2/avx2.h"
@@ -7,6 +9,7 @@
 
 enum {
     MAX_SEGMENT_BYTES = 65533,
+    MAX_ICC_BYTES = 255 * (MAX_SEGMENT_BYTES - 14), /* Parts are numbered, after a prefix. */
     OUTPUT_STEP = 4096,
     /*
      * A narrower image leaves the batches half empty, and a smaller one is done sooner than the
@@ -47,22 +50,58 @@ static void keep_output(j_compress_ptr jpeg)
     out->size = out->capacity - jpeg->dest->free_in_buffer;
 }
 
-static void write_segment(struct compressor *encoder, const char *name, struct bytes prefix,
-                          struct bytes content)
+static void write_segment(struct compressor *encoder, int marker, const char *name,
+                          struct bytes prefix, struct bytes content)
 {
     if (content.size == 0)
         return;
-    if (prefix.size + content.size > MAX_SEGMENT_BYTES) {
+    /* Photoshop's resources have an even size. */
+    const size_t padding = marker == JPEG_APP0 + 13 ? content.size % 2 : 0;
+    if (prefix.size + content.size + padding > MAX_SEGMENT_BYTES) {
         error_set(encoder->encoding->error, ERROR_FORMAT_LIMIT,
                   "the %s is %zu bytes, and jpeg holds %zu; use metadata=strip, png or webp", name,
                   content.size, MAX_SEGMENT_BYTES - prefix.size);
         jpeg_give_up(&encoder->failure);
     }
-    jpeg_write_m_header(&encoder->jpeg, JPEG_APP0 + 1, (unsigned)(prefix.size + content.size));
+    jpeg_write_m_header(&encoder->jpeg, marker, (unsigned)(prefix.size + content.size + padding));
     for (size_t i = 0; i < prefix.size; i++)
         jpeg_write_m_byte(&encoder->jpeg, prefix.data[i]);
-    for (size_t i = 0; i < content.size; i++)
-        jpeg_write_m_byte(&encoder->jpeg, content.data[i]);
+    for (size_t i = 0; i < content.size + padding; i++)
+        jpeg_write_m_byte(&encoder->jpeg, i < content.size ? content.data[i] : 0);
+}
+
+static void write_iptc(struct compressor *encoder, struct bytes iptc)
+{
+    /* The resource's name is empty, and its size follows. */
+    uint8_t prefix[] = PHOTOSHOP_PREFIX IPTC_RESOURCE "\0\0size";
+    store_be32(prefix + sizeof prefix - 5, (uint32_t)iptc.size);
+    write_segment(encoder, JPEG_APP0 + 13, "IPTC", LITERAL(prefix), iptc);
+}
+
+static void write_metadata(struct compressor *encoder)
+{
+    const struct metadata *kept = &encoder->encoding->metadata;
+    write_segment(encoder, JPEG_APP0 + 1, "EXIF", LITERAL(EXIF_PREFIX), kept->exif);
+    write_segment(encoder, JPEG_APP0 + 1, "XMP", LITERAL(XMP_PREFIX), kept->xmp);
+    if (kept->icc.size > MAX_ICC_BYTES) {
+        error_set(encoder->encoding->error, ERROR_FORMAT_LIMIT,
+                  "the profile is %zu bytes, and jpeg holds %d; use profile=srgb", kept->icc.size,
+                  MAX_ICC_BYTES);
+        jpeg_give_up(&encoder->failure);
+    }
+    if (kept->icc.size > 0)
+        jpeg_write_icc_profile(&encoder->jpeg, kept->icc.data, (unsigned)kept->icc.size);
+    write_iptc(encoder, kept->iptc);
+    write_segment(encoder, JPEG_COM, "comment", (struct bytes){0}, kept->comment);
+}
+
+static void set_density(j_compress_ptr jpeg, struct density density)
+{
+    if (density.x == 0)
+        return;
+    jpeg->density_unit = 1; /* The inch. */
+    jpeg->X_density = (UINT16)lroundf(fminf(density.x, UINT16_MAX));
+    jpeg->Y_density = (UINT16)lroundf(fminf(density.y, UINT16_MAX));
 }
 
 /* Our own encoders match the defaults: the slow integer DCT and the standard tables. */
@@ -88,10 +127,10 @@ static void start(struct compressor *encoder, struct shape shape)
     }
     if (options->progressive)
         jpeg_simple_progression(jpeg);
+    set_density(jpeg, encoder->encoding->metadata.density);
 
     jpeg_start_compress(jpeg, TRUE);
-    write_segment(encoder, "EXIF", LITERAL(EXIF_PREFIX), encoder->encoding->metadata.exif);
-    write_segment(encoder, "XMP", LITERAL(XMP_PREFIX), encoder->encoding->metadata.xmp);
+    write_metadata(encoder);
 }
 
 static bool explain_failure(struct compressor *encoder)

@@ -12,6 +12,7 @@ enum {
     PNG_CHUNK_OVERHEAD = 12,
     PNG_IHDR_BYTES = 13,
     PNG_FCTL_BYTES = 26,
+    PNG_UNIT_METER = 1,                                         /* In a pHYs chunk. */
     PNG_OPENING_BYTES = 8 + PNG_CHUNK_OVERHEAD + PNG_IHDR_BYTES /* The signature and IHDR. */
 };
 

@@ -59,7 +59,7 @@ static void subtract_left(uint8_t *row, int size, int step)
     }
 }
 
-static uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
+uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
 {
     struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(level);
     if (!deflater)

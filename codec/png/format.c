@@ -4,7 +4,7 @@
 
 extern const struct reader png_reader IN_HELPER;
 extern const struct decoder png_decoder;
-extern const struct encoder png_encoder;
+extern const struct encoder png_wide_encoder, png_encoder;
 
 static bool recognizes(struct bytes file)
 {
@@ -26,9 +26,10 @@ const struct format png_format = {
     .reader_ms = 8,
     .probe = probe,
     .decoder = &png_decoder,
-    .encoders = {&png_encoder},
+    .encoders = {&png_wide_encoder, &png_encoder},
     .max_side = INT_MAX,
     .holds_alpha = true,
-    .holds_exif = true,
-    .holds_xmp = true,
+    .deepest = SAMPLE_16,
+    .metadata = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_COMMENT |
+                METADATA_PNG_TEXT | METADATA_DENSITY | METADATA_PROFILE,
 };

@@ -1,8 +1,10 @@
 #include "codec/png/header.h"
 
 #include <libdeflate.h>
+#include <stdlib.h>
 
 #include "codec/png/chunks.h"
+#include "codec/png/text.h"
 
 struct png_layout png_layout_of(struct bytes file)
 {
@@ -23,6 +25,8 @@ static bool check_opening(const struct reading *reading)
     struct chunk ihdr;
     if (!rest.data)
         return reading_damaged(reading, "its signature is altered, as by a transfer in text mode");
+    if (bytes_match(rest, 4, LITERAL("CgBI")))
+        return reading_unsupported(reading, "Apple's CgBI changes");
     if (!chunk_next(&rest, &ihdr) || !chunk_is(ihdr, "IHDR") || !chunk_is_sound(ihdr) ||
         ihdr.content.size != PNG_IHDR_BYTES)
         return reading_damaged(reading, "its IHDR chunk is missing or corrupt");
@@ -69,7 +73,39 @@ struct survey {
     struct bytes icc, xmp;
     uint32_t promised_frames;
     bool transparent, has_pixels;
+    bool is_srgb, is_narrow;
+    bool
+        starts_with_frame; /* The picture that readers without animation show is the first frame. */
 };
+
+static void note_color(struct chunk chunk, struct survey *survey, struct header *header)
+{
+    const struct bytes content = chunk.content;
+    struct calibration *calibration = &header->calibration;
+    if (chunk_is(chunk, "iCCP")) {
+        survey->icc = content;
+    } else if (chunk_is(chunk, "cICP") && content.size == 4) {
+        header->cicp = (struct cicp){content.data[0], content.data[1]};
+        survey->is_narrow = content.data[3] == 0;
+    } else if (chunk_is(chunk, "sRGB")) {
+        survey->is_srgb = true;
+    } else if (chunk_is(chunk, "gAMA") && content.size == sizeof calibration->gamma) {
+        calibration->gamma = load_be32(content.data);
+    } else if (chunk_is(chunk, "cHRM") && content.size == sizeof calibration->points) {
+        for (size_t i = 0; i < COUNT_OF(calibration->points); i++)
+            calibration->points[i] = load_be32(content.data + 4 * i);
+    }
+}
+
+/* Many programs write a gamma of 1/2.2 and sRGB's primaries, more or less, to mean sRGB. */
+static bool means_srgb(const struct calibration *calibration)
+{
+    static const int srgb[] = {31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000};
+    for (size_t i = 0; i < COUNT_OF(srgb) && calibration->points[1] > 0; i++)
+        if (llabs((int64_t)calibration->points[i] - srgb[i]) > 1000)
+            return false;
+    return calibration->gamma == 0 || llabs((int64_t)calibration->gamma - 45455) <= 45455 / 20;
+}
 
 static void note_chunk(struct chunk chunk, struct survey *survey, struct header *header)
 {
@@ -80,15 +116,16 @@ static void note_chunk(struct chunk chunk, struct survey *survey, struct header 
         survey->xmp = bytes_after(content, LITERAL("XML:com.adobe.xmp\0"));
     } else if (survey->has_pixels) {
         return;
-    } else if (chunk_is(chunk, "iCCP")) {
-        survey->icc = content;
-    } else if (chunk_is(chunk, "cICP") && content.size == 4) {
-        header->cicp = (struct cicp){content.data[0], content.data[1]};
+    } else if (chunk_is(chunk, "pHYs") && content.size == 9 && content.data[8] == PNG_UNIT_METER) {
+        header->density =
+            density_of(load_be32(content.data), load_be32(content.data + 4), METERS_PER_INCH);
     } else if (chunk_is(chunk, "tRNS")) {
         survey->transparent = true;
     } else if (chunk_is(chunk, "acTL") && content.size == 8) {
         header->plays = (int)min_size(load_be32(content.data + 4), MAX_PLAYS);
         survey->promised_frames = load_be32(content.data);
+    } else {
+        note_color(chunk, survey, header);
     }
 }
 
@@ -100,7 +137,11 @@ static bool unpack_tags(const struct reading *reading, const struct survey *surv
         if (!inflate_tag(reading, bytes_from(after_text(survey->icc), 1), &header->icc))
             return false;
     }
-    if (!survey->xmp.data || !reading->options->keep_metadata)
+    if (!reading->options->keep_metadata)
+        return true;
+    if (!png_keep_text(reading, header))
+        return false;
+    if (!survey->xmp.data)
         return true;
     const struct bytes text = after_text(after_text(bytes_from(survey->xmp, 2)));
     if (survey->xmp.data[0] != 0)
@@ -113,8 +154,7 @@ static bool add_frames(const struct reading *reading, struct page page, struct h
 {
     /* Frames are composed in 8 bits, on a canvas that starts transparent. */
     page.frame.shape.channels += !channels_have_alpha(page.frame.shape.channels);
-    if (page.flags & PAGE_WIDE)
-        page.flags ^= PAGE_WIDE | PAGE_ROUNDED;
+    page.flags &= ~(unsigned)PAGE_WIDE;
     /* Two canvases, and one frame's data as a file of its own. */
     header->decoder_bytes += 2 * shape_bytes(page.frame.shape) + reading->file.size;
 
@@ -135,29 +175,43 @@ bool png_read_header(const struct reading *reading, struct header *header)
     if (!check_opening(reading))
         return false;
     struct survey survey = {0};
-    bool has_frames = false;
+    int frames = 0;
     struct bytes rest = bytes_from(reading->file, PNG_OPENING_BYTES);
     for (struct chunk chunk; chunk_next(&rest, &chunk);) {
-        if (chunk_is(chunk, "IDAT"))
+        if (chunk_is(chunk, "IDAT")) {
             survey.has_pixels = true;
-        else if (chunk_is(chunk, "fcTL") || chunk_is(chunk, "fdAT"))
-            has_frames |= chunk_is_frame_control(chunk);
-        else if (chunk_is_sound(chunk))
+        } else if (chunk_is_frame_control(chunk)) {
+            frames++;
+            survey.starts_with_frame |= !survey.has_pixels;
+        } else if (!chunk_is(chunk, "fdAT") && chunk_is_sound(chunk)) {
             note_chunk(chunk, &survey, header);
+        }
     }
 
     const struct png_layout layout = png_layout_of(reading->file);
     const int channels = layout.color_type == PNG_PALETTE ? 3 : layout.samples;
-    const bool has_profile = survey.icc.data || header->cicp.transfer != 0;
+    header->depth = layout.color_type == PNG_PALETTE ? 8 : layout.depth;
+    if (survey.is_narrow)
+        header->cicp.narrow_depth = (uint8_t)max_int(layout.depth, 8);
+    if (survey.is_srgb || means_srgb(&header->calibration))
+        header->calibration = (struct calibration){0};
+    const bool has_profile =
+        survey.icc.data || header->cicp.transfer != 0 || header->calibration.gamma != 0;
     const struct page page =
         page_of(layout.width, layout.height,
                 channels + (survey.transparent && !channels_have_alpha(channels)),
-                PAGE_LOSSLESS | page_depth_flags(layout.depth, has_profile));
+                PAGE_LOSSLESS | page_depth_flags(reading, layout.depth, has_profile));
     header->decoder_bytes = 32 * (size_t)layout.width * (size_t)channels;
-    header->animated = survey.promised_frames > 0 && has_frames;
+    const bool has_frames = survey.promised_frames > 0 && frames > 0;
+    /* Read as a still, the first frame keeps its depth. */
+    const bool as_still =
+        page.flags & PAGE_WIDE && survey.starts_with_frame && !reading->options->all_frames;
+    header->animated = has_frames && !as_still;
     if (!(header->animated ? add_frames(reading, page, header)
                            : header_add_page(reading, header, page)))
         return false;
+    if (has_frames)
+        header->stored_pages = frames;
     header_name_decoder(header, header->animated ? "isa-l" : "libpng");
     if (!survey.has_pixels)
         return reading_damaged(reading, "it has no IDAT chunk");

@@ -3,6 +3,8 @@
 #include <png.h>
 #include <stdio.h>
 
+#include "codec/png/checksums.h"
+
 struct decompressor {
     const struct reading *reading;
     struct bytes rest;
@@ -73,6 +75,8 @@ static bool read_pixels(struct decompressor *decoder, struct page page, struct i
     png_set_read_user_transform_fn(png, on_row);
     png_set_user_limits(png, MAX_STORED_SIDE, MAX_STORED_SIDE);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* All but tRNS. */
+    if (png_only_checksums_are_wrong(decoder->reading->file, image_shape(image)))
+        png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_NO_CHANGE);
     png_read_info(png, decoder->info);
     const int passes = ask_for_layout(png, page);
     png_read_update_info(png, decoder->info);

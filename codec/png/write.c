@@ -4,27 +4,40 @@
 
 #include "codec/common/stb_write.h"
 #include "codec/png/chunks.h"
+#include "codec/png/deflate.h"
+#include "codec/png/filter.h"
 
 enum {
     COMPRESSOR_BYTES = 700 << 10 /* libdeflate's tables, at the levels that we use. */
 };
 
-bool png_append_metadata(const struct encoding *encoding)
+bool png_begin_file(const struct encoding *encoding, int depth, enum png_color_type color_type)
 {
-    const struct metadata *kept = &encoding->metadata;
-    return (kept->exif.size == 0 ||
-            chunk_append(encoding->out, "eXIf", (struct bytes){0}, kept->exif, encoding->error)) &&
-           (kept->xmp.size == 0 ||
-            chunk_append(encoding->out, "iTXt", PNG_XMP_PREFIX, kept->xmp, encoding->error));
+    uint8_t ihdr[PNG_IHDR_BYTES] = {[8] = (uint8_t)depth, (uint8_t)color_type};
+    store_be32(ihdr, (uint32_t)encoding->frames[0].width);
+    store_be32(ihdr + 4, (uint32_t)encoding->frames[0].height);
+    return buffer_append(encoding->out, PNG_SIGNATURE.data, PNG_SIGNATURE.size, encoding->error) &&
+           chunk_append(encoding->out, "IHDR", (struct bytes){0}, (struct bytes){ihdr, sizeof ihdr},
+                        encoding->error) &&
+           png_append_metadata(encoding);
+}
+
+bool png_end_file(const struct encoding *encoding, struct bytes deflated)
+{
+    const struct bytes none = {0};
+    return buffer_reserve(encoding->out, deflated.size + 2 * PNG_CHUNK_OVERHEAD, encoding->error) &&
+           chunk_append(encoding->out, "IDAT", none, deflated, encoding->error) &&
+           chunk_append(encoding->out, "IEND", none, none, encoding->error);
 }
 
 static bool takes(const struct encoding *encoding, struct needs *needs)
 {
     const size_t filtered = encoding_bytes(encoding) + (size_t)encoding->frames[0].height;
     needs->file = filtered + filtered / 100;
-    /* stb holds two of the filtered rows, the deflated data and the file at a time. */
+    /* Two of the filtered rows, the deflated data and the file are held at a time. */
     needs->heap = COMPRESSOR_BYTES + 2 * needs->file;
-    needs->ms = megapixels(encoding_pixels(encoding)) * 2;
+    needs->ms =
+        megapixels(encoding_pixels(encoding)) * (encoding->frames[0].sample == SAMPLE_8 ? 2 : 10);
     needs->unstoppable_ms = megapixels(filtered) * 12;
     return true;
 }
@@ -44,3 +57,36 @@ static enum verdict encode(const struct encoding *encoding)
 }
 
 const struct encoder png_encoder = {.name = STB_WRITE_NAME, .takes = takes, .start = encode};
+
+static bool wide_takes(const struct encoding *encoding, struct needs *needs)
+{
+    return encoding->frames[0].sample == SAMPLE_16 && takes(encoding, needs);
+}
+
+static enum verdict encode_wide(const struct encoding *encoding)
+{
+    static const uint8_t color_types[] = {0, PNG_GRAY, PNG_GRAY_ALPHA, PNG_RGB, PNG_RGBA};
+    const struct image image = encoding->frames[0];
+    const size_t row_size = shape_row_bytes(image_shape(image));
+    uint8_t *rows =
+        pool_alloc_raw(encoding->pool, (1 + row_size) * (size_t)image.height, encoding->error);
+    if (!rows)
+        return VERDICT_FAILED;
+    for (int y = 0; y < image.height; y++) {
+        uint8_t *row = rows + (1 + row_size) * (size_t)y;
+        row[0] = PNG_FILTER_NONE;
+        row_to_big_endian(row + 1, (const uint16_t *)image_row(image, y), row_size / 2);
+    }
+
+    size_t size = 0;
+    uint8_t *packed =
+        png_deflate(rows, (struct shape){image.width, image.height, 2 * image.channels}, &size);
+    const bool ok = packed ? png_begin_file(encoding, 16, color_types[image.channels]) &&
+                                 png_end_file(encoding, (struct bytes){packed, size})
+                           : error_no_memory(encoding->error);
+    free(packed);
+    return done_or_failed(ok);
+}
+
+const struct encoder png_wide_encoder = {
+    .name = "libdeflate", .takes = wide_takes, .start = encode_wide};

@@ -22,4 +22,5 @@ const struct format pnm_format = {
     .reader_ms = 1,
     .encoders = {&pnm_encoder},
     .max_side = INT_MAX,
+    .deepest = SAMPLE_16,
 };

@@ -8,6 +8,7 @@
 struct pnm {
     const uint8_t *next, *end;
     bool text, bitmap;
+    bool wide; /* The page is. */
     int channels;
     uint32_t width, height, maximum;
 };
@@ -95,7 +96,8 @@ static bool probe(const struct reading *reading, struct header *header)
     struct pnm pnm;
     if (!parse(reading->file, &pnm))
         return reading_damaged(reading, BAD_HEADER);
-    const unsigned flags = PAGE_LOSSLESS | (pnm.maximum > 255 ? PAGE_ROUNDED : 0);
+    header->depth = (int)g_bit_storage(pnm.maximum);
+    const unsigned flags = PAGE_LOSSLESS | page_depth_flags(reading, header->depth, false);
     return header_add_page(reading, header, page_of(pnm.width, pnm.height, pnm.channels, flags));
 }
 
@@ -109,7 +111,11 @@ static bool scale_row(struct pnm *pnm, const uint8_t *binary, uint8_t *row, size
             sample = maximum > 255 ? load_be16(binary + 2 * i) : binary[i];
         else if (!read_number(pnm, pnm->bitmap ? 1 : INT_MAX, &sample))
             return false;
-        row[i] = pnm->bitmap ? 255 * !sample : (MIN(sample, maximum) * 255 + maximum / 2) / maximum;
+        sample = pnm->bitmap ? !sample : MIN(sample, maximum);
+        if (pnm->wide)
+            ((uint16_t *)row)[i] = (uint16_t)((sample * UINT16_MAX + maximum / 2) / maximum);
+        else
+            row[i] = (uint8_t)((sample * UINT8_MAX + maximum / 2) / maximum);
     }
     return true;
 }
@@ -127,6 +133,8 @@ static bool read_row(struct pnm *pnm, const struct lookup *bits, uint8_t *row)
         row_look_up(bits, row, binary, (int)pnm->width);
     else if (pnm->maximum == UINT8_MAX)
         memcpy(row, binary, count);
+    else if (pnm->maximum == UINT16_MAX && pnm->wide)
+        row_from_big_endian((uint16_t *)row, binary, count);
     else if (pnm->maximum == UINT16_MAX)
         row_round(row, binary, count, true);
     else
@@ -137,11 +145,11 @@ static bool read_row(struct pnm *pnm, const struct lookup *bits, uint8_t *row)
 static bool decode(const struct reading *reading, const struct header *header,
                    struct reduction reduction, const struct image *pages)
 {
-    (void)header;
     (void)reduction;
     struct pnm pnm;
     if (!parse(reading->file, &pnm))
         return reading_damaged(reading, BAD_HEADER);
+    pnm.wide = header->pages[0].flags & PAGE_WIDE;
     struct lookup bits;
     if (pnm.bitmap)
         lookup_init(&bits, (struct rgba[]){{255, 255, 255, 255}, {0, 0, 0, 255}}, 1, 1);

@@ -56,14 +56,16 @@ static bool is_usable(const struct profile *profile)
            (profile->colors == 1 || profile->colors == 3 || profile->colors == 4);
 }
 
-bool confined_profile(struct bytes icc, struct cicp cicp, const struct deadline *deadline,
-                      struct profile *profile, struct error *error)
+bool confined_profile(struct bytes icc, const struct color_tags *tags,
+                      const struct deadline *deadline, struct profile *profile, struct error *error)
 {
-    const struct order order = {.kind = ORDER_PROFILE, .cicp = cicp};
+    const struct order order = {.kind = ORDER_PROFILE, .color = *tags};
     if (!place(order, icc, deadline, profile, sizeof *profile, error))
         return false;
     if (!is_usable(profile))
         profile->kind = PROFILE_BROKEN;
+    if (profile->icc_size > sizeof profile->icc)
+        profile->icc_size = 0;
     profile->description[sizeof profile->description - 1] = '\0';
     for (char *at = profile->description; *at; at++)
         if (!g_ascii_isprint(*at))

@@ -3,9 +3,10 @@
 
 #include "codec/color/profile.h"
 
-/* From `icc` or, if that is empty, from the code points. */
-bool confined_profile(struct bytes icc, struct cicp cicp, const struct deadline *deadline,
-                      struct profile *profile, struct error *error);
+/* From `icc` or, if that is empty, from the tags. */
+bool confined_profile(struct bytes icc, const struct color_tags *tags,
+                      const struct deadline *deadline, struct profile *profile,
+                      struct error *error);
 
 /* Fills a table from color_table_new(). It fails with ERROR_DAMAGED_IMAGE if lcms2 cannot. */
 bool confined_color_table(struct bytes icc, const struct deadline *deadline,

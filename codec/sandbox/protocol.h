@@ -11,7 +11,8 @@
  */
 #pragma once
 
-#include "codec/reader.h"
+#include "codec/color/profile.h"
+#include "codec/metadata/metadata.h"
 
 /* Sanitizers reserve terabytes of address space, and report on stderr. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -64,7 +65,7 @@ struct order {
     union {
         struct read_order read;
         struct write_order write;
-        struct cicp cicp; /* Of an ORDER_PROFILE without an ICC profile. */
+        struct color_tags color; /* Of an ORDER_PROFILE without an ICC profile. */
     };
 };
 
@@ -101,6 +102,5 @@ void area_unmap(struct area *area);
 /* Each page follows the last, as image_at() lays it out. */
 size_t samples_size(const struct header *header, struct reduction reduction);
 
-/* The runs of bytes that these structs point to, one for each index from 0. NULL after the last. */
+/* The runs of bytes that it points to, one for each index from 0. NULL after the last. */
 struct bytes *header_tag(struct header *header, size_t index);
-struct bytes *metadata_tag(struct metadata *metadata, size_t index);

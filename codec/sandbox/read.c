@@ -40,15 +40,19 @@ static bool is_possible_page(struct page page)
     return frame.shape.sample == SAMPLE_8 &&
            frame.shape.channels >= (page.flags & PAGE_CMYK ? 3 : 1) && frame.shape.channels <= 4 &&
            frame.orientation >= 0 && frame.orientation <= 8 && frame.delay_ms >= 0 &&
-           frame.delay_ms <= MAX_DELAY_MS;
+           frame.delay_ms <= MAX_DELAY_MS &&
+           !(page.flags & PAGE_FLOAT && page.flags & (PAGE_WIDE | PAGE_CMYK)) &&
+           (frame.pixel_aspect == 0 ||
+            (frame.pixel_aspect * MAX_PIXEL_ASPECT >= 1 && frame.pixel_aspect <= MAX_PIXEL_ASPECT));
 }
 
 static bool is_possible_header(const struct header *claim)
 {
     return claim->page_count >= 1 && claim->page_count <= MAX_PAGES &&
            claim->stored_pages >= claim->page_count && claim->plays >= 0 &&
-           claim->plays <= MAX_PLAYS && claim->most.shrink >= 0 &&
-           claim->most.shrink <= MAX_SHRINK && claim->decoder_bytes <= UINT64_MAX >> 20;
+           claim->plays <= MAX_PLAYS && claim->depth >= 0 && claim->depth <= 64 &&
+           claim->most.shrink >= 0 && claim->most.shrink <= MAX_SHRINK &&
+           claim->decoder_bytes <= UINT64_MAX >> 20;
 }
 
 /* A helper could send a bool that is neither true nor false. */
@@ -101,13 +105,17 @@ static bool collect_header(struct call *base)
     header_name_decoder(header, claim.decoder);
     header->stored_pages = claim.stored_pages;
     header->plays = claim.plays;
+    header->depth = claim.depth;
+    header->density = density_of(claim.density.x, claim.density.y, 1);
     header->cicp = claim.cicp;
+    header->calibration = claim.calibration;
+    header->left_out = claim.left_out;
     header->decoder_bytes = claim.decoder_bytes;
-    header->most = (struct reduction){.shrink = claim.most.shrink,
-                                      .gray = claimed_flag(&claim.most.gray) &&
-                                              header->pages[0].frame.shape.channels == 3 &&
-                                              page_is_plain(header->pages[0]),
-                                      .rough = claimed_flag(&claim.most.rough)};
+    header->most = (struct reduction){
+        .shrink = claim.most.shrink,
+        .gray = claimed_flag(&claim.most.gray) && header->pages[0].frame.shape.channels == 3 &&
+                page_suits(header->pages[0], header->pages[0].frame.shape),
+        .rough = claimed_flag(&claim.most.rough)};
     for (size_t i = 0; header_tag(header, i); i++)
         if (!receive_tag(call, header_tag(&claim, i)->size, header_tag(header, i)))
             return false;

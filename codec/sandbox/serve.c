@@ -172,7 +172,7 @@ static void parse_profile(struct service *service)
     if (icc.size > 0)
         profile_from_icc(icc, &profile);
     else
-        profile_from_cicp(service->order->cicp, &profile);
+        profile_from_tags(&service->order->color, &profile);
     report(service);
     answer(service, &profile, sizeof profile);
 }

@@ -16,7 +16,7 @@ static tmsize_t on_write(thandle_t handle, void *from, tmsize_t size)
 {
     struct tiff_file *file = handle;
     struct buffer *out = file->out;
-    const size_t at = file->start + file->position, end = at + (size_t)size;
+    const size_t at = file->position, end = at + (size_t)size;
     struct error ignored;
     if (end > out->size && !buffer_reserve(out, end - out->size, &ignored))
         return -1;
@@ -24,7 +24,7 @@ static tmsize_t on_write(thandle_t handle, void *from, tmsize_t size)
         memset(out->data + out->size, 0, at - out->size);
     memcpy(out->data + at, from, (size_t)size);
     out->size = max_size(out->size, end);
-    file->content = (struct bytes){out->data + file->start, out->size - file->start};
+    file->content = (struct bytes){out->data, out->size};
     file->position += (size_t)size;
     return size;
 }
@@ -75,9 +75,9 @@ TIFF *tiff_open(struct tiff_file *file)
         return NULL;
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_message, file);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_message, NULL);
-    file->start = file->out ? file->out->size : 0;
-    TIFF *tiff = TIFFClientOpenExt("upload", file->out ? "w" : "r", file, on_read, on_write,
-                                   on_seek, on_close, on_size, on_map, NULL, options);
+    const char *mode = !file->out ? "r" : file->big_endian ? "wb" : "wl";
+    TIFF *tiff = TIFFClientOpenExt("upload", mode, file, on_read, on_write, on_seek, on_close,
+                                   on_size, on_map, NULL, options);
     TIFFOpenOptionsFree(options);
     return tiff;
 }

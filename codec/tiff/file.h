@@ -7,8 +7,8 @@
 
 struct tiff_file {
     struct bytes content;
-    struct buffer *out; /* When writing: the file is appended to this. */
-    size_t start;       /* Of the file in `out`. */
+    struct buffer *out; /* When writing: the file, which starts empty. */
+    bool big_endian;    /* When writing. */
     size_t position;
     char complaint[160]; /* libtiff's latest error. */
 };

@@ -3,6 +3,7 @@
  * ignores CMYK profiles and tints Lab. So it gets only what cannot be copied directly: YCbCr and
  * rarities.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "codec/metadata/metadata.h"
@@ -11,6 +12,7 @@
 
 enum {
     MAX_PIXEL_BYTES = 64,
+    CODEC_STATE_BYTES = 1 << 20,
     SPARE_BLOCK_BYTES = 16 << 20 /* A small image may have tiles of the usual size. */
 };
 
@@ -39,7 +41,34 @@ static int first_extra_sample(TIFF *tiff)
     return count > 0 ? kinds[0] : EXTRASAMPLE_UNASSALPHA;
 }
 
-static struct tiff_layout read_layout(TIFF *tiff, const struct header *header)
+/* Pixels to any unit. */
+static struct density read_resolution(TIFF *tiff)
+{
+    struct density resolution = {0};
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &resolution.x);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &resolution.y);
+    return resolution;
+}
+
+static struct density read_density(TIFF *tiff)
+{
+    const struct density resolution = read_resolution(tiff);
+    const int unit = short_field(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    return density_of(resolution.x, resolution.y,
+                      unit == RESUNIT_CENTIMETER ? CENTIMETERS_PER_INCH : unit == RESUNIT_INCH);
+}
+
+/* Resolutions that differ by under a hundredth have only been rounded. */
+static float read_pixel_aspect(TIFF *tiff)
+{
+    const struct density resolution = read_resolution(tiff);
+    const float aspect = resolution.x > 0 ? resolution.y / resolution.x : 0;
+    const bool plausible = aspect * MAX_PIXEL_ASPECT >= 1 && aspect <= MAX_PIXEL_ASPECT;
+    return plausible && fabsf(aspect - 1) >= 0.01f ? aspect : 0;
+}
+
+static struct tiff_layout read_layout(const struct reading *reading, TIFF *tiff,
+                                      const struct header *header)
 {
     struct tiff_layout layout = {
         .depth = short_field(tiff, TIFFTAG_BITSPERSAMPLE, 1),
@@ -71,13 +100,17 @@ static struct tiff_layout read_layout(TIFF *tiff, const struct header *header)
     unsigned flags = PAGE_LOSSLESS | (extra == EXTRASAMPLE_ASSOCALPHA ? PAGE_PREMULTIPLIED : 0);
     const bool converted = header->icc.size > 0 || extra == EXTRASAMPLE_ASSOCALPHA ||
                            layout.photometric == PHOTOMETRIC_CIELAB || colors == 4;
-    flags |= page_depth_flags(layout.depth, layout.direct && converted);
+    if (layout.direct && is_float && colors < 4 && layout.photometric != PHOTOMETRIC_CIELAB)
+        flags |= PAGE_FLOAT;
+    else if (layout.direct)
+        flags |= page_depth_flags(reading, layout.depth, converted);
     if (layout.direct && colors == 4)
         flags |= PAGE_CMYK;
     layout.page = page_of(
         long_field(tiff, TIFFTAG_IMAGEWIDTH, 0), long_field(tiff, TIFFTAG_IMAGELENGTH, 0),
         (colors == 1 && !layout.palette[0] ? 1 : 3) + (extra != EXTRASAMPLE_UNSPECIFIED), flags);
     layout.page.frame.orientation = clamp_int(short_field(tiff, TIFFTAG_ORIENTATION, 1), 1, 8);
+    layout.page.frame.pixel_aspect = read_pixel_aspect(tiff);
     return layout;
 }
 
@@ -122,19 +155,86 @@ static bool keep_field(const struct reading *reading, TIFF *tiff, uint32_t tag, 
     return !TIFFGetField(tiff, tag, &size, &data) || header_keep_tag(reading, data, size, kept);
 }
 
-static bool describe(const struct reading *reading, TIFF *tiff, struct header *header)
+/* The file's first directory is its EXIF too. */
+static bool read_metadata(const struct reading *reading, TIFF *tiff, struct header *header)
 {
-    if (!keep_field(reading, tiff, TIFFTAG_ICCPROFILE, &header->icc) ||
-        !keep_field(reading, tiff, TIFFTAG_XMLPACKET, &header->xmp) ||
-        (reading->options->keep_metadata &&
-         !exif_for_output(reading->file, reading->pool, &header->exif, reading->error)))
+    header->density = read_density(tiff);
+    if (exif_read(reading->file).adobe_rgb)
+        header->calibration = ADOBE_RGB;
+    if (!keep_field(reading, tiff, TIFFTAG_ICCPROFILE, &header->icc))
         return false;
+    if (!reading->options->keep_metadata && !reading->options->describe)
+        return true;
+
+    struct carrier carrier = {.pool = reading->pool, .error = reading->error};
+    struct bytes resources = {0};
+    if (!keep_field(reading, tiff, TIFFTAG_XMLPACKET, &header->xmp) ||
+        !keep_field(reading, tiff, TIFFTAG_RICHTIFFIPTC, &header->iptc) ||
+        !keep_field(reading, tiff, TIFFTAG_PHOTOSHOP, &resources) ||
+        !exif_for_output(reading->file, &carrier, &header->exif))
+        return false;
+    const struct bytes iptc = photoshop_find_iptc(resources, &carrier.left_out);
+    if (header->iptc.size == 0)
+        header->iptc = iptc;
+    header->left_out = carrier.left_out;
+    return true;
+}
+
+/* What libtiff and our own code allocate to decode the current page. */
+static size_t decoder_bytes(const struct reading *reading, TIFF *tiff,
+                            const struct tiff_layout *layout)
+{
+    const int compression = short_field(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    const bool streams = compression <= COMPRESSION_LZW || compression == COMPRESSION_PACKBITS ||
+                         compression == COMPRESSION_ADOBE_DEFLATE ||
+                         compression == COMPRESSION_DEFLATE;
+    const size_t block = (size_t)tiff_block_size(tiff);
+    const struct shape shape = layout->page.frame.shape;
+    const size_t columns = max_size((size_t)shape.width, long_field(tiff, TIFFTAG_TILEWIDTH, 0));
+    const size_t blocks = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+
+    /* Copies of tags and coded data, the table of blocks, and a fax's runs. */
+    size_t bytes = CODEC_STATE_BYTES + 2 * reading->file.size + 16 * blocks + 16 * columns;
+    /* Other codecs keep a window, coefficients or a picture of their own. */
+    bytes += block * (streams ? 1 : 5);
+    /* The RGBA interface has a raster, and a block for each plane. */
+    return layout->direct ? bytes : bytes + 4 * shape_pixels(shape) + 4 * block;
+}
+
+/* Notes the page's profile in `profiles`, unless it has none or that of the first page. */
+static bool note_page_profile(const struct reading *reading, TIFF *tiff,
+                              const struct header *header, struct buffer *profiles,
+                              struct page *page)
+{
+    uint32_t size;
+    void *icc;
+    if (!TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &icc) || header->page_count == 0 ||
+        (size == header->icc.size && memcmp(icc, header->icc.data, size) == 0))
+        return true;
+    const uint8_t *known =
+        profiles->size > 0 ? memmem(profiles->data, profiles->size, icc, size) : NULL;
+    page->icc_start = (uint32_t)(known ? (size_t)(known - profiles->data) : profiles->size);
+    page->icc_size = size;
+    return known || profiles->size > MAX_TAG_BYTES ||
+           buffer_append(profiles, icc, size, reading->error);
+}
+
+static bool list_pages(const struct reading *reading, TIFF *tiff, struct header *header,
+                       struct buffer *profiles)
+{
     for (;;) {
-        const struct tiff_layout layout = read_layout(tiff, header);
+        struct tiff_layout layout = read_layout(reading, tiff, header);
         const bool wanted = header->page_count == 0 || reading->options->all_frames;
-        if ((wanted && !check_supported(reading, tiff, &layout)) ||
+        if ((wanted && !(check_supported(reading, tiff, &layout) &&
+                         note_page_profile(reading, tiff, header, profiles, &layout.page))) ||
             !header_add_page(reading, header, layout.page))
             return false;
+        if (wanted) {
+            header->depth =
+                max_int(header->depth, layout.palette[0] ? 8 : min_int(layout.depth, 64));
+            header->decoder_bytes =
+                max_size(header->decoder_bytes, decoder_bytes(reading, tiff, &layout));
+        }
         if (TIFFLastDirectory(tiff))
             return true;
         if (!next_page(tiff))
@@ -150,7 +250,11 @@ static bool probe(const struct reading *reading, struct header *header)
     TIFF *tiff = tiff_open(&file);
     if (!tiff)
         return reading_damaged(reading, file.complaint);
-    const bool ok = describe(reading, tiff, header);
+    struct buffer profiles = {0};
+    const bool ok = read_metadata(reading, tiff, header) &&
+                    list_pages(reading, tiff, header, &profiles) &&
+                    header_keep_tag(reading, profiles.data, profiles.size, &header->page_profiles);
+    buffer_free(&profiles);
     TIFFClose(tiff);
     return ok;
 }
@@ -182,7 +286,7 @@ static bool decode(const struct reading *reading, const struct header *header,
         return reading_damaged(reading, file.complaint);
     bool ok = true;
     for (int i = 0; ok && i < header->page_count && (i == 0 || next_page(tiff)); i++) {
-        const struct tiff_layout layout = read_layout(tiff, header);
+        const struct tiff_layout layout = read_layout(reading, tiff, header);
         if (!(layout.direct ? tiff_read_samples(tiff, reading->file, &layout, pages[i])
                             : read_as_rgba(tiff, pages[i])))
             ok = reading_incomplete(reading, file.complaint);

@@ -23,25 +23,26 @@ static float half_float(uint16_t bits)
     return bits >> 15 ? -size : size;
 }
 
-static uint32_t scale_float(float sample)
+static float read_float(const struct tiff_layout *layout, const uint8_t *row, size_t index)
 {
-    return sample > 0 ? (sample < 1 ? (uint32_t)(sample * 65535 + 0.5f) : 65535) : 0;
+    uint16_t half;
+    float sample;
+    if (layout->depth == 16)
+        return half_float(*(uint16_t *)memcpy(&half, row + sizeof half * index, sizeof half));
+    return *(float *)memcpy(&sample, row + sizeof sample * index, sizeof sample);
 }
 
 /* Any sample, on a scale of 0 to 65535. */
 static uint32_t read_sample(const struct tiff_layout *layout, const uint8_t *row, size_t index)
 {
+    if (layout->format == SAMPLEFORMAT_IEEEFP)
+        return widen_float(read_float(layout, row, index));
     if (layout->depth == 8)
         return row[index] * 257U;
     if (layout->depth == 16) {
         uint16_t sample;
         memcpy(&sample, row + 2 * index, sizeof sample);
-        return layout->format == SAMPLEFORMAT_IEEEFP ? scale_float(half_float(sample)) : sample;
-    }
-    if (layout->depth == 32) {
-        float sample;
-        memcpy(&sample, row + 4 * index, sizeof sample);
-        return scale_float(sample);
+        return sample;
     }
     const size_t bit = index * layout->depth;
     const uint32_t maximum = (1U << layout->depth) - 1;
@@ -106,7 +107,13 @@ static void copy_each_sample(const struct copier *copier, const uint8_t *from, u
     for (int c = plane; c < (layout->planar ? plane + 1 : channels); c++) {
         const uint32_t flip = flipped_bits(layout, c);
         for (int x = 0; x < width; x++) {
-            const uint16_t sample = read_sample(layout, from, (size_t)x * step + c - plane) ^ flip;
+            const size_t index = (size_t)x * step + c - plane;
+            if (layout->page.flags & PAGE_FLOAT) {
+                const float sample = read_float(layout, from, index);
+                ((float *)to)[x * channels + c] = flip ? 1 - sample : sample;
+                continue;
+            }
+            const uint16_t sample = read_sample(layout, from, index) ^ flip;
             if (layout->page.flags & PAGE_WIDE)
                 ((uint16_t *)to)[x * channels + c] = sample;
             else
@@ -115,36 +122,25 @@ static void copy_each_sample(const struct copier *copier, const uint8_t *from, u
     }
 }
 
-VECTORIZED static void round_floats(const uint8_t *restrict from, uint8_t *restrict to,
-                                    size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        float sample;
-        memcpy(&sample, from + sizeof sample * i, sizeof sample);
-        to[i] = round_sample((uint16_t)scale_float(sample));
-    }
-}
-
 /* Copies `width` pixels of a strip or a tile. */
 static void copy_row(const struct copier *copier, const uint8_t *from, uint8_t *to, int width)
 {
     const struct tiff_layout *layout = copier->layout;
     const size_t channels = (size_t)copier->channels, count = (size_t)width * channels;
-    const size_t size = layout->page.flags & PAGE_WIDE ? 2 : 1;
+    const size_t size = sample_bytes(page_sample(layout->page));
     const bool unflipped = flipped_bits(layout, 0) == 0 && flipped_bits(layout, 1) == 0;
     const bool in_order = unflipped && (layout->planar ? 1 : layout->samples) == channels;
     const bool whole = layout->format == SAMPLEFORMAT_UINT;
+    const bool alike = layout->depth == 8 * size && (whole || layout->page.flags & PAGE_FLOAT);
     if (copier->looks_up && layout->samples == 1)
         row_look_up(&copier->lookup, to, from, width);
     else if (copier->looks_up)
         copy_palette_and_alpha(copier, from, to, width);
-    else if (in_order && whole && layout->depth == 8 * size)
+    else if (in_order && alike)
         memcpy(to, from, count * size);
     else if (in_order && whole && layout->depth == 16)
         row_round(to, from, count, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    else if (in_order && layout->depth == 32 && size == 1)
-        round_floats(from, to, count);
-    else if (unflipped && layout->planar && whole && layout->depth == 8 * size)
+    else if (unflipped && layout->planar && alike)
         row_spread(to + (size_t)copier->plane * size, (ptrdiff_t)(channels * size), from, size,
                    width);
     else
@@ -215,9 +211,12 @@ VECTORIZED static void convert_lab_span(uint8_t *pixels, size_t channels, bool w
         for (size_t c = 0; c < 3; c++)
             light[c][i] = to_srgb[c][0] * x + to_srgb[c][1] * y + to_srgb[c][2] * z;
     }
-    for (size_t c = 0; c < 3; c++) /* A wide sample gets the result in both of its bytes. */
-        for (size_t byte = 0; byte <= wide; byte++)
-            light_to_srgb(pixels + (c << wide) + byte, channels << wide, light[c], count);
+    for (size_t c = 0; c < 3; c++) {
+        if (wide)
+            light_to_wide_srgb(samples + c, channels, light[c], count);
+        else
+            light_to_srgb(pixels + c, channels, light[c], count);
+    }
 }
 
 static void convert_lab(struct page page, struct image image)

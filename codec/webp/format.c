@@ -23,7 +23,7 @@ const struct format webp_format = {
     .max_side = 16383,
     .holds_alpha = true,
     .holds_frames = true,
-    .holds_exif = true,
-    .holds_xmp = true,
+    .metadata = METADATA_EXIF | METADATA_XMP | METADATA_PROFILE,
+    .has_quality = true,
     .has_lossless_mode = true,
 };

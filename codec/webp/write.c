@@ -112,12 +112,12 @@ static bool set_chunk(WebPMux *mux, const char *name, struct bytes content)
 static bool add_metadata(const struct encoding *encoding, WebPData *file)
 {
     const struct metadata *kept = &encoding->metadata;
-    if (kept->exif.size == 0 && kept->xmp.size == 0)
+    if (kept->exif.size == 0 && kept->xmp.size == 0 && kept->icc.size == 0)
         return true;
     WebPData tagged = {0};
     WebPMux *mux = WebPMuxCreate(file, false);
-    const bool ok = mux && set_chunk(mux, "EXIF", kept->exif) &&
-                    set_chunk(mux, "XMP ", kept->xmp) &&
+    const bool ok = mux && set_chunk(mux, "ICCP", kept->icc) &&
+                    set_chunk(mux, "EXIF", kept->exif) && set_chunk(mux, "XMP ", kept->xmp) &&
                     WebPMuxAssemble(mux, &tagged) == WEBP_MUX_OK;
     WebPMuxDelete(mux);
     WebPDataClear(file);

@@ -5,4 +5,5 @@ const struct operation copy_operation = {
     .alias = "convert",
     .help = "Leaves the pixels as they are. Use it to change the format or the quality, or to "
             "strip metadata.",
+    .ignores_pixel_aspect = true,
 };

@@ -23,4 +23,5 @@ const struct operation flip_operation = {
                                "horizontal swaps left and right; vertical swaps top and bottom."},
         },
     .plan = plan,
+    .ignores_pixel_aspect = true,
 };

@@ -10,4 +10,5 @@ const struct operation invert_operation = {
     .name = "invert",
     .help = "Makes a negative. Alpha stays as it is.",
     .plan = plan,
+    .ignores_pixel_aspect = true,
 };

@@ -20,15 +20,16 @@ PORTABLE float tone_sample(struct tone tone, float sample, bool clips)
     return tone.exponent != 1 ? deep_power(sample, tone.exponent) : sample;
 }
 
-/* Light beyond the ends of the curve is that of its ends. */
+/* Beyond its ends, the curve goes on straight. */
 PORTABLE float curve_light(const float *to_linear, float sample)
 {
-    const float place = clamp_unit(sample) * 255;
-    const int below = min_int((int)place, 254);
+    const float place = sample * 255;
+    const int below = (int)clamp_float(place, 0, 254);
     return to_linear[below] + (place - (float)below) * (to_linear[below + 1] - to_linear[below]);
 }
 
-PORTABLE struct deep_pixel deep_to_srgb(const struct color_space *space, struct deep_pixel pixel)
+PORTABLE struct deep_pixel deep_to_srgb(const struct color_space *space, struct deep_pixel pixel,
+                                        bool clips)
 {
     float light[3];
     UNROLLED
@@ -36,7 +37,8 @@ PORTABLE struct deep_pixel deep_to_srgb(const struct color_space *space, struct 
         light[c] = curve_light(space->to_linear[c], pixel.at[c]);
     UNROLLED
     for (int c = 0; c < 3; c++) {
-        const float linear = clamp_unit(srgb_light(space->to_srgb[c], light));
+        const float exact = srgb_light(space->to_srgb[c], light);
+        const float linear = clips ? clamp_unit(exact) : exact;
         pixel.at[c] =
             linear <= 0.0031308f ? 12.92f * linear : 1.055f * deep_power(linear, 1 / 2.4f) - 0.055f;
     }
@@ -84,7 +86,7 @@ PORTABLE struct deep_pixel deep_stage(const struct map_stage *stage, struct deep
                                       bool clips)
 {
     if (stage->kind == STAGE_TO_SRGB)
-        return deep_to_srgb(&stage->to_srgb->space, pixel);
+        return deep_to_srgb(&stage->to_srgb->space, pixel, clips);
     struct deep_pixel result;
     UNROLLED
     for (int c = 0; c < 3; c++) {

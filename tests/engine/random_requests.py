@@ -144,6 +144,8 @@ def output(dice, names):
     if format == "jpeg":
         options["subsampling"] = dice.choice([None, "420", "422", "444"])
         options["progressive"] = dice.random() < 0.15
+    if format in {"png", "tiff"}:
+        options["depth"] = 8  # ops/test_deep.py compares deep results, which Pillow cannot read.
     return options
 
 

@@ -39,8 +39,8 @@ def frames_of(image):
 
 
 def decoded(daemon, file, **params):
-    """What the daemon makes of a file, in a format that loses nothing and holds every frame."""
-    return daemon.post("copy", file, format="tiff", **params)
+    """What the daemon makes of a file, in 8 bits and a lossless format that holds every frame."""
+    return daemon.post("copy", file, format="tiff", depth=8, **params)
 
 
 def rounded(samples):

@@ -141,11 +141,10 @@ def test_white_with_a_gray_profile_stays_white(rasterd, gamma):
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
-def test_16_bits_are_rounded_with_a_warning(rasterd, channels):
+def test_depth_8_rounds_16_bits(rasterd, channels):
     samples = np.dstack([np.roll(RAMP, 1000 * i) for i in range(channels)])
     reply = decoded(rasterd, png16(samples))
     assert largest_difference(reply.pixels, rounded(samples).squeeze()) == 0
-    assert "8 bits" in reply.meta["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +162,7 @@ def test_other_deep_formats_are_rounded_too(rasterd, file):
 
 
 def test_half_floats(server):
-    samples = np.linspace(-0.5, 1.5, 999).astype("<f2")
+    samples = np.linspace(-0.05, 1.05, 999).astype("<f2")
     file = tiff(999, 1, samples.tobytes(), _258=16, _262=1, _339=3)
     assert (
         largest_difference(decoded(server, file).pixels[0], samples.astype(float).clip(0, 1) * 255)

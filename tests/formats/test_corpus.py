@@ -36,7 +36,7 @@ def through_opencv(path):
 
 @each("pngsuite/*.png")
 def test_png(rasterd, path):
-    reply = result(rasterd, path)
+    reply = result(rasterd, path, profile="ignore")  # Pillow does not follow gAMA.
     if path.name == "xcsn0g01.png":  # Only its IDAT's CRC is wrong, so no pixel is lost.
         path = path.with_name("basn0g01.png")
     if path.name.startswith("x"):

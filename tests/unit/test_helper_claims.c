@@ -125,7 +125,9 @@ static void an_impossible_claim_ends_the_helper(void **state)
     ASSERT_DISMISSED(page.frame.shape.channels, 5);
     ASSERT_DISMISSED(page.frame.orientation, 9);
     ASSERT_DISMISSED(page.frame.delay_ms, -1);
+    ASSERT_DISMISSED(page.frame.pixel_aspect, 1000);
     ASSERT_DISMISSED(page, page_of(20, 10, 1, PAGE_CMYK));
+    ASSERT_DISMISSED(page, page_of(20, 10, 3, PAGE_CMYK | PAGE_FLOAT));
 }
 
 static void a_helper_that_dies_gets_one_successor(void **state)
@@ -133,8 +135,8 @@ static void a_helper_that_dies_gets_one_successor(void **state)
     (void)state;
     will_say(NULL, 0);
     struct error error;
-    assert_false(
-        confined_profile(LITERAL("icc"), (struct cicp){0}, NULL, &(struct profile){0}, &error));
+    assert_false(confined_profile(LITERAL("icc"), &(struct color_tags){0}, NULL,
+                                  &(struct profile){0}, &error));
     assert_int_equal(error.code, ERROR_DAMAGED_IMAGE);
     assert_int_equal(kills, 2);
 }
@@ -147,8 +149,8 @@ static enum profile_kind kind_believed(struct profile claim)
     } answer = {.profile = claim};
     will_say(&answer, sizeof answer);
     struct profile profile;
-    assert_true(
-        confined_profile(LITERAL("icc"), (struct cicp){0}, NULL, &profile, &(struct error){0}));
+    assert_true(confined_profile(LITERAL("icc"), &(struct color_tags){0}, NULL, &profile,
+                                 &(struct error){0}));
     return profile.kind;
 }
 
