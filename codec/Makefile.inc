@@ -16,6 +16,7 @@ librasterd_a_SOURCES += \
 	codec/sandbox/call.c codec/sandbox/call.h \
 	codec/sandbox/color.c codec/sandbox/color.h \
 	codec/sandbox/pool.c codec/sandbox/pool.h \
+	codec/sandbox/process.c codec/sandbox/process.h \
 	codec/sandbox/protocol.c codec/sandbox/protocol.h \
 	codec/sandbox/read.c codec/sandbox/read.h \
 	codec/sandbox/write.c codec/sandbox/write.h \
@@ -27,21 +28,29 @@ helper_sources = \
 	codec/common/canvas.c codec/common/canvas.h \
 	codec/common/lzw.c codec/common/lzw.h
 
-pkglibexec_PROGRAMS = rasterd-decoder
-rasterd_decoder_SOURCES = $(helper_sources) \
-	codec/common/stb_read.c codec/common/stb_read.h \
+# What every helper program links.
+serving_sources = \
 	codec/sandbox/confine.c codec/sandbox/confine.h \
-	codec/sandbox/main.c \
+	codec/sandbox/orders.c codec/sandbox/orders.h \
 	codec/sandbox/serve.c codec/sandbox/serve.h
-rasterd_decoder_LDADD = librasterd.a $(HELPER_LIBS) $(CODEC_LIBS) $(GLIB_LIBS) -lm
+serving_libs = librasterd.a $(SERVING_LIBS) $(CODEC_LIBS) $(GLIB_LIBS) -lm
+
+pkglibexec_PROGRAMS = rasterd-decoder
+rasterd_decoder_SOURCES = $(helper_sources) $(serving_sources) \
+	codec/common/stb_read.c codec/common/stb_read.h \
+	codec/sandbox/main.c
+rasterd_decoder_LDADD = $(serving_libs) $(HELPER_LIBS)
 AM_CPPFLAGS += -DHELPER_DIR='"$(pkglibexecdir)"'
 
 include codec/bmp/Makefile.inc
+include codec/document/Makefile.inc
 include codec/gif/Makefile.inc
 include codec/heif/Makefile.inc
 include codec/jpeg/Makefile.inc
+include codec/pdf/Makefile.inc
 include codec/png/Makefile.inc
 include codec/pnm/Makefile.inc
+include codec/svg/Makefile.inc
 include codec/tga/Makefile.inc
 include codec/tiff/Makefile.inc
 include codec/webp/Makefile.inc

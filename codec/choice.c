@@ -50,7 +50,7 @@ static const struct format *format_like(const struct picture *input, struct shap
         return writable && input->format->holds_frames ? input->format : &webp_format;
     if (line_work || result.sample > input->format->deepest)
         return &png_format;
-    return writable ? input->format : &jpeg_format;
+    return writable ? input->format : input->format->successor ?: &jpeg_format;
 }
 
 /* An animation passes over the candidates that would keep only its first frame, if it can. */

@@ -4,6 +4,7 @@
 #include "codec/format.h"
 #include "image/color.h"
 #include "image/deadline.h"
+#include "image/exact_size.h"
 #include "image/image.h"
 #include "image/pool.h"
 
@@ -19,6 +20,9 @@ struct decode_options {
     bool keep_metadata;
     bool only_copyright;       /* Narrows `keep_metadata` to who made and owns the picture. */
     bool describe;             /* Also finds `taken_at`. */
+    int page;                  /* The only page or frame to decode, from 1. Or 0. */
+    double dpi;                /* Of a document. 0 is its format's own. */
+    double scale;              /* See codec_probe_at_scale(). 0 is the picture's own size. */
     unsigned accepted_formats; /* Bit format_index() of each. */
     uint64_t max_pixels;       /* Over the frames that are decoded. */
 };
@@ -75,6 +79,9 @@ struct picture {
     struct metadata metadata;             /* What `keep_metadata` and `keep_profile` ask for. */
     struct reduction most;                /* The most that a decoder can skip. */
 
+    /* Its own upright size, whatever the scale. */
+    struct exact_size own_size;
+
     /* For decoders. */
     const struct header *header;
     bool converts_on_host; /* Its profile is of a kind that the operations cannot convert. */
@@ -98,6 +105,14 @@ struct encode_options {
 bool codec_probe(struct bytes file, const struct decode_options *options,
                  const struct deadline *deadline, struct pool *pool, struct picture *picture,
                  struct warnings *warnings, struct error *error);
+
+/*
+ * Reads the header of a format that `heeds_scale` again, for an image that will be shown `scale`
+ * times as large. A document is then drawn at that size, and a camera's preview may stand in.
+ */
+bool codec_probe_at_scale(struct picture *picture, double scale, uint64_t max_pixels,
+                          const struct deadline *deadline, struct pool *pool,
+                          struct warnings *warnings, struct error *error);
 
 /* Fails if this build cannot write the format, or the format cannot hold the shape. */
 bool codec_can_encode(const struct format *format, struct shape shape, struct error *error);

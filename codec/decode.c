@@ -8,7 +8,7 @@ void decoders_line_up(const struct format *format, const struct decoder *on_lane
                       const struct decoder *line[CODERS_IN_LINE])
 {
     line[0] = on_lane;
-    line[1] = format->decoder;
+    line[1] = format->is_document ? &frugal_decoder : format->decoder;
     line[2] = &confined_decoder;
 }
 
@@ -31,6 +31,9 @@ bool decoder_takes(const struct decoder *decoder, const struct decoding *decodin
     *needs = (struct needs){0};
     if (decoder->finish && (picture->frame_count > 1 || picture->converts_on_host || storage > 0 ||
                             picture->frames[0].shape.sample != SAMPLE_8))
+        return false;
+    /* Only a reader finds a later page. */
+    if (picture->options.page > 1 && decoder != &confined_decoder && decoder != &frugal_decoder)
         return false;
     if (!decoder->takes(decoding, needs))
         return false;
@@ -82,7 +85,7 @@ enum verdict decoder_start(const struct decoder *decoder, const struct decoding 
 
 const char *decoder_name(const struct decoder *decoder, const struct picture *picture)
 {
-    return decoder == &confined_decoder ? picture->header->decoder : decoder->name;
+    return decoder->name ?: picture->header->decoder;
 }
 
 bool codec_decode(const struct picture *picture, const struct image *frames, struct error *error)

@@ -53,6 +53,12 @@ struct format {
     bool readable;               /* By this build. */
     const struct reader *reader; /* Runs in the helper, and has the last word on every file. */
     double reader_ms;            /* Of one core for a megapixel, at the fast end of what occurs. */
+    /* The helper for a format whose libraries rasterd-decoder is not to load. Or NULL. */
+    const char *helper;
+    /* It is drawn, at any size, by a helper that may read fonts and that serves one upload. */
+    bool is_document;
+    bool heeds_scale;               /* See codec_probe_at_scale(). */
+    const struct format *successor; /* What it becomes, if it cannot be written. NULL is JPEG. */
     /* Our own code for sound files of the common kinds, which runs in the daemon. Or NULL. */
     enum verdict (*probe)(const struct reading *reading, struct header *header);
     const struct decoder *decoder;

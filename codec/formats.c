@@ -14,7 +14,9 @@
     X(tga) \
     X(pnm) \
     X(gif) \
-    X(heic)
+    X(heic) \
+    X(svg) \
+    X(pdf)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct format name##_format;

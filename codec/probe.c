@@ -27,8 +27,14 @@ static bool check_accepted(const struct reading *reading)
 static bool read_header(const struct reading *reading, struct header *header)
 {
     const struct format *format = reading->format;
-    const enum verdict verdict = format->probe ? format->probe(reading, header) : VERDICT_DECLINED;
-    return verdict == VERDICT_DECLINED ? confined_probe(reading, header) : verdict == VERDICT_DONE;
+    const int page = reading->options->page;
+    const enum verdict verdict =
+        format->probe && page <= 1 ? format->probe(reading, header) : VERDICT_DECLINED;
+    if (verdict == VERDICT_DECLINED ? !confined_probe(reading, header) : verdict != VERDICT_DONE)
+        return false;
+    return page <= header->stored_pages ||
+           error_set(reading->error, ERROR_BAD_REQUEST, "page is %d, and the %s file has only %d",
+                     page, format->name, header->stored_pages);
 }
 
 static bool list_frames(const struct reading *reading, int from_exif, struct picture *picture)
@@ -197,6 +203,15 @@ static bool keep_metadata(const struct reading *reading, struct picture *picture
     return true;
 }
 
+static struct exact_size own_size(const struct reading *reading, const struct header *header)
+{
+    const struct frame first = header->pages[0].frame;
+    const struct shape shape =
+        shape_upright(first.shape, reading->options->autorotate ? first.orientation : 1);
+    return header->own_size.width > 0 ? header->own_size
+                                      : (struct exact_size){shape.width, shape.height};
+}
+
 static bool probe(struct reading *reading, struct picture *picture)
 {
     if (!sniff_format(reading->file, &reading->format, reading->error) || !check_accepted(reading))
@@ -214,6 +229,7 @@ static bool probe(struct reading *reading, struct picture *picture)
         .plays = header->plays,
         .depth = header->depth ?: 8,
         .most = {max_int(header->most.shrink, 1), header->most.gray, header->most.rough},
+        .own_size = own_size(reading, header),
         .header = header,
     };
     const struct exif_facts exif = exif_read(header->exif);
@@ -242,4 +258,21 @@ bool codec_probe(struct bytes file, const struct decode_options *options,
         return true;
     sniff_curl_mistake(file, error);
     return false;
+}
+
+bool codec_probe_at_scale(struct picture *picture, double scale, uint64_t max_pixels,
+                          const struct deadline *deadline, struct pool *pool,
+                          struct warnings *warnings, struct error *error)
+{
+    struct decode_options options = picture->options;
+    options.scale = scale;
+    options.max_pixels = max_pixels;
+    return probe(&(struct reading){.file = picture->file,
+                                   .options = &options,
+                                   .deadline = deadline,
+                                   .pool = pool,
+                                   .warnings = warnings,
+                                   .error = error,
+                                   .lease = picture->header->lease},
+                 picture);
 }

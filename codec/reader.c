@@ -45,7 +45,7 @@ bool header_add_page(const struct reading *reading, struct header *header, struc
 {
     const int count = header->page_count;
     header->stored_pages++;
-    if (count > 0 && !reading->options->all_frames)
+    if (count > 0 && (!reading->options->all_frames || count == reading->options->page))
         return true;
     if (count == MAX_PAGES)
         return error_set(reading->error, ERROR_TOO_LARGE,

@@ -84,7 +84,9 @@ struct header {
     unsigned left_out;          /* The kinds of metadata that the file has beyond those. */
     size_t decoder_bytes;       /* What the reader allocates to decode the pages, at most. */
     struct reduction most;
-    const void *details; /* What a format's own probe leaves for its decoders, or NULL. */
+    struct exact_size own_size; /* Of a document: its size before scaling and rounding. */
+    struct lease *lease;        /* Of a document, in the daemon: the helper that has seen it. */
+    const void *details;        /* What a format's own probe leaves for its decoders, or NULL. */
 };
 
 /* One call to a reader, or to a format's own probe. */
@@ -96,7 +98,8 @@ struct reading {
     struct pool *pool;
     struct warnings *warnings;
     struct error *error;
-    int spare_cores; /* That a reader may start threads for. */
+    struct lease *lease; /* From an earlier probe of the same file, or NULL. */
+    int spare_cores;     /* That a reader may start threads for. */
 };
 
 struct reader {

@@ -21,7 +21,6 @@ struct signature {
 /* The first match counts. */
 static const struct signature foreign_signatures[] = {
     FOREIGN(0, "II*\0\x10\0\0\0CR", "Canon raw"),
-    FOREIGN(0, "%PDF-", "PDF"),
     FOREIGN(0, "%!PS", "PostScript"),
     FOREIGN(0, "\xff\x0a", "JPEG XL"),
     FOREIGN(4, "JXL \r\n", "JPEG XL"),
@@ -84,11 +83,6 @@ static const char *foreign_name(struct bytes file)
     return NULL;
 }
 
-static const char *markup_name(struct bytes file)
-{
-    return mentions(file, "<html") ? "HTML" : mentions(file, "<svg") ? "SVG" : NULL;
-}
-
 bool sniff_format(struct bytes file, const struct format **format, struct error *error)
 {
     *format = find_format(file, false);
@@ -97,7 +91,7 @@ bool sniff_format(struct bytes file, const struct format **format, struct error 
     if (*format)
         return true;
 
-    const char *name = foreign_name(file) ?: markup_name(file);
+    const char *name = foreign_name(file) ?: mentions(file, "<html") ? "HTML" : NULL;
     error_set(error, ERROR_UNSUPPORTED_FORMAT, "the file is %s; send one of",
               name ?: "in no known image format");
     for (int i = 0; formats[i]; i++) {

@@ -10,6 +10,7 @@ librasterd_a_SOURCES += \
 	engine/max_bytes.c engine/max_bytes.h \
 	engine/memory.c engine/memory.h engine/reservation.h \
 	engine/prepare.c \
+	engine/scaling.c engine/scaling.h \
 	engine/queue.c engine/queue.h \
 	engine/rate.c engine/rate.h \
 	engine/run.c \

@@ -4,18 +4,11 @@
 #include "codec/metadata/metadata.h"
 #include "codec/reader.h"
 #include "engine/fidelity.h"
+#include "engine/scaling.h"
 
 enum {
     MAX_PLANS_MIB = 128
 };
-
-static bool probe(struct attempt *attempt, struct bytes file, const struct decode_options *options,
-                  struct picture *picture)
-{
-    struct job *job = attempt->job;
-    return codec_probe(file, options, &job->deadline, attempt->pool, picture, &job->warnings,
-                       &job->error);
-}
 
 static bool probe_inputs(struct attempt *attempt, const struct engine_settings *settings,
                          bool keep_profile)
@@ -34,14 +27,16 @@ static bool probe_inputs(struct attempt *attempt, const struct engine_settings *
     options.keep_depth = request_uses_depth(request);
     options.describe = job->kind == JOB_INFO;
 
-    if (!probe(attempt, request->image, &options, &job->picture) ||
-        (job->check_picture && !job->check_picture(job)))
+    if (!probe_image_to_scale(attempt, options) || (job->check_picture && !job->check_picture(job)))
         return false;
     if (request->overlay.size == 0)
         return true;
 
     options.all_frames = options.keep_metadata = options.keep_profile = false;
-    if (!probe(attempt, request->overlay, &options, &attempt->overlay))
+    options.page = 0;
+    options.dpi = 0;
+    if (!codec_probe(request->overlay, &options, &job->deadline, attempt->pool, &attempt->overlay,
+                     &job->warnings, &job->error))
         return error_prefix(&job->error, "overlay: ");
     if (attempt->overlay.stored_frames > 1)
         warnings_add(&job->warnings, "overlay: only the first of %d frames is used",
@@ -57,6 +52,13 @@ static struct source source_of(const struct picture *picture, int frame)
                            .most = picture->most,
                            .lossless = picture->lossless,
                            .pixel_aspect = picture->frames[frame].pixel_aspect};
+}
+
+static struct source overlay_source(const struct attempt *attempt)
+{
+    struct source overlay = source_of(&attempt->overlay, 0);
+    overlay.target = attempt->job->picture.kept_space;
+    return overlay;
 }
 
 static bool frames_alike(const struct frame *a, const struct frame *b)
@@ -132,10 +134,16 @@ static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *
         .font = font,
     };
     if (attempt->overlay.frame_count > 0) {
-        overlay = source_of(&attempt->overlay, 0);
-        overlay.target = attempt->job->picture.kept_space;
+        overlay = overlay_source(attempt);
         input.overlay = &overlay;
     }
+    if (!plan_frames(attempt, input))
+        return false;
+    if (!overlay_wants_scaling(attempt))
+        return true;
+    if (!probe_overlay_to_scale(attempt))
+        return false;
+    overlay = overlay_source(attempt);
     return plan_frames(attempt, input);
 }
 
@@ -174,7 +182,8 @@ static bool add_input(struct attempt *attempt, const struct picture *picture,
 static bool check_output(struct job *job, const struct encoding *encoding, uint64_t max_pixels)
 {
     const struct format *format = encoding->options.format;
-    if (job->request.decoding.all_frames && encoding->frame_count < job->picture.stored_frames)
+    if (job->request.decoding.all_frames && !job->picture.format->is_document &&
+        encoding->frame_count < job->picture.stored_frames)
         warnings_add(&job->warnings, "the %s output has only the first of %d frames", format->name,
                      job->picture.stored_frames);
     warn_of_lost_metadata(format, &encoding->metadata, &job->warnings);

@@ -4,6 +4,7 @@ librasterd_a_SOURCES += \
 	image/color.c image/color.h \
 	image/deadline.c image/deadline.h \
 	image/error.c image/error.h \
+	image/exact_size.h \
 	image/image.h \
 	image/layout.h \
 	image/lock.h \

@@ -12,6 +12,12 @@ struct pool_block {
     alignas(16) unsigned char data[];
 };
 
+struct pool_cleanup {
+    struct pool_cleanup *older;
+    void (*end)(void *data);
+    alignas(16) unsigned char data[];
+};
+
 void *pool_alloc_raw(struct pool *pool, size_t size, struct error *error)
 {
     const bool allowed = pool->limit == 0 || size <= pool->limit - pool->size;
@@ -46,8 +52,22 @@ void *pool_copy(struct pool *pool, const void *data, size_t size, struct error *
     return copy;
 }
 
+void *pool_alloc_with_cleanup(struct pool *pool, size_t size, void (*end)(void *data),
+                              struct error *error)
+{
+    struct pool_cleanup *cleanup = pool_alloc(pool, sizeof *cleanup + size, error);
+    if (!cleanup)
+        return NULL;
+    cleanup->older = pool->cleanups;
+    cleanup->end = end;
+    pool->cleanups = cleanup;
+    return cleanup->data;
+}
+
 void pool_free(struct pool *pool)
 {
+    for (struct pool_cleanup *cleanup = pool->cleanups; cleanup; cleanup = cleanup->older)
+        cleanup->end(cleanup->data);
     while (pool->newest) {
         struct pool_block *block = pool->newest;
         pool->newest = block->older;

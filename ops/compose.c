@@ -4,6 +4,7 @@
 
 #include "ops/gravity.h"
 #include "ops/pixel/pixel.h"
+#include "ops/scale.h"
 
 bool compose_blend(struct planner *planner, struct layer overlay, int left, int top,
                    enum blend_mode mode, double strength)
@@ -39,9 +40,18 @@ bool compose_blend_at(struct planner *planner, struct layer overlay, struct rect
 bool compose_take_overlay(struct planner *planner, struct layer *overlay)
 {
     *overlay = planner->overlay;
+    planner->unscaled_overlays++;
     const enum sample_type sample =
         min_int(overlay->view.shape.sample, planner->image.view.shape.sample);
     return layer_flush(planner, &planner->image) && layer_convert(planner, overlay, sample);
+}
+
+bool compose_scale_overlay(struct planner *planner, struct layer *overlay, int width, int height)
+{
+    planner->unscaled_overlays--;
+    planner->widest_overlay = max_int(planner->widest_overlay, width);
+    return layer_scale(planner, overlay, window_of(layer_shape(overlay)), width, height,
+                       FILTER_LANCZOS3);
 }
 
 bool compose_clear_hidden(struct planner *planner)

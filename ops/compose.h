@@ -11,6 +11,9 @@ bool compose_blend_at(struct planner *planner, struct layer overlay, struct rect
                       enum blend_mode mode, double strength);
 /* Flushes the image, and gives the request's overlay with no more depth than the image has. */
 bool compose_take_overlay(struct planner *planner, struct layer *overlay);
+/* Scales an overlay that has been taken. One that can be drawn at any size will come in this one.
+ */
+bool compose_scale_overlay(struct planner *planner, struct layer *overlay, int width, int height);
 
 /* Makes the image's wholly transparent pixels black. */
 bool compose_clear_hidden(struct planner *planner);

@@ -1,6 +1,7 @@
 /* The operations that a request can name. */
 #pragma once
 
+#include "image/exact_size.h"
 #include "image/image.h"
 #include "ops/param.h"
 
@@ -34,6 +35,8 @@ struct operation {
     bool (*plan)(struct planner *planner, const struct value *values);
     /* Optional: how many times smaller it makes an image, if it can work from a reduced copy. */
     double (*shrinkage)(const struct value *values, struct shape shape);
+    /* Optional: how many times larger it shows an image that can be drawn at any size, or 0. */
+    double (*scale)(const struct value *values, struct exact_size size);
 };
 
 /* An operation with its parameters' values, each one within its declared range. */

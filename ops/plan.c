@@ -252,6 +252,7 @@ struct plan *plan_make(const struct plan_input *input, struct pool *pool, struct
     }
 
     state->provisional = state->planner.needs_picture;
+    plan->overlay_width = state->planner.unscaled_overlays ? 0 : state->planner.widest_overlay;
     size_workspace(plan);
     plan->work = steps_work(&state->planner.steps);
     for (int i = 0; i < input->branch_count; i++)

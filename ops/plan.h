@@ -51,6 +51,7 @@ struct op_time {
 struct plan {
     struct reduction reduction;        /* How to decode the image. The overlay is decoded whole. */
     struct shape results[MAX_OUTPUTS]; /* Upper bounds where the size depends on the picture. */
+    int overlay_width;                 /* The widest that it is scaled to; 0 if its size counts. */
     size_t workspace_bytes;            /* Lane memory for tables, intermediates and results. */
     size_t pool_growth;                /* What running adds to the plan's pool. */
     double work;                       /* Roughly, the milliseconds that one CPU core needs. */

@@ -47,6 +47,7 @@ struct planner {
     struct value background;
     bool background_used; /* By the chain being planned. */
     bool overlay_used;
+    int unscaled_overlays, widest_overlay; /* Of the uses that keep its size, and of the others. */
     bool size_is_bound; /* The image's size is an upper bound, as after a trim yet to run. */
     struct layer copy;  /* The operation's result, if smaller outputs can be made from it. */
     uint64_t drawn_pixels;

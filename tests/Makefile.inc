@@ -33,8 +33,16 @@ tests_unit_test_sources_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 unit_tests += tests/unit/test_helper_claims tests/unit/test_sandbox
 tests_unit_test_helper_claims_LDADD = $(LDADD) $(CMOCKA_LIBS)
-tests_unit_test_sandbox_SOURCES = tests/unit/test_sandbox.c codec/sandbox/confine.c
-tests_unit_test_sandbox_LDADD = $(rasterd_decoder_LDADD) $(CMOCKA_LIBS)
+tests_unit_test_sandbox_SOURCES = tests/unit/test_sandbox.c tests/unit/forbidden.h \
+	codec/sandbox/confine.c
+tests_unit_test_sandbox_LDADD = $(serving_libs) $(CMOCKA_LIBS)
+
+if HAVE_SVG
+unit_tests += tests/unit/test_document_sandbox
+tests_unit_test_document_sandbox_SOURCES = tests/unit/test_document_sandbox.c \
+	codec/document/fonts.c codec/sandbox/confine.c
+tests_unit_test_document_sandbox_LDADD = $(serving_libs) $(SVG_LIBS) $(CMOCKA_LIBS)
+endif
 endif
 
 TESTS += $(unit_tests)

@@ -22,6 +22,7 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
 CORPUS = Path(os.environ.get("TEST_CORPUS", ROOT.parent / "shared" / "corpus"))
+SANITIZED = (BUILD / "rasterd").exists() and b"__asan_init" in (BUILD / "rasterd").read_bytes()
 # Such as "compute-sanitizer --error-exitcode 1".
 GPU_WRAPPER = os.environ.get("TEST_GPU_WRAPPER", "").split()
 
@@ -30,6 +31,10 @@ needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no public test i
 
 def needs_program(name):
     return pytest.mark.skipif(not shutil.which(name), reason=f"{name} is not installed")
+
+
+def needs_helper(name):
+    return pytest.mark.skipif(not (BUILD / name).exists(), reason=f"the build has no {name}")
 
 
 @dataclass

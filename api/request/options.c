@@ -86,6 +86,13 @@ const struct param request_options[REQUEST_OPTION_COUNT + 1] = {
     [OPTION_FRAMES] = {"frames", PARAM_WORD, .words = frames_words, .fallback = "all",
                        .help = "Of an animation or a multi-page TIFF. GIF, WebP and TIFF hold "
                                "several; other formats take the first, with a warning."},
+    [OPTION_PAGE] = {"page", PARAM_INTEGER, 1, INT_MAX,
+                     .help = "Takes one page or frame, counted from 1. Without it, a PDF gives its "
+                             "first page."},
+    [OPTION_DPI] = {"dpi", PARAM_NUMBER, 1, 10000,
+                    .help =
+                        "How finely an SVG or a PDF is drawn. Without it, 96 for SVG and 72 for "
+                        "PDF. A chain that starts with resize draws at the size asked for."},
     [OPTION_PARTIAL] = {"partial", PARAM_BOOLEAN, .fallback = "false",
                         .help = "Returns what can be read of a cut-off image, with a warning."},
     [OPTION_DEVICE] = {"device", PARAM_WORD, .words = device_words, .fallback = "auto",
@@ -118,7 +125,9 @@ void options_apply_to_request(const struct value *values, struct request *reques
         .autorotate = values[OPTION_AUTOROTATE].boolean,
         .convert_profile = !is_chosen(values, OPTION_PROFILE, "ignore"),
         .keep_profile = is_chosen(values, OPTION_PROFILE, "keep"),
-        .all_frames = is_chosen(values, OPTION_FRAMES, "all"),
+        .all_frames = is_chosen(values, OPTION_FRAMES, "all") && !values[OPTION_PAGE].given,
+        .page = values[OPTION_PAGE].integer,
+        .dpi = values[OPTION_DPI].number,
         .partial = values[OPTION_PARTIAL].boolean,
         .keep_metadata = !is_chosen(values, OPTION_METADATA, "strip"),
         .only_copyright = is_chosen(values, OPTION_METADATA, "copyright"),

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "image/clock.h"
@@ -41,6 +40,7 @@ static bool limit_memory(const struct call *call)
 {
     struct helper *helper = call->helper;
     const size_t expected = order_room(&call->order) + call->heap;
+    helper->resident_limit = call->lease && !SANITIZED ? expected : 0;
     const size_t wanted =
         align_up(BASE_BYTES + 3 * expected + BYTES_PER_PIXEL * call->pixels, LIMIT_GRAIN);
     if (SANITIZED || wanted == helper->memory_limit)
@@ -73,23 +73,9 @@ static void fill_area(const struct call *call)
 
 static bool send_order(struct call *call, int area_descriptor)
 {
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof(int))];
-    } control = {.room = {0}};
-    struct iovec content = {&call->order, sizeof call->order};
-    struct msghdr message = {.msg_iov = &content, .msg_iovlen = 1};
     call->order.new_area_size = area_descriptor >= 0 ? call->helper->area.size : 0;
-    if (area_descriptor >= 0) {
-        control.header.cmsg_len = CMSG_LEN(sizeof(int));
-        control.header.cmsg_level = SOL_SOCKET;
-        control.header.cmsg_type = SCM_RIGHTS;
-        memcpy(CMSG_DATA(&control.header), &area_descriptor, sizeof(int));
-        message.msg_control = &control;
-        message.msg_controllen = sizeof control;
-    }
-    return sendmsg(call->helper->orders, &message, MSG_NOSIGNAL | MSG_DONTWAIT) ==
-           sizeof call->order;
+    return message_send(call->helper->orders, &call->order, sizeof call->order, &area_descriptor,
+                        area_descriptor >= 0);
 }
 
 static bool send_input(const struct call *call)
@@ -121,7 +107,13 @@ static bool give_up(struct call *call)
 {
     if (!deadline_allows(call->deadline, call->error))
         return call_dismiss(call);
-    if (clock_ms() < call->limit_at)
+    call->outgrown = call->helper->outgrown;
+    if (call->outgrown)
+        error_set(
+            call->error, ERROR_TOO_EXPENSIVE,
+            "the %s needs more than %zu MiB of memory; simplify it, or ask for a smaller size",
+            call->subject, call->heap >> 20);
+    else if (clock_ms() < call->limit_at)
         call->helper_died = true;
     else
         error_set(call->error, ERROR_TOO_EXPENSIVE,
@@ -186,7 +178,7 @@ static bool place_order(struct call *call)
 
     int descriptor = -1;
     const size_t shared_room = order_is_shared(order) ? order_room(order) : 0;
-    if (!helper->area.data || shared_room > helper->area.size) {
+    if (!order->is_document && (!helper->area.data || shared_room > helper->area.size)) {
         descriptor = make_area(&helper->area, shared_room);
         helper->dirty_bytes = 0;
         if (descriptor < 0) {
@@ -202,17 +194,33 @@ static bool place_order(struct call *call)
     return sent ? receive_report(call) : give_up(call);
 }
 
+static void end_lease(void *data)
+{
+    struct lease *lease = data;
+    if (lease->helper)
+        helper_give_back(lease->helper);
+    lease->helper = NULL;
+}
+
+struct lease *lease_new(struct pool *pool, struct error *error)
+{
+    return pool_alloc_with_cleanup(pool, sizeof(struct lease), end_lease, error);
+}
+
 static bool call_once(struct call *call)
 {
     call->helper_died = false;
     call->error->code = ERROR_NONE;
     if (!deadline_allows(call->deadline, call->error))
         return false;
-    call->helper = helper_borrow(call->error);
+    struct lease *lease = call->lease ?: &(struct lease){0};
+    call->helper = lease->helper = lease->helper ?: helper_borrow(call->format, call->error);
     if (!call->helper)
         return false;
     const bool ok = place_order(call) && call->collect(call);
-    helper_give_back(call->helper);
+    /* What a document's helper has allocated to draw is in the budget no longer. */
+    if (!ok || !call->lease || call->order.kind != ORDER_PROBE)
+        end_lease(lease);
     return ok;
 }
 

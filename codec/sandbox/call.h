@@ -8,8 +8,15 @@ enum {
     BASE_READING_MS = 10000
 };
 
+/* Keeps a document's helper for the orders that concern one upload. It lives in the job's pool. */
+struct lease {
+    struct helper *helper; /* Or NULL. */
+};
+
 struct call {
-    struct order order; /* The caller sets `kind`, `samples_size` and the union. */
+    struct order order;          /* The caller sets `kind`, `samples_size` and the union. */
+    const struct format *format; /* NULL where rasterd-decoder is to serve. */
+    struct lease *lease;         /* For a document, whose helper is held to `heap`. */
     const struct bytes *input;
     int part_count;
     uint64_t pixels;     /* Those to decode, which raise the limits and may earn threads. */
@@ -23,11 +30,16 @@ struct call {
     /* Takes the answer with call_receive(). It may run twice, and must then start afresh. */
     bool (*collect)(struct call *call);
 
+    bool outgrown; /* It has failed because a document needs more than `heap`. */
+
     /* call.c's own. */
     struct helper *helper;
     double limit_at;
     bool helper_died;
 };
+
+/* NULL on failure. */
+struct lease *lease_new(struct pool *pool, struct error *error);
 
 /* If the helper dies, a new one gets the order once more. */
 bool call_helper(struct call *call);

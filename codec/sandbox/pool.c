@@ -1,50 +1,45 @@
 #include "codec/sandbox/pool.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
-#include <poll.h>
 #include <pthread.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "image/clock.h"
 #include "image/lock.h"
 
-#define PROGRAM_NAME "rasterd-decoder"
-
-enum {
-    START_MS = 20000,
-    DEADLINE_CHECK_MS = 20 /* While waiting for a helper. */
+struct program {
+    const struct format *format; /* NULL for rasterd-decoder. */
+    char *path;
+    struct helper *idle; /* A stack, so that a light load keeps few of them warm. */
+    atomic_bool start_failed;
+    pthread_mutex_t template_lock;
+    struct helper template; /* Of a document's helpers. */
 };
 
 static struct {
     pthread_mutex_t lock;
-    struct helper *idle; /* A stack, so that a light load keeps few of them warm. */
     int cores, busy;
-    atomic_bool start_failed;
-    char *program;
     char **environment;
+    struct program programs[1 + MAX_FORMATS];
+    int program_count;
 } helpers = {.lock = BRIEF_LOCK};
 
+static struct program *const decoder = &helpers.programs[0];
+
 /* Beside the daemon in a build tree, and in libexecdir once installed. */
-static char *find_program(void)
+static char *find_program(const char *name)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : HELPER_DIR);
-    g_autofree char *beside = g_build_filename(folder, PROGRAM_NAME, NULL);
-    return g_strdup(access(beside, X_OK) == 0 ? beside : HELPER_DIR "/" PROGRAM_NAME);
+    g_autofree char *beside = g_build_filename(folder, name, NULL);
+    return g_build_filename(access(beside, X_OK) == 0 ? folder : HELPER_DIR, name, NULL);
 }
 
 /* The rest of the environment may hold secrets. */
 static char **make_environment(void)
 {
-    static const char *const names[] = {"LD_LIBRARY_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS",
-                                        "TSAN_OPTIONS"};
+    static const char *const names[] = {"LD_LIBRARY_PATH", "ASAN_OPTIONS",    "UBSAN_OPTIONS",
+                                        "TSAN_OPTIONS",    "FONTCONFIG_FILE", "FONTCONFIG_PATH"};
     /* Huge pages save the decoders a third of their time on a large image. */
     char **environment = g_environ_setenv(NULL, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", TRUE);
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -53,138 +48,57 @@ static char **make_environment(void)
     return environment;
 }
 
-/*
- * Returns an errno. posix_spawn() copies no page tables and runs no fork handlers, which matters in
- * a large process with threads and CUDA. A process group of its own spares the helper the Ctrl-C
- * after which the daemon still has requests to finish.
- */
-static int spawn(int orders, int reports, pid_t *pid)
+static bool is_for_documents(const struct program *program)
 {
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t no_signals;
-    sigemptyset(&no_signals);
-    posix_spawn_file_actions_init(&files);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-    posix_spawnattr_setsigmask(&attributes, &no_signals);
-
-    char *arguments[] = {helpers.program, NULL};
-    int failure = posix_spawn_file_actions_adddup2(&files, orders, ORDER_SOCKET);
-    if (!failure)
-        failure = posix_spawn_file_actions_adddup2(&files, reports, REPORT_SOCKET);
-    if (!failure)
-        failure = posix_spawn_file_actions_addclosefrom_np(&files, REPORT_SOCKET + 1);
-    if (!failure)
-        failure =
-            posix_spawn(pid, helpers.program, &files, &attributes, arguments, helpers.environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return failure;
+    return program->format && program->format->is_document;
 }
 
-static bool cannot_start(struct error *error, const char *cause)
+static bool copy_template(struct helper *helper, struct error *error)
 {
-    return error_set(error, ERROR_UNAVAILABLE, "cannot start %s: %s", helpers.program, cause);
+    struct program *program = helper->program;
+    pthread_mutex_lock(&program->template_lock);
+    const bool asked =
+        (helper_is_waiting(&program->template) ||
+         helper_spawn(&program->template, program->path, helpers.environment, error)) &&
+        helper_ask_for_copy(helper, &program->template, error);
+    pthread_mutex_unlock(&program->template_lock);
+    return asked && helper_await_copy(helper, error);
 }
 
 static bool launch(struct helper *helper, struct error *error)
 {
-    int orders[2] = {-1, -1}, reports[2] = {-1, -1};
-    pid_t pid = 0;
-    const int failure = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, orders) == 0 &&
-                                socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, reports) == 0
-                            ? spawn(orders[1], reports[1], &pid)
-                            : errno;
-    close(orders[1]);
-    close(reports[1]);
-    if (failure) {
-        close(orders[0]);
-        close(reports[0]);
-        return cannot_start(error, g_strerror(failure));
-    }
-    *helper = (struct helper){.pid = pid, .orders = orders[0], .reports = reports[0]};
-
-    struct error greeting; /* Trusted: the helper has seen no upload yet. */
-    const bool greeted =
-        helper_receive(helper, &greeting, sizeof greeting, clock_ms() + START_MS, NULL);
-    if (greeted && greeting.code == ERROR_NONE)
+    const struct program *program = helper->program;
+    if (is_for_documents(program) ? copy_template(helper, error)
+                                  : helper_spawn(helper, program->path, helpers.environment, error))
         return true;
-    helper_kill(helper);
-    return cannot_start(error, greeted ? greeting.detail : "it did not answer");
-}
-
-void helper_kill(struct helper *helper)
-{
-    if (helper->pid == 0)
-        return;
-    kill(helper->pid, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(helper->pid, NULL, 0));
-    close(helper->orders);
-    close(helper->reports);
-    area_unmap(&helper->area);
-    helper->pid = 0;
-}
-
-static bool is_ready(int socket, short events, int wait_ms)
-{
-    return poll(&(struct pollfd){.fd = socket, .events = events}, 1, wait_ms) > 0;
-}
-
-/* `direction` is POLLIN or POLLOUT. */
-static bool transfer(int socket, short direction, char *data, size_t size, double limit_at,
-                     const struct deadline *deadline)
-{
-    for (size_t done = 0; done < size;) {
-        if (clock_ms() >= limit_at || !deadline_allows(deadline, &(struct error){0}))
-            return false;
-        const ssize_t moved =
-            direction == POLLIN
-                ? recv(socket, data + done, size - done, MSG_DONTWAIT)
-                : send(socket, data + done, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (moved > 0)
-            done += (size_t)moved;
-        else if (moved < 0 && errno == EAGAIN)
-            is_ready(socket, direction, DEADLINE_CHECK_MS);
-        else
-            return false;
-    }
-    return true;
-}
-
-bool helper_send(const struct helper *helper, struct bytes data, double limit_at,
-                 const struct deadline *deadline)
-{
-    return transfer(helper->orders, POLLOUT, (char *)data.data, data.size, limit_at, deadline);
-}
-
-bool helper_receive(const struct helper *helper, void *data, size_t size, double limit_at,
-                    const struct deadline *deadline)
-{
-    return transfer(helper->reports, POLLIN, data, size, limit_at, deadline);
+    error_prefix(error, "cannot start %s: ", program->path);
+    /* The server is of use without any other program, and then simply lacks that format. */
+    if (program == decoder)
+        error->code = ERROR_UNAVAILABLE;
+    else if (error->code == ERROR_UNSUPPORTED_FORMAT)
+        error_prefix(error, "this server lacks %s, because it ", program->format->name);
+    return false;
 }
 
 /* An idle helper if there is one, or else an empty one. */
-static struct helper *take_helper(bool idle_serves, int *spare_cores)
+static struct helper *take_helper(struct program *program, bool idle_serves, int *spare_cores)
 {
     pthread_mutex_lock(&helpers.lock);
-    struct helper *helper = idle_serves ? helpers.idle : NULL;
+    struct helper *helper = idle_serves ? program->idle : NULL;
     if (helper)
-        helpers.idle = helper->next_idle;
+        program->idle = helper->next_idle;
     *spare_cores = max_int(helpers.cores / ++helpers.busy - 1, 0);
     pthread_mutex_unlock(&helpers.lock);
     return helper ?: g_new0(struct helper, 1);
 }
 
-static struct helper *borrow(bool idle_serves, struct error *error)
+static struct helper *borrow(struct program *program, bool idle_serves, struct error *error)
 {
     int spare_cores;
-    struct helper *helper = take_helper(idle_serves, &spare_cores);
-    /* It may have died while idle, or speak out of turn. */
-    if (helper->pid != 0 && is_ready(helper->reports, POLLIN, 0))
-        helper_kill(helper);
-    if (helper->pid == 0)
-        helpers.start_failed = !launch(helper, error);
+    struct helper *helper = take_helper(program, idle_serves, &spare_cores);
+    helper->program = program;
+    if (!helper_is_waiting(helper))
+        program->start_failed = !launch(helper, error);
     helper->spare_cores = spare_cores;
     if (helper->pid != 0)
         return helper;
@@ -192,18 +106,24 @@ static struct helper *borrow(bool idle_serves, struct error *error)
     return NULL;
 }
 
-struct helper *helper_borrow(struct error *error)
+struct helper *helper_borrow(const struct format *format, struct error *error)
 {
-    return borrow(true, error);
+    struct program *program = decoder;
+    while (format && format->helper && program->format != format)
+        program++;
+    return borrow(program, true, error);
 }
 
 void helper_give_back(struct helper *helper)
 {
+    struct program *program = helper->program;
+    if (is_for_documents(program))
+        helper_kill(helper);
     const bool alive = helper->pid != 0;
     pthread_mutex_lock(&helpers.lock);
     if (alive) {
-        helper->next_idle = helpers.idle;
-        helpers.idle = helper;
+        helper->next_idle = program->idle;
+        program->idle = helper;
     }
     helpers.busy--;
     pthread_mutex_unlock(&helpers.lock);
@@ -211,41 +131,57 @@ void helper_give_back(struct helper *helper)
         g_free(helper);
 }
 
-void helpers_trim(void)
+static void trim_idle(const struct program *program)
 {
     static const struct order trim = {.kind = ORDER_TRIM};
-    pthread_mutex_lock(&helpers.lock);
-    for (struct helper *helper = helpers.idle; helper; helper = helper->next_idle) {
+    for (struct helper *helper = program->idle; helper; helper = helper->next_idle) {
         if (!helper->area.data)
             continue;
         area_unmap(&helper->area);
         helper->dirty_bytes = 0;
         /* If this fails, the helper is dead, and its next borrower will see that. */
-        send(helper->orders, &trim, sizeof trim, MSG_DONTWAIT | MSG_NOSIGNAL);
+        message_send(helper->orders, &trim, sizeof trim, NULL, 0);
     }
+}
+
+void helpers_trim(void)
+{
+    pthread_mutex_lock(&helpers.lock);
+    for (int i = 0; i < helpers.program_count; i++)
+        trim_idle(&helpers.programs[i]);
     pthread_mutex_unlock(&helpers.lock);
 }
 
 bool helpers_can_start(void)
 {
-    return !helpers.start_failed && access(helpers.program, X_OK) == 0;
+    return !decoder->start_failed && access(decoder->path, X_OK) == 0;
 }
 
 void helpers_retry(void)
 {
-    struct helper *trial = helpers.start_failed ? borrow(false, &(struct error){0}) : NULL;
+    struct helper *trial =
+        decoder->start_failed ? borrow(decoder, false, &(struct error){0}) : NULL;
     if (trial) {
         helper_kill(trial);
         helper_give_back(trial);
     }
 }
 
+static void add_program(const char *name, const struct format *format)
+{
+    helpers.programs[helpers.program_count++] = (struct program){
+        .format = format, .path = find_program(name), .template_lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
 bool helpers_start(int cores, struct error *error)
 {
-    helpers.program = find_program();
+    add_program("rasterd-decoder", NULL);
+    for (const struct format *const *format = formats; *format; format++)
+        if ((*format)->helper)
+            add_program((*format)->helper, *format);
     helpers.environment = make_environment();
     helpers.cores = cores;
-    struct helper *first = helper_borrow(error);
+    struct helper *first = helper_borrow(NULL, error);
     if (first)
         helper_give_back(first);
     else
@@ -255,11 +191,15 @@ bool helpers_start(int cores, struct error *error)
 
 void helpers_stop(void)
 {
-    while (helpers.idle) {
-        g_autofree struct helper *helper = helpers.idle;
-        helpers.idle = helper->next_idle;
-        helper_kill(helper);
+    while (helpers.program_count > 0) {
+        struct program *program = &helpers.programs[--helpers.program_count];
+        while (program->idle) {
+            g_autofree struct helper *helper = program->idle;
+            program->idle = helper->next_idle;
+            helper_kill(helper);
+        }
+        helper_kill(&program->template);
+        g_clear_pointer(&program->path, g_free);
     }
-    g_clear_pointer(&helpers.program, g_free);
     g_clear_pointer(&helpers.environment, g_strfreev);
 }

@@ -1,8 +1,44 @@
 #include "codec/sandbox/protocol.h"
 
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "image/pages.h"
+
+union control {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(2 * sizeof(int))];
+};
+
+bool message_send(int socket, const void *data, size_t size, const int *descriptors, int count)
+{
+    const size_t bytes = sizeof(int) * (size_t)count;
+    union control control = {.room = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){(void *)data, size}, .msg_iovlen = 1};
+    if (count > 0) {
+        control.header.cmsg_len = CMSG_LEN(bytes);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), descriptors, bytes);
+        message.msg_control = &control;
+        message.msg_controllen = CMSG_SPACE(bytes);
+    }
+    return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)size;
+}
+
+bool message_receive(int socket, void *data, size_t size, int descriptors[2])
+{
+    union control control;
+    struct msghdr message = {.msg_iov = &(struct iovec){data, size},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    if (recvmsg(socket, &message, MSG_WAITALL) != (ssize_t)size)
+        return false;
+    if (CMSG_FIRSTHDR(&message))
+        memcpy(descriptors, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
+    return true;
+}
 
 bool area_map(struct area *area, int descriptor, size_t size)
 {

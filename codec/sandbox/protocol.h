@@ -2,14 +2,19 @@
  * What the daemon and a helper say to each other. Each direction has a stream socket of its own:
  * with one for both, reading a report would wake the helper that waits for the next order.
  *
- * A new helper sends a `struct error`, which is ERROR_NONE once it is confined. Then it answers
- * each `struct order` with a `struct report` and, if that has no error, with the order's answer.
+ * A new helper sends a `struct greeting`. Then it answers each `struct order` with a
+ * `struct report` and, if that has no error, with the order's answer.
+ *
+ * The program for a kind of document is a template, which takes no orders. For each pair of sockets
+ * that it is sent, it makes a copy of itself that is a new helper on them.
  *
  * An order's input, and then any decoded samples, lie in an area of shared memory that both sides
  * keep. What is too large for it goes over the sockets, after the order and after the report: that
  * takes a fraction of the time that touching new shared pages does.
  */
 #pragma once
+
+#include <sys/types.h>
 
 #include "codec/color/profile.h"
 #include "codec/metadata/metadata.h"
@@ -41,6 +46,12 @@ enum order_kind {
     ORDER_TRIM         /* Nothing, and no report: the helper frees all that it keeps. */
 };
 
+/* It is trusted, since its sender has seen no upload. */
+struct greeting {
+    struct error error; /* ERROR_NONE once the helper is confined. */
+    pid_t pid;
+};
+
 struct read_order {
     int format;
     struct decode_options options;
@@ -61,6 +72,7 @@ struct order {
     size_t input_size;
     size_t samples_size;  /* The room after the input. */
     size_t new_area_size; /* If not 0, the new area's descriptor comes with the order. */
+    bool is_document;     /* Its helper will not live to use an area again, so it gets none. */
     int spare_cores;
     union {
         struct read_order read;
@@ -92,8 +104,13 @@ static inline size_t order_room(const struct order *order)
 
 static inline bool order_is_shared(const struct order *order)
 {
-    return order_room(order) <= LARGEST_AREA;
+    return !order->is_document && order_room(order) <= LARGEST_AREA;
 }
+
+/* Sends all of a small message at once, with up to two descriptors. */
+bool message_send(int socket, const void *data, size_t size, const int *descriptors, int count);
+/* Waits for such a message. Descriptors that did not come with it are left as they were. */
+bool message_receive(int socket, void *data, size_t size, int descriptors[2]);
 
 /* Without a descriptor, which is -1, the memory is private. */
 bool area_map(struct area *area, int descriptor, size_t size);

@@ -6,7 +6,11 @@
 
 enum {
     PIXELS_PER_MS = 1000, /* The least pace that a reader must keep. */
-    MAX_SHRINK = 8
+    MAX_SHRINK = 8,
+    DOCUMENT_PROBE_BYTES = 64 << 20,
+    /* A document that outgrows what its reader has claimed gets a second try, with more. */
+    SECOND_TRY_BYTES = 384 << 20,
+    SECOND_TRY_FACTOR = 4
 };
 
 struct read_call {
@@ -24,6 +28,8 @@ static bool place(struct read_call *call, const struct format *format, struct by
 {
     snprintf(call->subject, sizeof call->subject, "%s file", format->name);
     call->base.subject = call->subject;
+    call->base.format = format;
+    call->base.order.is_document = format->is_document;
     call->base.order.read.format = format_index(format);
     call->base.order.read.options = *options;
     call->base.input = &file;
@@ -53,6 +59,11 @@ static bool is_possible_header(const struct header *claim)
            claim->plays <= MAX_PLAYS && claim->depth >= 0 && claim->depth <= 64 &&
            claim->most.shrink >= 0 && claim->most.shrink <= MAX_SHRINK &&
            claim->decoder_bytes <= UINT64_MAX >> 20;
+}
+
+static bool is_possible_length(double length)
+{
+    return length > 1e-9 && length < 1e15;
 }
 
 /* A helper could send a bool that is neither true nor false. */
@@ -111,6 +122,9 @@ static bool collect_header(struct call *base)
     header->calibration = claim.calibration;
     header->left_out = claim.left_out;
     header->decoder_bytes = claim.decoder_bytes;
+    header->lease = base->lease;
+    if (is_possible_length(claim.own_size.width) && is_possible_length(claim.own_size.height))
+        header->own_size = claim.own_size;
     header->most = (struct reduction){
         .shrink = claim.most.shrink,
         .gray = claimed_flag(&claim.most.gray) && header->pages[0].frame.shape.channels == 3 &&
@@ -131,6 +145,12 @@ bool confined_probe(const struct reading *reading, struct header *header)
                                       .collect = collect_header},
                              .reading = reading,
                              .header = header};
+    if (reading->format->is_document) {
+        call.base.heap = DOCUMENT_PROBE_BYTES;
+        call.base.lease = reading->lease ?: lease_new(reading->pool, reading->error);
+        if (!call.base.lease)
+            return false;
+    }
     return place(&call, reading->format, reading->file, reading->options);
 }
 
@@ -149,31 +169,64 @@ static bool collect_samples(struct call *base)
     return true;
 }
 
-static bool takes(const struct decoding *decoding, struct needs *needs)
+static bool state_needs(const struct decoding *decoding, size_t heap, struct needs *needs)
 {
     const struct picture *picture = decoding->picture;
     const struct header *header = picture->header;
-    needs->heap =
-        picture->file.size + samples_size(header, decoding->reduction) + header->decoder_bytes;
+    needs->heap = picture->file.size + samples_size(header, decoding->reduction) + heap;
     needs->ms = megapixels(header->pixels) * picture->format->reader_ms;
     return true;
 }
 
-static enum verdict decode(const struct decoding *decoding)
+static enum verdict decode_within(const struct decoding *decoding, size_t heap, bool may_decline)
 {
     const struct picture *picture = decoding->picture;
     const struct order order = {.kind = ORDER_DECODE,
                                 .samples_size = samples_size(picture->header, decoding->reduction),
                                 .read.reduction = decoding->reduction};
     struct read_call call = {.base = {.order = order,
+                                      .lease = picture->header->lease,
                                       .pixels = picture->header->pixels,
-                                      .heap = picture->header->decoder_bytes,
+                                      .heap = heap,
                                       .deadline = decoding->deadline,
                                       .warnings = decoding->warnings,
                                       .error = decoding->error,
                                       .collect = collect_samples},
                              .decoding = decoding};
-    return done_or_failed(place(&call, picture->format, picture->file, &picture->options));
+    if (place(&call, picture->format, picture->file, &picture->options))
+        return VERDICT_DONE;
+    if (!may_decline || !call.base.outgrown)
+        return VERDICT_FAILED;
+    *decoding->error = (struct error){0};
+    return VERDICT_DECLINED;
+}
+
+static size_t most_heap(const struct picture *picture)
+{
+    const size_t claimed = picture->header->decoder_bytes;
+    return picture->format->is_document ? SECOND_TRY_BYTES + SECOND_TRY_FACTOR * claimed : claimed;
+}
+
+static bool takes(const struct decoding *decoding, struct needs *needs)
+{
+    return state_needs(decoding, most_heap(decoding->picture), needs);
+}
+
+static enum verdict decode(const struct decoding *decoding)
+{
+    return decode_within(decoding, most_heap(decoding->picture), false);
 }
 
 const struct decoder confined_decoder = {.takes = takes, .start = decode};
+
+static bool takes_frugally(const struct decoding *decoding, struct needs *needs)
+{
+    return state_needs(decoding, decoding->picture->header->decoder_bytes, needs);
+}
+
+static enum verdict decode_frugally(const struct decoding *decoding)
+{
+    return decode_within(decoding, decoding->picture->header->decoder_bytes, true);
+}
+
+const struct decoder frugal_decoder = {.takes = takes_frugally, .start = decode_frugally};

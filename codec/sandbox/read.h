@@ -8,3 +8,9 @@ bool confined_probe(const struct reading *reading, struct header *header);
 
 /* The last in every format's line. */
 extern const struct decoder confined_decoder;
+
+/*
+ * Goes before it for a document, where only drawing shows how much memory is needed. It declines
+ * one that takes more than is usual, so that the usual ones need not reserve what those do.
+ */
+extern const struct decoder frugal_decoder;

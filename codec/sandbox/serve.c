@@ -14,6 +14,7 @@ enum {
 struct service {
     const struct order *order;
     uint8_t *rest; /* Of the room, after the parts that have been taken. */
+    struct decode_options options;
     struct pool pool;
     struct report report;
     struct buffer unsaid;
@@ -74,9 +75,11 @@ static struct image take_image(struct service *service, struct shape shape)
 
 static bool read_header(struct service *service, struct reading *reading, struct header *header)
 {
+    service->options = service->order->read.options;
+    service->options.all_frames |= service->options.page > 1;
     *reading = (struct reading){.format = formats[service->order->read.format],
                                 .file = take_first_part(service),
-                                .options = &service->order->read.options,
+                                .options = &service->options,
                                 .pool = &service->pool,
                                 .warnings = &service->report.warnings,
                                 .error = &service->report.error,
@@ -86,6 +89,22 @@ static bool read_header(struct service *service, struct reading *reading, struct
            (header->page_count > 0 || reading_damaged(reading, "it holds no image"));
 }
 
+/*
+ * A frame may build on those before it. So where one page is asked for, a reader lists and decodes
+ * the pages up to it, and the daemon is told of the last alone.
+ */
+static struct header without_earlier_pages(const struct reading *reading, struct header header)
+{
+    if (reading->options->page == 0 || header.page_count <= 1)
+        return header;
+    header.page_count--;
+    header.decoder_bytes += samples_size(&header, NO_REDUCTION);
+    header.pages += header.page_count;
+    header.page_count = 1;
+    header.most = NO_REDUCTION;
+    return header;
+}
+
 static void probe(struct service *service)
 {
     struct reading reading;
@@ -93,27 +112,39 @@ static void probe(struct service *service)
     read_header(service, &reading, &header);
     if (!report(service))
         return;
+    header = without_earlier_pages(&reading, header);
     answer(service, &header, sizeof header);
     answer(service, header.pages, sizeof *header.pages * (size_t)header.page_count);
     for (size_t i = 0; header_tag(&header, i); i++)
         answer(service, header_tag(&header, i)->data, header_tag(&header, i)->size);
 }
 
-/* NULL on failure. */
+/* Returns those that the daemon is to get, or NULL on failure. */
 static const struct image *read_pages(struct service *service, const struct reading *reading,
-                                      const struct header *header)
+                                      const struct header *header, int *count)
 {
     const struct reduction reduction = service->order->read.reduction;
-    if (samples_size(header, reduction) != service->order->samples_size) {
+    const struct header told = without_earlier_pages(reading, *header);
+    if (samples_size(&told, reduction) != service->order->samples_size) {
         reading_damaged(reading, "its header is ambiguous");
         return NULL;
     }
+    const int earlier = header->page_count - told.page_count;
     struct image *pages =
         pool_alloc(reading->pool, sizeof *pages * (size_t)header->page_count, reading->error);
-    for (int i = 0; pages && i < header->page_count; i++)
-        pages[i] = take_image(service, page_storage(header->pages[i], reduction));
-    return pages && reading->format->reader->decode(reading, header, reduction, pages) ? pages
-                                                                                       : NULL;
+    for (int i = 0; pages && i < header->page_count; i++) {
+        const struct shape shape = page_storage(header->pages[i], reduction);
+        pages[i] =
+            i < earlier
+                ? image_at(pool_alloc(reading->pool, shape_bytes(shape), reading->error), shape)
+                : take_image(service, shape);
+        if (!pages[i].pixels)
+            return NULL;
+    }
+    if (!pages || !reading->format->reader->decode(reading, header, reduction, pages))
+        return NULL;
+    *count = told.page_count;
+    return pages + earlier;
 }
 
 /* Nothing is kept between orders, so a decode starts with a probe of its own. */
@@ -121,11 +152,13 @@ static void decode(struct service *service)
 {
     struct reading reading;
     struct header header;
-    const struct image *pages =
-        read_header(service, &reading, &header) ? read_pages(service, &reading, &header) : NULL;
+    int count = 0;
+    const struct image *pages = read_header(service, &reading, &header)
+                                    ? read_pages(service, &reading, &header, &count)
+                                    : NULL;
     if (!report(service) || order_is_shared(service->order))
         return;
-    for (int i = 0; pages && i < header.page_count; i++)
+    for (int i = 0; i < count; i++)
         answer(service, pages[i].pixels, image_bytes(pages[i]));
 }
 
@@ -197,9 +230,10 @@ bool serve_order(const struct order *order, uint8_t *room)
                                                          [ORDER_COLOR_TABLE] = sample_profile};
     /*
      * Memory is wiped as it is allocated, lest a reader that leaves some unwritten show an earlier
-     * client's pixels. Encoders parse no upload, and allocate much that they never touch.
+     * client's pixels. Encoders parse no upload, and allocate much that they never touch. A
+     * document's helper has had no earlier client.
      */
-    mallopt(M_PERTURB, order->kind == ORDER_ENCODE ? 0 : 0xff);
+    mallopt(M_PERTURB, order->kind == ORDER_ENCODE || order->is_document ? 0 : 0xff);
 
     struct service service = {.order = order, .rest = room};
     services[order->kind](&service);

@@ -65,6 +65,7 @@ bool confined_encode(const struct encoder *encoder, const struct encoding *encod
         order.encoder++;
 
     struct write_call call = {.base = {.order = {.kind = ORDER_ENCODE, .write = order},
+                                       .format = format,
                                        .heap = needs->heap,
                                        .allowed_ms = INFINITY,
                                        .deadline = encoding->deadline,

@@ -25,8 +25,7 @@ static bool scale_overlay(struct planner *planner, struct layer *overlay, double
         return false;
     const double height = scaled_side(shape.height, shape.width, (int)width);
     return planner_check_size(planner, width, height) &&
-           layer_scale(planner, overlay, window_of(shape), (int)width, (int)height,
-                       FILTER_LANCZOS3);
+           compose_scale_overlay(planner, overlay, (int)width, (int)height);
 }
 
 /* The index, in a tile that starts at `start`, of the image's first pixel. */

@@ -76,6 +76,19 @@ static double shrinkage(const struct value *values, struct shape shape)
     return fmin(fitted.window.width / fitted.width, fitted.window.height / fitted.height);
 }
 
+static double drawing_scale(const struct value *values, struct exact_size size)
+{
+    if (!has_sides(values))
+        return 0;
+    const enum fit mode = values[FIT].integer;
+    const double across = values[WIDTH].integer / size.width;
+    const double down = values[HEIGHT].integer / size.height;
+    if (mode == FIT_COVER || mode == FIT_FILL)
+        return fmax(across, down);
+    const double inside = across > 0 && down > 0 ? fmin(across, down) : fmax(across, down);
+    return values[ENLARGE].given && !values[ENLARGE].boolean ? fmin(inside, 1) : inside;
+}
+
 /* An upper bound for a side of the result, after a trim whose size and aspect are not yet known. */
 static double side_bound(const struct value *values, int side, int input, double likely)
 {
@@ -191,4 +204,5 @@ const struct operation resize_operation = {
         },
     .plan = plan,
     .shrinkage = shrinkage,
+    .scale = drawing_scale,
 };

@@ -71,6 +71,12 @@ static struct scaling choose_scaling(const struct framing *framing, struct dimen
     return scaling;
 }
 
+double framing_scale(const struct framing *framing, struct dimensions image)
+{
+    const struct scaling scaling = choose_scaling(framing, image);
+    return fmax(scaling.across, scaling.down);
+}
+
 /* A side of 0 is not set, and stays so. Any other keeps at least one pixel. */
 static double times(double side, double factor)
 {

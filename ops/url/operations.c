@@ -107,6 +107,20 @@ static double shrinkage(const struct value *values, struct shape shape)
     return fmin(image.width / scaled.width, image.height / scaled.height);
 }
 
+/* Without a box, or with a crop, the result depends on the size that the image comes in. */
+static double drawing_scale(const struct value *values, struct exact_size size)
+{
+    struct framing framing = ((const struct url_geometry *)values->data)->framing;
+    const int sides = (framing.box.width > 0) + (framing.box.height > 0);
+    if (has_crop(&framing) || sides < (framing.type == RESIZING_FORCE ? 2 : 1))
+        return 0;
+    const struct dimensions image = framing.quarter_turns % 2
+                                        ? (struct dimensions){size.height, size.width}
+                                        : (struct dimensions){size.width, size.height};
+    framing.enlarge = true;
+    return framing_scale(&framing, image);
+}
+
 /* Grows the image to at least `wanted`. */
 static bool extend(struct planner *planner, struct dimensions wanted, struct anchor anchor,
                    double density)
@@ -149,8 +163,7 @@ static bool fit_mark(struct planner *planner, struct layer *mark, double share)
     const double width = fmax(round(own.width * scale), 1);
     const double height = fmax(round(own.height * scale), 1);
     return planner_check_size(planner, width, height) &&
-           layer_scale(planner, mark, window_of(layer_shape(mark)), (int)width, (int)height,
-                       FILTER_LANCZOS3);
+           compose_scale_overlay(planner, mark, (int)width, (int)height);
 }
 
 /* Surrounds the mark with transparent gaps, and repeats it outward from the image's centre. */
@@ -193,7 +206,7 @@ static bool plan_watermark(struct planner *planner, const struct value *values)
 }
 
 const struct operation url_resize_operation = {
-    .name = "resize", .plan = plan_resize, .shrinkage = shrinkage};
+    .name = "resize", .plan = plan_resize, .shrinkage = shrinkage, .scale = drawing_scale};
 const struct operation url_pad_operation = {.name = "pad", .plan = plan_pad};
 const struct operation url_watermark_operation = {
     .name = "watermark", .needs_overlay = true, .plan = plan_watermark};

@@ -4,7 +4,8 @@ import json
 import urllib.parse
 
 import pytest
-from harness import Daemon, encode, psnr, scene
+from document_files import pdf, svg
+from harness import Daemon, encode, needs_helper, psnr, scene
 from PIL import Image
 
 
@@ -41,10 +42,21 @@ def test_a_photo_that_is_cut_off_gets_a_preview(server):
     assert psnr(cut.pixels, whole.pixels) > 35
 
 
+@needs_helper("rasterd-svg")
+@needs_helper("rasterd-pdf")
+def test_documents_get_previews(server):
+    """Illustrator's files are PDFs with data of its own, which a page refers to."""
+    red = "1 0 0 rg 0 0 120 80 re f"
+    illustrator = pdf(red, page_entries="/PieceInfo<</Illustrator<</Private<<>>>>>>")
+    for file in svg('<rect width="120" height="80" fill="red"/>'), pdf(red, ""), illustrator:
+        image = preview(server, file, step("convert", "png"), step("fit", "png")).image
+        assert image.size == (40, 27)
+        assert image.convert("RGB").getcolors() == [(40 * 27, (255, 0, 0))]
+
+
 def test_errors_are_in_imaginarys_form(server):
-    svg = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
-    for operation, status, words in [("fit", 415, "SVG"), ("zoom", 400, "'zoom'")]:
-        reply = preview(server, svg, step(operation, "png"))
+    for operation, status, words in [("fit", 415, "PostScript"), ("zoom", 400, "'zoom'")]:
+        reply = preview(server, b"%!PS-Adobe-3.0\n", step(operation, "png"))
         assert reply.status == reply.json["status"] == status
         assert words in reply.json["message"]
 

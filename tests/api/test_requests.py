@@ -214,7 +214,7 @@ def test_wrong_routes_and_methods(server):
 
 
 @pytest.mark.parametrize(
-    "target", ["resize?width=5&dpr=2", "copy?x=1", "pipeline?ops=sepia", "thumbnail"]
+    "target", ["resize?width=5&retina=2", "copy?x=1", "pipeline?ops=sepia", "thumbnail"]
 )
 def test_a_name_that_is_far_from_all_others_gets_no_suggestion(server, target):
     detail = server.request("POST", f"/v1/{target}", SMALL).json["detail"]

@@ -72,7 +72,7 @@ def test_faults_in_the_file_are_named(tmp_path, content, words):
         ("--workers -1", "workers must be auto or a whole number from 1 to 1024, not '-1'"),
         ("--host-memory 4GBs", "host_memory must be"),
         ("--device tpu", "device must be auto, gpu or cpu"),
-        ("--input-formats png,svg", "no format 'svg'"),
+        ("--input-formats png,psd", "no format 'psd'"),
         ("--listen 8417", "listen: '8417' is neither"),
         ("--listen 127.0.0.1:70000", "is neither"),
         ("--cors-origins example.com", "cors_origins: 'example.com'"),

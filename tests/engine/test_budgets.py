@@ -10,14 +10,13 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from harness import BUILD, Daemon, encode, form, scene
+from harness import SANITIZED, Daemon, encode, form, scene
 from image_files import flat_jpeg
 from wire import SMALL, begin, head, read_reply, stats, wait_until, whole
 
 from bench.budgets import endless_png, noise
 
 MIB = 1 << 20
-SANITIZED = b"__asan_init" in (BUILD / "rasterd").read_bytes()
 
 
 def peak_resident(daemon):

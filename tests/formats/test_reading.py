@@ -273,8 +273,7 @@ def test_endless_scans_are_refused(server):
 @pytest.mark.parametrize(
     ("body", "name"),
     [
-        (b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>', "SVG"),
-        (b"%PDF-1.7\n", "PDF"),
+        (b"%!PS-Adobe-3.0\n", "PostScript"),
         (b"\0\0\0\x0cJXL \r\n\x87\n", "JPEG XL"),
         (b"\0\0\0\x14ftypisom\0\0\0\0isom", "video"),
         (b"<!doctype html>\n<html><svg/></html>", "HTML"),

@@ -14,6 +14,8 @@
 /* These take the place of sandbox/read.c and color.c, so that all runs in this process. */
 bool confined_probe(const struct reading *reading, struct header *header)
 {
+    if (reading->format->helper)
+        return reading_unsupported(reading, "a helper of their own");
     if (bytes_match(reading->file, 4, LITERAL("ftyp")))
         return reading_unsupported(reading, "a fuzz target of their own");
     return reading->format->reader->probe(reading, header) &&
@@ -44,6 +46,7 @@ static enum verdict decode(const struct decoding *decoding)
 }
 
 const struct decoder confined_decoder = {.takes = takes, .start = decode};
+const struct decoder frugal_decoder = {.takes = takes, .start = decode};
 
 bool confined_profile(struct bytes icc, struct cicp cicp, const struct deadline *deadline,
                       struct profile *profile, struct error *error)

@@ -1,4 +1,4 @@
-/* The daemon's side of an order, against a stand-in for pool.c that says what each test wants. */
+/* The daemon's side of an order, against a stand-in for a helper that says what each test wants. */
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -22,9 +22,9 @@ static struct helper stand_in;
 static struct bytes unsaid;
 static int kills;
 
-struct helper *helper_borrow(struct error *error)
+struct helper *helper_borrow(const struct format *format, struct error *error)
 {
-    (void)error;
+    (void)format, (void)error;
     return &stand_in;
 }
 
@@ -40,7 +40,7 @@ void helper_kill(struct helper *helper)
     kills++;
 }
 
-bool helper_send(const struct helper *helper, struct bytes data, double limit_at,
+bool helper_send(struct helper *helper, struct bytes data, double limit_at,
                  const struct deadline *deadline)
 {
     (void)helper;
@@ -50,7 +50,7 @@ bool helper_send(const struct helper *helper, struct bytes data, double limit_at
     return false;
 }
 
-bool helper_receive(const struct helper *helper, void *data, size_t size, double limit_at,
+bool helper_receive(struct helper *helper, void *data, size_t size, double limit_at,
                     const struct deadline *deadline)
 {
     (void)helper;

@@ -7,31 +7,18 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "codec/sandbox/confine.h"
 #include "image/portable.h"
+#include "tests/unit/forbidden.h"
 
 #include <cmocka.h>
 
 static bool open_a_file(void)
 {
     return open("/dev/null", O_RDONLY) >= 0;
-}
-
-static bool make_a_socket(void)
-{
-    return socket(AF_INET, SOCK_STREAM, 0) >= 0;
-}
-
-static bool start_a_process(void)
-{
-    const pid_t child = fork();
-    if (child == 0)
-        _exit(0);
-    return child > 0;
 }
 
 static bool map_code(void)

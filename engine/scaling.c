@@ -1,0 +1,64 @@
+#include "engine/scaling.h"
+
+#include <math.h>
+
+#include "codec/sniff.h"
+
+static double chain_scale(struct chain chain, struct exact_size size)
+{
+    const struct call *first = chain.calls;
+    return chain.count > 0 && first->operation->scale ? first->operation->scale(first->values, size)
+                                                      : 0;
+}
+
+/* The largest that any output asks for, or 0 if one of them needs the image's own size. */
+static double request_scale(const struct request *request, struct exact_size size)
+{
+    if (request->trunk.count > 0)
+        return chain_scale(request->trunk, size);
+    double largest = 0;
+    for (int i = 0; i < request->output_count; i++) {
+        const double scale = chain_scale(request->outputs[i].chain, size);
+        if (scale == 0)
+            return 0;
+        largest = fmax(largest, scale);
+    }
+    return largest;
+}
+
+static bool heeds_scale(struct bytes file)
+{
+    const struct format *format;
+    return sniff_format(file, &format, &(struct error){0}) && format->heeds_scale;
+}
+
+bool probe_image_to_scale(struct attempt *attempt, struct decode_options options)
+{
+    struct job *job = attempt->job;
+    struct picture *picture = &job->picture;
+    const uint64_t max_pixels = options.max_pixels;
+    const bool scales = job->kind != JOB_INFO && heeds_scale(job->request.image);
+    if (scales) /* The limit is on the size that is decoded, which the second probe gives. */
+        options.max_pixels = UINT64_MAX;
+    return codec_probe(job->request.image, &options, &job->deadline, attempt->pool, picture,
+                       &job->warnings, &job->error) &&
+           (!scales || codec_probe_at_scale(
+                           picture, request_scale(&job->request, picture->own_size), max_pixels,
+                           &job->deadline, attempt->pool, &job->warnings, &job->error));
+}
+
+bool overlay_wants_scaling(const struct attempt *attempt)
+{
+    return attempt->overlay.frame_count > 0 && attempt->overlay.format->heeds_scale &&
+           attempt->plans[0]->overlay_width > 0;
+}
+
+bool probe_overlay_to_scale(struct attempt *attempt)
+{
+    struct job *job = attempt->job;
+    struct picture *overlay = &attempt->overlay;
+    return codec_probe_at_scale(overlay, attempt->plans[0]->overlay_width / overlay->own_size.width,
+                                overlay->options.max_pixels, &job->deadline, attempt->pool,
+                                &job->warnings, &job->error) ||
+           error_prefix(&job->error, "overlay: ");
+}
