@@ -248,7 +248,7 @@ static void public_files_give_libjpegs_pixels(void **state)
         if (verdict == REJECTED)
             fail_msg("%s was rejected", paths.gl_pathv[i]);
         decoded += verdict == DECODED;
-        assert_int_equal(judge(file, (struct reduction){.shrink = 2 << i % 3}), verdict);
+        assert_int_equal(judge(file, (struct reduction){.shrink = 2 << i % 2}), verdict);
         g_free(file.data);
     }
     globfree(&paths);

@@ -60,9 +60,10 @@ AVX2_INLINE void transform(const __m256i in[8], int size, int bits, int level, _
         weigh_even(in, half, size, (2 * level + 1) << (bits - 1), even);
         HOST_UNROLLED
         for (int i = 0; i < size / 2; i++) {
-            const int32x8 odd = weigh_odd(in, half, size, i);
-            samples[half][i] = even[i] + odd;
-            samples[half][size - 1 - i] = even[i] - odd;
+            /* These may wrap around, but only for values that are out of DCT_RANGE anyway. */
+            const __m256i odd = (__m256i)weigh_odd(in, half, size, i);
+            samples[half][i] = (int32x8)_mm256_add_epi32((__m256i)even[i], odd);
+            samples[half][size - 1 - i] = (int32x8)_mm256_sub_epi32((__m256i)even[i], odd);
         }
     }
     HOST_UNROLLED
