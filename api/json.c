@@ -100,6 +100,28 @@ void json_add_decimal(cJSON *object, const char *key, double value)
     cJSON_AddItemToObjectCS(object, key, cJSON_CreateRaw(text));
 }
 
+/* Most of a matrix is 0 or 1, which is not worth a call of printf(). */
+static void append_number(GString *text, double value)
+{
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    if (value == 0 || value == 1)
+        g_string_append_c(text, value == 0 ? '0' : '1');
+    else if (isfinite(value))
+        g_string_append(text, g_ascii_formatd(number, sizeof number, "%.12g", value));
+    else
+        g_string_append(text, "null");
+}
+
+void json_add_numbers(cJSON *object, const char *key, const double *values, size_t count)
+{
+    g_autoptr(GString) text = g_string_sized_new(100);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_c(text, i == 0 ? '[' : ',');
+        append_number(text, values[i]);
+    }
+    cJSON_AddItemToObjectCS(object, key, cJSON_CreateRaw(g_string_append_c(text, ']')->str));
+}
+
 void json_add_text(cJSON *object, const char *key, const char *text)
 {
     cJSON_AddItemToObjectCS(object, key,

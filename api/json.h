@@ -17,6 +17,8 @@ bool json_to_field(const cJSON *member, struct pool *pool, struct fields *fields
 void json_add_integer(cJSON *object, const char *key, uint64_t value);
 /* A number of at least zero, to three decimals. */
 void json_add_decimal(cJSON *object, const char *key, double value);
+/* An array, to twelve digits. */
+void json_add_numbers(cJSON *object, const char *key, const double *values, size_t count);
 /* The text is not copied, and may hold any bytes. NULL gives null. */
 void json_add_text(cJSON *object, const char *key, const char *text);
 /* An array of the words up to NULL. */

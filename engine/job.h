@@ -51,7 +51,8 @@ struct output {
     const char *encoder;
     struct shape shape;
     int frame_count;
-    int quality; /* That max_bytes has chosen, or 0. */
+    struct transform transform; /* Of its first frame. */
+    int quality;                /* That max_bytes has chosen, or 0. */
     struct buffer file;
 };
 

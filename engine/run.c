@@ -125,7 +125,8 @@ static bool encode(struct run *run, int index)
     *output = (struct output){.format = encoding->options.format,
                               .encoder = encoder->name,
                               .shape = image_shape(encoding->frames[0]),
-                              .frame_count = encoding->frame_count};
+                              .frame_count = encoding->frame_count,
+                              .transform = run->attempt->plans[0]->transforms[index]};
     encoding->out = &output->file;
     encoding->lane = run->lane;
     encoding->encode_ms = &run->result->ms[STAGE_ENCODE];

@@ -10,4 +10,5 @@ librasterd_a_SOURCES += \
 	image/lock.h \
 	image/pages.h \
 	image/pool.c image/pool.h \
-	image/portable.h
+	image/portable.h \
+	image/transform.h

@@ -5,6 +5,7 @@ librasterd_a_SOURCES += \
 	ops/depth.c ops/depth.h \
 	ops/font.c ops/font.h \
 	ops/gaussian.c ops/gaussian.h \
+	ops/geometry.c ops/geometry.h \
 	ops/gravity.c ops/gravity.h \
 	ops/lane.h \
 	ops/layer.c \

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ops/geometry.h"
 #include "ops/pixel/map.h"
 
 static const struct rgba white = {255, 255, 255, 255};
@@ -39,6 +40,7 @@ bool background_extend(struct planner *planner, int width, int height, int left,
     const struct layer image = planner->image;
     const struct shape shape = {width, height, background_channels(planner),
                                 image.view.shape.sample};
+    geometry_note(planner, transform_shift(left, top));
     return layer_blank(planner, shape, background_of_new_area(planner), &planner->image) &&
            layer_paste(planner, &image, planner->image.view, left, top);
 }
@@ -55,6 +57,7 @@ bool background_warp(struct planner *planner, int width, int height, const doubl
     const float *last_row = step->warp.matrix[2];
     step->warp.perspective = last_row[0] != 0 || last_row[1] != 0 || last_row[2] != 1;
     step->warp.background = background;
+    geometry_note_warp(planner, to_source);
     return true;
 }
 

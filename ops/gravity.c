@@ -21,21 +21,27 @@ double gravity_down(int gravity)
     return row / 2.0;
 }
 
-static int place_on_axis(double share, int room, struct value offset)
+static int place_on_axis(double share, int room, struct value offset, double (*to_whole)(double))
 {
     /* A default offset is a margin from an edge, so it does not apply to what is centred. */
     if (share == 0.5)
-        return (int)floor(room / 2.0) + (offset.given ? offset.integer : 0);
+        return (int)to_whole(room / 2.0) + (offset.given ? offset.integer : 0);
     return share == 0 ? offset.integer : room - offset.integer;
 }
 
 struct rect gravity_place(const struct value *values, struct shape outer, int width, int height)
 {
+    return gravity_place_rounding(values, outer, width, height, floor);
+}
+
+struct rect gravity_place_rounding(const struct value *values, struct shape outer, int width,
+                                   int height, double (*to_whole)(double))
+{
     const struct value x = values[1], y = values[2];
     const int gravity = !values[0].given && (x.given || y.given) ? 0 : values[0].integer;
-    return (struct rect){place_on_axis(gravity_across(gravity), outer.width - width, x),
-                         place_on_axis(gravity_down(gravity), outer.height - height, y), width,
-                         height};
+    return (struct rect){place_on_axis(gravity_across(gravity), outer.width - width, x, to_whole),
+                         place_on_axis(gravity_down(gravity), outer.height - height, y, to_whole),
+                         width, height};
 }
 
 bool rect_clip(struct rect *rect, struct shape shape)

@@ -17,6 +17,9 @@ double gravity_down(int gravity);
 
 /* `values` are an operation's gravity, x and y. The result may reach outside `outer`. */
 struct rect gravity_place(const struct value *values, struct shape outer, int width, int height);
+/* The same, with the function that makes a centred position whole. Above, that is floor(). */
+struct rect gravity_place_rounding(const struct value *values, struct shape outer, int width,
+                                   int height, double (*to_whole)(double));
 
 /* The part of `rect` inside `shape`. Returns false if there is none. */
 bool rect_clip(struct rect *rect, struct shape shape);

@@ -103,11 +103,13 @@ static int next_branch(const double *shrinkages, bool *planned, int count)
     return next;
 }
 
-static bool plan_branches(struct planner *planner, struct view *results)
+static bool plan_branches(struct planner *planner, struct view *results,
+                          struct transform *transforms)
 {
     const struct plan_input *input = planner->input;
     const int count = input->branch_count;
     const bool size_is_bound = planner->size_is_bound;
+    const struct transform transform = planner->transform;
     /* Making one size from another loses as little as a decoder's shrinking, so allow both alike.
      */
     const bool in_stages = count > 1 && input->image.most.shrink > 1 && !planner->needs_picture;
@@ -134,11 +136,13 @@ static bool plan_branches(struct planner *planner, struct view *results)
         planner->image = fork_start(&fork, shrinkages[i]);
         planner->background = branch->background;
         planner->size_is_bound = size_is_bound;
+        planner->transform = transform;
         if (!plan_chain(planner, branch->chain, branch->depth.most != SAMPLE_8,
                         in_stages ? &fork : NULL) ||
             (branch->opaque && !background_flatten(planner)) ||
             !plan_result(planner, branch->depth, &results[i]))
             return count > 1 && error_prefix(planner->error, "output %d, ", i + 1);
+        transforms[i] = planner->transform;
         background_note_use(planner, &backgrounds);
     }
     background_warn_if_unused(planner, &backgrounds);
@@ -177,13 +181,15 @@ static bool plan_all(struct plan *plan, struct pool *pool, struct run_context *c
 {
     struct plan_state *state = plan->state;
     struct planner *planner = &state->planner;
-    *planner = (struct planner){.input = &state->input,
+    *planner = (struct planner){.transform = transform_scale(1, 1),
+                                .input = &state->input,
                                 .warnings = state->warnings,
                                 .error = error,
                                 .steps = {.pool = pool, .error = error},
                                 .timesheet = {.times = plan->times},
                                 .context = context};
-    if (!plan_trunk(planner, plan->reduction) || !plan_branches(planner, state->results))
+    if (!plan_trunk(planner, plan->reduction) ||
+        !plan_branches(planner, state->results, plan->transforms))
         return false;
     if (state->input.overlay && !planner->overlay_used)
         warnings_add(state->warnings, "the overlay has no effect: only blend uses one");
@@ -235,7 +241,9 @@ struct plan *plan_make(const struct plan_input *input, struct pool *pool, struct
         return NULL;
     plan->state = pool_alloc_raw(pool, sizeof *plan->state, error);
     plan->times = pool_alloc(pool, most_times(input) * sizeof *plan->times, error);
-    if (!plan->state || !plan->times)
+    plan->transforms =
+        pool_alloc(pool, (size_t)input->branch_count * sizeof *plan->transforms, error);
+    if (!plan->state || !plan->times || !plan->transforms)
         return NULL;
 
     struct plan_state *state = plan->state;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "image/transform.h"
 #include "ops/depth.h"
 #include "ops/lane.h"
 
@@ -51,6 +52,7 @@ struct op_time {
 struct plan {
     struct reduction reduction;        /* How to decode the image. The overlay is decoded whole. */
     struct shape results[MAX_OUTPUTS]; /* Upper bounds where the size depends on the picture. */
+    struct transform *transforms;      /* To each result. Final once the plan has run. */
     int overlay_width;                 /* The widest that it is scaled to; 0 if its size counts. */
     size_t workspace_bytes;            /* Lane memory for tables, intermediates and results. */
     size_t pool_growth;                /* What running adds to the plan's pool. */

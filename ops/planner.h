@@ -43,6 +43,7 @@ struct timesheet {
 /* Functions that take a planner report failure in its `error`. */
 struct planner {
     struct layer image;
+    struct transform transform; /* From the upright input to `image`; see geometry.h. */
     struct layer overlay;
     struct value background;
     bool background_used; /* By the chain being planned. */

@@ -9,7 +9,7 @@ struct window window_of(struct shape shape)
 
 bool filter_is_smooth(enum filter filter)
 {
-    return filter != FILTER_BOX && filter != FILTER_NEAREST;
+    return filter == FILTER_LANCZOS3 || filter == FILTER_BICUBIC || filter == FILTER_BILINEAR;
 }
 
 double scaled_side(int other, int from, int to)

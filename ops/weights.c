@@ -10,7 +10,8 @@ enum {
 };
 
 static const double supports[] = {
-    [FILTER_LANCZOS3] = 3, [FILTER_BICUBIC] = 2, [FILTER_BILINEAR] = 1, [FILTER_BOX] = 0.5};
+    [FILTER_LANCZOS3] = 3, [FILTER_BICUBIC] = 2,      [FILTER_BILINEAR] = 1,
+    [FILTER_BOX] = 0.5,    [FILTER_INTER_LINEAR] = 1, [FILTER_INTER_CUBIC] = 2};
 
 static float lanczos_table[3 * LANCZOS_STEPS + 1];
 static pthread_once_t lanczos_once = PTHREAD_ONCE_INIT;
@@ -24,6 +25,13 @@ static void tabulate_lanczos(void)
     }
 }
 
+/* Keys' cubic convolution kernel. Its one parameter is its slope at a distance of 1. */
+static double cubic_at(double distance, double slope)
+{
+    return distance < 1 ? ((slope + 2) * distance - (slope + 3)) * distance * distance + 1
+                        : (((distance - 5) * distance + 8) * distance - 4) * slope;
+}
+
 static double filter_at(enum filter filter, double x)
 {
     const double distance = fabs(x);
@@ -31,11 +39,10 @@ static double filter_at(enum filter filter, double x)
         return x > -0.5 && x <= 0.5;
     if (distance >= supports[filter])
         return 0;
-    if (filter == FILTER_BILINEAR)
+    if (filter == FILTER_BILINEAR || filter == FILTER_INTER_LINEAR)
         return 1 - distance;
-    if (filter == FILTER_BICUBIC)
-        return distance < 1 ? (1.5 * distance - 2.5) * distance * distance + 1
-                            : ((-0.5 * distance + 2.5) * distance - 4) * distance + 2;
+    if (filter == FILTER_BICUBIC || filter == FILTER_INTER_CUBIC)
+        return cubic_at(distance, filter == FILTER_BICUBIC ? -0.5 : -0.75);
 
     const int index = (int)(distance * LANCZOS_STEPS);
     const double fraction = distance * LANCZOS_STEPS - index;
@@ -121,9 +128,32 @@ static int count_phases(enum filter filter, double stretch, enum sample_type sam
     return filter == FILTER_BOX || sample != SAMPLE_8 ? 0 : phases;
 }
 
+static bool weights_interpolate(struct planner *planner, enum filter filter, struct span span,
+                                struct taps *taps)
+{
+    const int support = (int)supports[filter], last = span.inputs - 1;
+    const double step = span_step(span);
+    int32_t *starts;
+    int16_t *weights;
+    if (!weights_allocate(planner, span.outputs, 2 * support, step, taps, &starts, &weights))
+        return false;
+    for (int i = 0; i < span.outputs; i++, weights += taps->count) {
+        const double position = span.first + (i + 0.5) * step - 0.5;
+        const int first = (int)floor(position) + 1 - support;
+        double exact[4] = {0};
+        starts[i] = clamp_int(first, 0, last);
+        for (int input = first; input < first + 2 * support; input++)
+            exact[clamp_int(input, 0, last) - starts[i]] += filter_at(filter, input - position);
+        weights_quantize(exact, 2 * support, 1, weights);
+    }
+    return true;
+}
+
 bool weights_resample(struct planner *planner, enum filter filter, struct span span,
                       enum sample_type sample, struct taps *taps)
 {
+    if (filter == FILTER_INTER_LINEAR || filter == FILTER_INTER_CUBIC)
+        return weights_interpolate(planner, filter, span, taps);
     const double step = span_step(span);
     const double stretch = span_stretch(span);
     const double support = supports[filter] * stretch;

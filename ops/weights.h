@@ -8,7 +8,10 @@ enum filter {
     FILTER_BICUBIC,
     FILTER_BILINEAR,
     FILTER_BOX,
-    FILTER_NEAREST
+    FILTER_NEAREST,
+    /* OpenCV's. They are not widened when they shrink, and they repeat the edge pixel. */
+    FILTER_INTER_LINEAR,
+    FILTER_INTER_CUBIC
 };
 
 /* One axis of a resampling: the inputs from `first` to `last`, with fractions, become `outputs`. */
@@ -19,7 +22,7 @@ struct span {
 
 /* The inputs that the outputs depend on, from `*first` up to `*end`. */
 void weights_reach(enum filter filter, struct span span, int *first, int *end);
-/* Pillow's weights, for an image with samples of that type. */
+/* Pillow's weights or OpenCV's, for an image with samples of that type. */
 bool weights_resample(struct planner *planner, enum filter filter, struct span span,
                       enum sample_type sample, struct taps *taps);
 /* The means of runs of `size` inputs. The last run may be shorter. */

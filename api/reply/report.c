@@ -40,6 +40,7 @@ static void add_result(cJSON *json, const struct request *request, const struct 
         json_add_text(entry, "format", output->format->name);
         json_add_text(entry, "encoder", output->encoder);
         add_size(entry, output->shape, output->frame_count, output->file.size);
+        json_add_numbers(entry, "transform", output->transform.at, COUNT_OF(output->transform.at));
         if (output->quality)
             json_add_integer(entry, "quality", (uint64_t)output->quality);
     }

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "ops/geometry.h"
 #include "ops/gravity.h"
 #include "ops/smart.h"
 
@@ -8,8 +9,11 @@ enum {
     HEIGHT,
     GRAVITY,
     X,
-    Y
+    Y,
+    ROUNDING
 };
+
+static const char *const roundings[] = {"down", "even", NULL};
 
 static bool plan(struct planner *planner, const struct value *values)
 {
@@ -20,7 +24,8 @@ static bool plan(struct planner *planner, const struct value *values)
 
     struct rect rect = {0, 0, values[WIDTH].integer, values[HEIGHT].integer};
     if (!smart)
-        rect = gravity_place(&values[GRAVITY], shape, rect.width, rect.height);
+        rect = gravity_place_rounding(&values[GRAVITY], shape, rect.width, rect.height,
+                                      values[ROUNDING].integer ? rint : floor);
     if (rect.left < 0 || rect.top < 0 || rect.left + rect.width > shape.width ||
         rect.top + rect.height > shape.height)
         return planner_refuse(planner,
@@ -35,7 +40,7 @@ static bool plan(struct planner *planner, const struct value *values)
         rect.left = (int)lround(window.left);
         rect.top = (int)lround(window.top);
     }
-    layer_crop(&planner->image, rect);
+    geometry_crop(planner, rect);
     planner->size_is_bound = false;
     return true;
 }
@@ -53,6 +58,9 @@ const struct operation crop_operation = {
                          .help = "The part to keep. smart looks for the subject."},
             [X] = OFFSET_PARAM("x", "0", "left"),
             [Y] = OFFSET_PARAM("y", "0", "top"),
+            [ROUNDING] = {"rounding", PARAM_WORD, .words = roundings, .fallback = "down",
+                          .help = "Where a centred crop goes when it would start at half a pixel. "
+                                  "even takes the even neighbour, as torchvision does."},
         },
     .plan = plan,
 };

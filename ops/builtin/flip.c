@@ -1,4 +1,4 @@
-#include "ops/planner.h"
+#include "ops/geometry.h"
 
 enum {
     DIRECTION
@@ -9,7 +9,7 @@ static const char *const directions[] = {"horizontal", "vertical", NULL};
 static bool plan(struct planner *planner, const struct value *values)
 {
     const bool vertical = values[DIRECTION].integer == 1;
-    layer_turn(&planner->image, (struct turn){.mirror_x = !vertical, .mirror_y = vertical});
+    geometry_turn(planner, (struct turn){.mirror_x = !vertical, .mirror_y = vertical});
     return true;
 }
 

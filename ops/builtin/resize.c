@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "ops/background.h"
+#include "ops/geometry.h"
 #include "ops/gravity.h"
-#include "ops/scale.h"
 #include "ops/smart.h"
 
 enum {
@@ -11,7 +11,9 @@ enum {
     FIT,
     FILTER,
     GRAVITY,
-    ENLARGE
+    ENLARGE,
+    SHORTER,
+    ANTIALIAS
 };
 
 enum fit {
@@ -30,6 +32,28 @@ struct geometry {
     double width, height;
 };
 
+static enum filter filter_of(const struct value *values)
+{
+    const enum filter named = values[FILTER].integer;
+    if (values[ANTIALIAS].boolean || named == FILTER_NEAREST)
+        return named;
+    return named == FILTER_BICUBIC ? FILTER_INTER_CUBIC : FILTER_INTER_LINEAR;
+}
+
+/* As OpenCV rounds a side that it scales by a factor: a half goes to the even neighbour. */
+static double opencv_side(int other, int from, int to)
+{
+    return fmax(rint(other * ((double)to / from)), 1);
+}
+
+static struct geometry fit_shorter(const struct value *values, struct shape shape, bool enlarge)
+{
+    const int from = min_int(shape.width, shape.height), asked = values[SHORTER].integer;
+    const double to = enlarge ? asked : min_int(asked, from);
+    return (struct geometry){window_of(shape), floor(shape.width * to / from),
+                             floor(shape.height * to / from)};
+}
+
 static struct geometry fit_inside(const struct value *values, struct shape shape, bool enlarge)
 {
     const int width = values[WIDTH].integer, height = values[HEIGHT].integer;
@@ -39,18 +63,22 @@ static struct geometry fit_inside(const struct value *values, struct shape shape
     const int from = by_width ? shape.width : shape.height;
     const int asked = by_width ? width : height;
     const int to = enlarge ? asked : min_int(asked, from);
-    return (struct geometry){window_of(shape), scaled_side(shape.width, from, to),
-                             scaled_side(shape.height, from, to)};
+    double (*const side)(int, int, int) = values[ANTIALIAS].boolean ? scaled_side : opencv_side;
+    return (struct geometry){window_of(shape), side(shape.width, from, to),
+                             side(shape.height, from, to)};
 }
 
 static bool may_enlarge(const struct value *values)
 {
-    return values[ENLARGE].given ? values[ENLARGE].boolean : values[FIT].integer != FIT_INSIDE;
+    return values[ENLARGE].given ? values[ENLARGE].boolean
+                                 : values[FIT].integer != FIT_INSIDE || values[SHORTER].given;
 }
 
 static struct geometry fit(const struct value *values, struct shape shape)
 {
     const enum fit mode = values[FIT].integer;
+    if (values[SHORTER].given)
+        return fit_shorter(values, shape, may_enlarge(values));
     if (mode == FIT_INSIDE || mode == FIT_CONTAIN)
         return fit_inside(values, shape, may_enlarge(values));
 
@@ -64,13 +92,14 @@ static struct geometry fit(const struct value *values, struct shape shape)
 
 static bool has_sides(const struct value *values)
 {
-    return values[FIT].integer == FIT_INSIDE ? values[WIDTH].given || values[HEIGHT].given
-                                             : values[WIDTH].given && values[HEIGHT].given;
+    return values[FIT].integer == FIT_INSIDE
+               ? values[WIDTH].given || values[HEIGHT].given || values[SHORTER].given
+               : values[WIDTH].given && values[HEIGHT].given;
 }
 
 static double shrinkage(const struct value *values, struct shape shape)
 {
-    if (!has_sides(values) || !filter_is_smooth(values[FILTER].integer))
+    if (!has_sides(values) || !filter_is_smooth(filter_of(values)))
         return 1;
     const struct geometry fitted = fit(values, shape);
     return fmin(fitted.window.width / fitted.width, fitted.window.height / fitted.height);
@@ -96,7 +125,8 @@ static double side_bound(const struct value *values, int side, int input, double
     if (values[FIT].integer == FIT_INSIDE && !may_enlarge(values))
         return own.given ? min_int(own.integer, input) : input;
     /* An enlarged side that is left open has no bound, so allow for a generous aspect. */
-    return own.given ? own.integer : fmax(likely, clamp_int(4 * other.integer, 4096, 16000));
+    const int stated = values[SHORTER].given ? values[SHORTER].integer : other.integer;
+    return own.given ? own.integer : fmax(likely, clamp_int(4 * stated, 4096, 16000));
 }
 
 static bool place_window(struct planner *planner, int gravity, struct window *window)
@@ -119,7 +149,11 @@ static bool scale(struct planner *planner, struct geometry fitted, enum filter f
 
     if (all && width == shape.width && height == shape.height && !planner->size_is_bound)
         return true;
-    if (!layer_scale(planner, image, window, width, height, filter))
+    /* OpenCV does not clip a cubic's overshoot between the two passes. Nor does a deep step. */
+    const bool widens = filter == FILTER_INTER_CUBIC && !layer_is_deep(image);
+    if ((widens && !layer_convert(planner, image, SAMPLE_16)) ||
+        !geometry_scale(planner, window, width, height, filter) ||
+        (widens && !layer_convert(planner, image, SAMPLE_8)))
         return false;
     if (all && filter == FILTER_LANCZOS3 && width < shape.width && height < shape.height)
         planner->copy = layer_standing_for(*image, shape);
@@ -143,10 +177,26 @@ static void warn_of_unused(struct planner *planner, const struct value *values,
                      fits[mode]);
 }
 
+static bool check_conflicts(struct planner *planner, const struct value *values)
+{
+    const enum filter filter = values[FILTER].integer;
+    if (values[SHORTER].given &&
+        (values[WIDTH].given || values[HEIGHT].given || values[FIT].integer != FIT_INSIDE))
+        return planner_refuse(planner,
+                              "shorter gives the whole size; leave out width, height and fit");
+    if (!values[ANTIALIAS].boolean && values[FILTER].given &&
+        (filter == FILTER_LANCZOS3 || filter == FILTER_BOX))
+        return planner_refuse(planner,
+                              "antialias=false needs the filter bilinear, bicubic or nearest");
+    return true;
+}
+
 static bool plan(struct planner *planner, const struct value *values)
 {
     const enum fit mode = values[FIT].integer;
     const int gravity = values[GRAVITY].integer;
+    if (!check_conflicts(planner, values))
+        return false;
     if (!has_sides(values))
         return planner_refuse(planner, "fit=%s needs %s", fits[mode],
                               mode == FIT_INSIDE ? "a width, a height or both"
@@ -164,7 +214,7 @@ static bool plan(struct planner *planner, const struct value *values)
     }
     if (!planner_check_size(planner, fitted.width, fitted.height) ||
         (mode == FIT_COVER && !place_window(planner, gravity, &fitted.window)) ||
-        !scale(planner, fitted, values[FILTER].integer))
+        !scale(planner, fitted, filter_of(values)))
         return false;
 
     planner->size_is_bound &= mode == FIT_INSIDE;
@@ -201,6 +251,14 @@ const struct operation resize_operation = {
                          .help = "Whether the image may become larger than it is. Unless this is "
                                  "given, inside does not enlarge and contain does. contain pads "
                                  "what it may not enlarge. cover and fill always fill the box."},
+            [SHORTER] = {"shorter", PARAM_INTEGER, 1, MAX_STATED_SIDE,
+                         .help =
+                             "Instead of a box, the length of the shorter side. As in torchvision, "
+                             "the longer side is rounded down, and the image may become larger."},
+            [ANTIALIAS] = {"antialias", PARAM_BOOLEAN, .fallback = "true",
+                           .help = "false samples as OpenCV's INTER_LINEAR does, or with "
+                                   "filter=bicubic as its INTER_CUBIC. That is for models that "
+                                   "were trained so: it turns fine detail into moire."},
         },
     .plan = plan,
     .shrinkage = shrinkage,

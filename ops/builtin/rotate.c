@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "ops/background.h"
+#include "ops/geometry.h"
 
 enum {
     ANGLE
@@ -11,7 +12,7 @@ static bool plan(struct planner *planner, const struct value *values)
     const double degrees = fmod(fmod(values[ANGLE].number, 360) + 360, 360);
     if (fmod(degrees, 90) == 0) {
         for (int turned = 0; turned < degrees; turned += 90)
-            layer_turn(&planner->image, (struct turn){.transpose = true, .mirror_y = true});
+            geometry_turn(planner, (struct turn){.transpose = true, .mirror_y = true});
         return true;
     }
 

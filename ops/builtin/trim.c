@@ -1,4 +1,4 @@
-#include "ops/planner.h"
+#include "ops/geometry.h"
 
 enum {
     THRESHOLD,
@@ -61,7 +61,7 @@ static bool plan(struct planner *planner, const struct value *values)
         content.width = extent.right - content.left;
         content.height = extent.bottom - content.top;
     }
-    layer_crop(image, content);
+    geometry_crop(planner, content);
     planner->size_is_bound = !planner->context;
     return true;
 }

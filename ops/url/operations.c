@@ -4,6 +4,7 @@
 
 #include "ops/background.h"
 #include "ops/compose.h"
+#include "ops/geometry.h"
 #include "ops/gravity.h"
 #include "ops/pixel/pixel.h"
 #include "ops/smart.h"
@@ -53,10 +54,10 @@ static bool scale_and_crop(struct planner *planner, struct anchor anchor,
     if (!choose_window(planner, anchor, sizes, &window))
         return false;
     if (resamples)
-        return layer_scale(planner, &planner->image, window, width, height, FILTER_LANCZOS3);
+        return geometry_scale(planner, window, width, height, FILTER_LANCZOS3);
     if (!same_dimensions(sizes->kept, sizes->scaled))
-        layer_crop(&planner->image,
-                   (struct rect){(int)lround(window.left), (int)lround(window.top), width, height});
+        geometry_crop(planner, (struct rect){(int)lround(window.left), (int)lround(window.top),
+                                             width, height});
     return true;
 }
 
@@ -78,9 +79,9 @@ static bool plan_resize(struct planner *planner, const struct value *values)
     struct url_geometry *geometry = values->data;
     const struct framing *framing = &geometry->framing;
     for (int i = 0; i < framing->quarter_turns; i++)
-        layer_turn(&planner->image, (struct turn){.transpose = true, .mirror_y = true});
-    layer_turn(&planner->image,
-               (struct turn){.mirror_x = framing->mirror_x, .mirror_y = framing->mirror_y});
+        geometry_turn(planner, (struct turn){.transpose = true, .mirror_y = true});
+    geometry_turn(planner,
+                  (struct turn){.mirror_x = framing->mirror_x, .mirror_y = framing->mirror_y});
     if (has_crop(framing) && !crop(planner, framing))
         return false;
 

@@ -37,6 +37,9 @@ SMOOTH_OPERATIONS = {
             "fit": dice.choice(["inside", "cover", "contain", "fill"]),
             "filter": dice.choice(["lanczos3", "lanczos3", "bicubic", "bilinear", "box"]),
         }
+        | dice.choice(
+            [{}, {}, {"antialias": False, "filter": dice.choice(["bilinear", "bicubic"])}]
+        )
     ),
     "crop": lambda dice: box(dice) | {"gravity": dice.choice(GRAVITIES)},
     "pad": lambda dice: {side: dice.randint(0, 12) for side in ["top", "right", "bottom", "left"]},
