@@ -1,5 +1,9 @@
 librasterd_a_SOURCES += \
 	api/assets.h \
+	api/batch/files.c api/batch/files.h \
+	api/batch/reply.c \
+	api/batch/request.c api/batch/request.h \
+	api/batch/stack.c api/batch/stack.h \
 	api/describe/catalog.c api/describe/catalog.h \
 	api/describe/metrics.c api/describe/metrics.h \
 	api/describe/openapi.c api/describe/openapi.h \
@@ -36,6 +40,7 @@ librasterd_a_SOURCES += \
 	api/request/imaginary.c api/request/imaginary.h \
 	api/request/options.c api/request/options.h \
 	api/request/request.c api/request/request.h \
+	api/request/tensor.c api/request/tensor.h \
 	api/routes.c api/routes.h \
 	api/service.h \
 	api/url/headers.c api/url/headers.h \

@@ -19,6 +19,8 @@ const struct route url_route = {"/image", .by_url = true};
 const struct route routes[] = {
     {"/v1/pipeline", "Runs a chain of operations, or makes several outputs from one upload.",
      .read = request_read_pipeline, .own_fields = {"ops", "spec"}},
+    {"/v1/batch", "Runs a pipeline on each file of a tar or a form, up to 1,024 of them.",
+     .read = request_read_pipeline, .own_fields = {"ops", "spec", "stack"}, .batch = true},
     {"/v1/info", "Describes an image without decoding its pixels.", JSON, "Info",
      .read = request_read_operation, .kind = JOB_INFO},
     {"/v1/benchmark", "Runs a pipeline on the CPU and on the GPU, and compares the two.", JSON,

@@ -23,8 +23,9 @@ struct route {
 
     /* A POST route reads its fields into a job. */
     bool (*read)(struct request_reader *reader, struct error *error);
-    const char *own_fields[3]; /* Its parameters other than the common options, up to NULL. */
+    const char *own_fields[4]; /* Its parameters other than the common options, up to NULL. */
     enum job_kind kind;
+    bool batch;     /* Its body holds many images; see api/batch/. */
     bool imaginary; /* Takes its token and gives its replies as imaginary does. */
 };
 

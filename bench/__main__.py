@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from bench import (
+    batches,
     budgets,
     compression,
     cuda,
@@ -37,6 +38,9 @@ PARTS = USUAL_PARTS | {
     "url": urls.run,
     "compression": compression.run,
     "crowded": drills.crowded,
+    "tensor": batches.tensors,
+    "batch": batches.batch,
+    "mixed-batch": batches.mixed,
     "overload": drills.overload,
     "stalled": drills.stalled,
     "stalled-downloads": urls.stalled,

@@ -1,14 +1,20 @@
-"""torchvision on the GPU as a peer: one process, with nvJPEG in batches and a bicubic resize."""
+"""torchvision on the GPU as a peer: one process, with nvJPEG in batches."""
 
 import importlib.util
 import itertools
 import multiprocessing
 from pathlib import Path
 
+import numpy as np
+import numpy.typing as npt
+from PIL import Image
+
 from bench import peers, report
 from bench.rig import Rig
+from tests.batches import MEAN, STD
 
 BATCH = 28
+CLASSIFIER_BATCH = 64
 
 
 def time_batches(paths: list[Path], side: int, seconds: float) -> tuple[str, peers.Timing]:
@@ -30,6 +36,35 @@ def time_batches(paths: list[Path], side: int, seconds: float) -> tuple[str, pee
         return [file.cpu() for file in encoded]
 
     return torchvision.__version__, peers.repeat(thumbnails, seconds)
+
+
+def classifier_rate(paths: list[Path], seconds: float) -> tuple[str, float]:
+    """Images a second. They have one size, so they are resized together. They stay on the GPU."""
+    import torch
+    import torchvision
+    from torchvision.transforms.v2 import functional
+
+    turns = itertools.islice(itertools.cycle(paths), CLASSIFIER_BATCH)
+    files = [torchvision.io.read_file(str(path)) for path in turns]
+
+    def tensors() -> None:
+        images = torch.stack(torchvision.io.decode_jpeg(files, device="cuda"))
+        cropped = functional.center_crop(functional.resize(images, [256]), [224])
+        floats = functional.to_dtype(cropped, torch.float16, scale=True)
+        functional.normalize(floats, list(MEAN), list(STD), inplace=True)
+        torch.cuda.synchronize()
+
+    tensors()
+    rate = CLASSIFIER_BATCH * peers.repeat(tensors, seconds).rate
+    return f"torchvision {torchvision.__version__}", rate
+
+
+def classifier_on_cpu(paths: list[Path]) -> npt.NDArray[np.float32]:
+    from torchvision import transforms
+
+    steps = [transforms.Resize(256), transforms.CenterCrop(224), transforms.ToTensor()]
+    transform = transforms.Compose([*steps, transforms.Normalize(MEAN, STD)])
+    return np.stack([transform(Image.open(path).convert("RGB")).numpy() for path in paths])
 
 
 def run(rig: Rig) -> None:

@@ -54,7 +54,7 @@ def record(daemon: Daemon, route: str, files: Sequence[bytes]) -> Exchange:
     if reply.status != 200:
         code = json.dumps(reply.json["code"]).encode()
         return Exchange(route, body, [code], headers, reply.status, whole=False)
-    if reply.headers["Content-Type"].startswith("image/"):
+    if reply.headers["Content-Type"] != "application/x-tar":
         return Exchange(route, body, [reply.body], headers)
     with tarfile.open(fileobj=io.BytesIO(reply.body)) as tar:
         members = (tar.extractfile(member) for member in tar if Path(member.name).stem != "meta")

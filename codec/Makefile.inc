@@ -47,6 +47,7 @@ include codec/document/Makefile.inc
 include codec/gif/Makefile.inc
 include codec/heif/Makefile.inc
 include codec/jpeg/Makefile.inc
+include codec/npy/Makefile.inc
 include codec/pdf/Makefile.inc
 include codec/png/Makefile.inc
 include codec/pnm/Makefile.inc

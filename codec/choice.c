@@ -21,8 +21,20 @@ bool wish_may_hold_frames(const struct encode_wish *wish)
            (wish->choice == CHOOSE_STATED && wish->options.format->holds_frames);
 }
 
+bool wish_is_tensor(const struct encode_wish *wish)
+{
+    return wish->choice == CHOOSE_STATED && wish->options.format == &npy_format;
+}
+
+bool wish_is_gray(const struct encode_wish *wish)
+{
+    return wish_is_tensor(wish) && wish->options.tensor.channels == TENSOR_GRAY;
+}
+
 bool wish_is_opaque(const struct encode_wish *wish)
 {
+    if (wish_is_tensor(wish))
+        return wish->options.tensor.channels != TENSOR_RGBA;
     return wish->choice == CHOOSE_STATED && !wish->options.format->holds_alpha;
 }
 
@@ -33,7 +45,9 @@ enum sample_type wish_deepest(const struct encode_wish *wish, const struct forma
         return SAMPLE_8;
     const bool given = wish->given & WISH_DEPTH;
     enum sample_type held = SAMPLE_16; /* PNG's, which format_like() then takes. */
-    if (wish->choice == CHOOSE_STATED)
+    if (wish_is_tensor(wish))
+        held = tensor_deepest(&wish->options.tensor);
+    else if (wish->choice == CHOOSE_STATED)
         held = wish->options.format->deepest;
     else if (animated)
         held = input->holds_frames ? input->deepest : SAMPLE_8;
@@ -99,14 +113,16 @@ unsigned wish_unmet(const struct encode_wish *wish, const struct encode_options 
            ((lossy ? 0 : WISH_QUALITY) | (lossy && format->has_subsampling ? 0 : WISH_SUBSAMPLING) |
             (wish->options.lossless != lossy ? 0 : WISH_LOSSLESS) |
             (!granted->progressive || format->has_progressive_mode ? 0 : WISH_PROGRESSIVE) |
-            (holds_depth || wish->depth == SAMPLE_8 ? 0 : WISH_DEPTH));
+            (holds_depth || wish->depth == SAMPLE_8 ? 0 : WISH_DEPTH) |
+            (format == &npy_format ? 0 : WISH_TENSOR));
 }
 
 void warn_of_unmet_wishes(unsigned unmet, const struct encode_options *granted,
                           struct warnings *warnings)
 {
-    static const char *const names[] = {"quality", "lossless", "progressive", "subsampling",
-                                        "depth"};
+    static const char *const names[] = {"quality",     "lossless",
+                                        "progressive", "subsampling",
+                                        "depth",       "dtype, layout, channels, mean or std"};
     const struct format *format = granted->format;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (unmet & 1U << i)

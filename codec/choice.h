@@ -25,7 +25,8 @@ enum wish_option {
     WISH_LOSSLESS = 1 << 1, /* Without it, a lossless input stays so under CHOOSE_LIKE_INPUT. */
     WISH_PROGRESSIVE = 1 << 2,
     WISH_SUBSAMPLING = 1 << 3, /* Without it, the quality decides. */
-    WISH_DEPTH = 1 << 4        /* Without it, the input's is kept where the format holds it. */
+    WISH_DEPTH = 1 << 4,       /* Without it, the input's is kept where the format holds it. */
+    WISH_TENSOR = 1 << 5       /* Any of the options for npy. */
 };
 
 /* How a request wants one output to be encoded. */
@@ -42,6 +43,8 @@ struct encode_wish {
 /* What can be told before the image is known. */
 bool wish_may_hold_frames(const struct encode_wish *wish);
 bool wish_is_opaque(const struct encode_wish *wish);
+bool wish_is_gray(const struct encode_wish *wish);
+bool wish_is_tensor(const struct encode_wish *wish);
 
 /* `line_work` is a result, such as an edge map, that lossy coding would spoil. */
 enum sample_type wish_deepest(const struct encode_wish *wish, const struct format *input,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/format.h"
+#include "codec/npy/tensor.h"
 #include "image/color.h"
 #include "image/deadline.h"
 #include "image/exact_size.h"
@@ -99,6 +100,7 @@ struct encode_options {
     bool lossless;
     bool progressive;
     enum subsampling subsampling;
+    struct tensor tensor; /* For npy. */
 };
 
 /* Reads the header and checks it against `options`. Decodes no pixels. Runs on any thread. */

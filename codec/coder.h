@@ -91,6 +91,7 @@ struct encoder {
     bool (*takes)(const struct encoding *encoding, struct needs *needs);
     enum verdict (*start)(const struct encoding *encoding);
     enum verdict (*finish)(const struct encoding *encoding); /* NULL on the host. */
+    bool takes_deep; /* Without this, one on a lane is offered only 8 bits a sample. */
 };
 
 static inline double megapixels(size_t pixels)

@@ -46,7 +46,8 @@ bool encoder_takes(const struct encoder *encoder, const struct encoding *encodin
                    struct needs *needs)
 {
     *needs = (struct needs){0};
-    const bool is_plain = encoding->frame_count == 1 && encoding->frames[0].sample == SAMPLE_8;
+    const bool is_plain = encoding->frame_count == 1 &&
+                          (encoding->frames[0].sample == SAMPLE_8 || encoder->takes_deep);
     if ((encoder->finish && !is_plain) || !encoder->takes(encoding, needs))
         return false;
     const size_t metadata = metadata_file_bytes(encoding->metadata);

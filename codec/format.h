@@ -46,7 +46,7 @@ struct format {
     const char *alias; /* Or NULL. */
     const char *extension;
     const char *media_type;
-    /* From the first bytes, without parsing the file. */
+    /* From the first bytes, without parsing the file. NULL if it is only written. */
     bool (*recognizes)(struct bytes file);
     bool lacks_signature; /* Its `recognizes` can only guess, so it is asked last. */
 
@@ -79,7 +79,7 @@ struct format {
 extern const struct format *const formats[];
 
 /* The formats that other code chooses by name. */
-extern const struct format jpeg_format, png_format, webp_format;
+extern const struct format jpeg_format, npy_format, png_format, webp_format;
 
 /* The format's place in `formats`. A set of formats is an unsigned with a bit for each place. */
 int format_index(const struct format *format);

@@ -15,6 +15,7 @@
     X(pnm) \
     X(gif) \
     X(heic) \
+    X(npy) \
     X(svg) \
     X(pdf)
 /* clang-format on */

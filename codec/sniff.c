@@ -31,6 +31,7 @@ static const struct signature foreign_signatures[] = {
     FOREIGN(0, "gimp xcf", "GIMP XCF"),
     FOREIGN(0, "\0\0\1\0", "Windows ICO"),
     FOREIGN(0, "icns", "Apple ICNS"),
+    FOREIGN(0, "\x93NUMPY", "a NumPy array"),
     FOREIGN(0, "qoif", "QOI"),
     FOREIGN(0, "DDS ", "DDS"),
     FOREIGN(0, "v/1\1", "OpenEXR"),
@@ -68,7 +69,8 @@ static bool mentions(struct bytes file, const char *text)
 static const struct format *find_format(struct bytes file, bool by_guess)
 {
     const struct format *const *format = formats;
-    while (*format && ((*format)->lacks_signature != by_guess || !(*format)->recognizes(file)))
+    while (*format && ((*format)->lacks_signature != by_guess || !(*format)->recognizes ||
+                       !(*format)->recognizes(file)))
         format++;
     return *format;
 }

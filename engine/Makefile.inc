@@ -1,6 +1,7 @@
 librasterd_a_SOURCES += \
 	engine/arena.c engine/arena.h \
 	engine/attempt.c engine/attempt.h \
+	engine/batch.c engine/batch.h \
 	engine/coders.c \
 	engine/engine.c engine/engine.h \
 	engine/fidelity.c engine/fidelity.h \

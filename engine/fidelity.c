@@ -29,6 +29,14 @@ bool output_is_line_work(const struct request *request, int index)
     return any_operation(request, index, wants_lossless);
 }
 
+bool request_takes_no_shortcut(const struct request *request)
+{
+    for (int i = 0; i < request->output_count; i++)
+        if (wish_is_tensor(&request->outputs[i].wish))
+            return true;
+    return false;
+}
+
 bool request_uses_depth(const struct request *request)
 {
     const struct format *input;

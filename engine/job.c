@@ -1,13 +1,20 @@
 #include "engine/job.h"
 
+#include "engine/batch.h"
 #include "engine/worker.h"
 #include "image/clock.h"
+
+bool job_has_client(const struct job *job, struct error *error)
+{
+    return !atomic_load(&(job->whole ? job->whole : job)->abandoned) ||
+           error_set(error, ERROR_TIMEOUT, "the client left");
+}
 
 bool job_still_wanted(const struct deadline *deadline, struct error *error)
 {
     struct job *job = (struct job *)((char *)deadline - offsetof(struct job, deadline));
-    if (atomic_load(&job->abandoned))
-        return error_set(error, ERROR_TIMEOUT, "the client left");
+    if (!job_has_client(job, error))
+        return false;
     if (job->turn.heavy || clock_ms() < job->overruns_at ||
         queue_allows_overrun(&job->engine->queue, job))
         return true;
@@ -38,6 +45,8 @@ void job_clear(struct job *job)
 {
     result_clear(&job->result);
     result_clear(&job->gpu_result);
+    if (job->batch && job->engine)
+        batch_keep_only(job->batch, 0);
     pool_free(&job->pool);
     if (job->engine)
         memory_keep_only(&job->engine->memory, &job->reservation, 0);

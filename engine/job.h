@@ -96,6 +96,7 @@ struct job {
     size_t (*conclude)(struct job *job);
     void (*done)(struct job *job); /* Called after that, when the worker has let go of the job. */
     atomic_bool abandoned;         /* May be set at any time: nobody wants the outcome any more. */
+    struct batch *batch;           /* If set, the request is run on its images; see batch.h. */
 
     /* The outcome. */
     struct error error; /* ERROR_NONE on success. */
@@ -108,6 +109,7 @@ struct job {
 
     /* The engine's own. */
     struct engine *engine;
+    struct job *whole; /* The batch's job, if this is for one of its images. */
     struct job *next;
     double submitted_at, overruns_at;
     struct deadline deadline;
@@ -124,6 +126,8 @@ struct job {
 /* Frees what the job holds, whether or not it was submitted. All zero is an empty job. */
 void job_clear(struct job *job);
 
+/* Fails once the job, or the batch that it is part of, is abandoned. */
+bool job_has_client(const struct job *job, struct error *error);
 /* The `still_wanted` of a job's deadline. */
 bool job_still_wanted(const struct deadline *deadline, struct error *error);
 

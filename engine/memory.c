@@ -115,17 +115,36 @@ void memory_give_pinned(struct memory *memory, void *part, size_t size)
     pthread_mutex_unlock(&memory->lock);
 }
 
-bool memory_charge_upload(struct memory *memory, size_t size, struct error *error)
+static bool charge_uploads(struct memory *memory, size_t size, size_t limit)
 {
     pthread_mutex_lock(&memory->lock);
-    const bool fits = memory->uploads_used + size <= memory->uploads_budget;
+    const bool fits = memory->uploads_used + size <= limit;
     if (fits) {
         memory->uploads_used += size;
         count(&memory->host, size);
     }
     pthread_mutex_unlock(&memory->lock);
-    return fits || error_set(error, ERROR_OVERLOADED,
-                             "uploads fill their share of host_memory; try again shortly");
+    return fits;
+}
+
+bool memory_charge_upload(struct memory *memory, size_t size, struct error *error)
+{
+    return charge_uploads(memory, size, memory->uploads_budget) ||
+           error_set(error, ERROR_OVERLOADED,
+                     "uploads fill their share of host_memory; try again shortly");
+}
+
+bool memory_charge_results(struct memory *memory, size_t size, size_t held, struct error *error)
+{
+    const size_t limit = memory->uploads_budget / 8 * 7;
+    if (held + size > limit)
+        return error_set(error, ERROR_TOO_LARGE,
+                         "the batch and its results need more than the %zu MiB that host_memory "
+                         "leaves for them; send fewer images at once",
+                         limit / MIB);
+    return charge_uploads(memory, size, limit) ||
+           error_set(error, ERROR_OVERLOADED,
+                     "uploads and batches fill their share of host_memory; try again shortly");
 }
 
 void memory_refund_upload(struct memory *memory, size_t size)

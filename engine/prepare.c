@@ -89,6 +89,7 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
     attempt->plans = plans;
 
     const bool keeps_aspect = job_keeps_pixel_aspect(job);
+    const bool exact = request_takes_no_shortcut(&job->request);
     const size_t unplanned_bytes = attempt->pool->size;
     for (int i = 0; i < picture->frame_count; i++) {
         if (i > 0 && frames_alike(&picture->frames[i - 1], &picture->frames[i])) {
@@ -101,8 +102,9 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
         if (keeps_aspect)
             input.image.pixel_aspect = 0;
         /* One call decodes all frames, so they cannot each have a reduction of their own. */
-        if (picture->frame_count > 1)
+        if (picture->frame_count > 1 || exact)
             input.image.most = (struct reduction){.shrink = 1};
+        input.image.lossless |= exact;
         plans[i] = plan_make(&input, attempt->pool, &job->warnings, &job->error);
         if (!plans[i])
             return false;
@@ -119,6 +121,7 @@ static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *
         const struct output_request *output = &request->outputs[i];
         branches[i] = (struct branch){.chain = output->chain,
                                       .opaque = wish_is_opaque(&output->wish),
+                                      .gray = wish_is_gray(&output->wish),
                                       .background = output->background,
                                       .depth = output_depth(attempt->job, i)};
     }

@@ -1,6 +1,7 @@
 #include "engine/queue.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -68,10 +69,10 @@ static struct sleeper *take_sleeper(struct queue *queue)
     return sleeper;
 }
 
-bool queue_push(struct queue *queue, struct job *job)
+static bool push(struct queue *queue, struct job *job, int capacity)
 {
     pthread_mutex_lock(&queue->lock);
-    const bool fits = queue->waiting < queue->capacity;
+    const bool fits = queue->waiting < capacity;
     if (fits)
         append(queue, &queue->fresh, job);
     struct sleeper *sleeper = fits ? take_sleeper(queue) : NULL;
@@ -79,6 +80,16 @@ bool queue_push(struct queue *queue, struct job *job)
     if (sleeper)
         sem_post(&sleeper->woken);
     return fits;
+}
+
+bool queue_push(struct queue *queue, struct job *job)
+{
+    return push(queue, job, queue->capacity);
+}
+
+void queue_push_again(struct queue *queue, struct job *job)
+{
+    push(queue, job, INT_MAX);
 }
 
 struct job *queue_pop(struct queue *queue)

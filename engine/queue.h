@@ -33,6 +33,8 @@ void queue_set_workers(struct queue *queue, int count);
 
 /* False if the queue is full. */
 bool queue_push(struct queue *queue, struct job *job);
+/* For a batch, which was let in once and is never refused again. */
+void queue_push_again(struct queue *queue, struct job *job);
 /* Waits for a job. NULL once the queue is closed and nothing is left to start. */
 struct job *queue_pop(struct queue *queue);
 void queue_close(struct queue *queue);

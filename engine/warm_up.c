@@ -18,7 +18,7 @@ static bool make_sample(struct encode_options options, struct buffer *file, stru
     return codec_encode(image_at(pixels, shape), options, file, error);
 }
 
-/* Has the worker copy the file into the format that it has. */
+/* Has the worker convert the file to the format of `options`. */
 static bool run_sample(struct worker *worker, struct encode_options options, struct bytes file,
                        struct error *error)
 {
@@ -45,7 +45,9 @@ static bool warm_format(struct engine *engine, const struct format *format, stru
 {
     const struct encode_options options = {.format = format, .quality = 80};
     struct buffer file = {0};
-    bool warm = make_sample(options, &file, error);
+    struct encode_options readable = options;
+    readable.format = format->readable ? format : &jpeg_format;
+    bool warm = make_sample(readable, &file, error);
     for (int i = 0; warm && i < engine->worker_count; i++)
         warm =
             run_sample(&engine->workers[i], options, (struct bytes){file.data, file.size}, error);

@@ -1,5 +1,6 @@
 #include "engine/worker.h"
 
+#include "engine/batch.h"
 #include "image/clock.h"
 
 /* Leaves the job holding no memory, and with no outcome. */
@@ -67,10 +68,12 @@ void *worker_main(void *argument)
         gpu_lane_adopt(worker->gpu_lane);
 
     for (struct job *job; (job = queue_pop(&worker->engine->queue));) {
+        if (job->batch && !(job = batch_next_image(job->batch)))
+            continue;
         const double started_at = clock_ms();
         atomic_store(&worker->deadline,
                      job->deadline.at > started_at ? job->deadline.at : started_at);
-        const bool served = worker_serve(worker, job);
+        const bool served = job->error.code != ERROR_NONE || worker_serve(worker, job);
         atomic_store(&worker->deadline, 0);
         if (served) {
             finish(worker, job, started_at);

@@ -32,6 +32,14 @@ bool buffer_append(struct buffer *buffer, const void *data, size_t size, struct 
     return true;
 }
 
+struct buffer buffer_take_trimmed(struct buffer *buffer)
+{
+    const struct buffer old = *buffer;
+    *buffer = (struct buffer){0};
+    uint8_t *data = old.size > 0 ? realloc(old.data, old.size) : NULL;
+    return data ? (struct buffer){data, old.size, old.size} : old;
+}
+
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);

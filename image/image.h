@@ -129,3 +129,11 @@ PORTABLE uint8_t *image_row(struct image image, int y)
 {
     return image.pixels + (size_t)y * image.stride;
 }
+
+/* A sample of any type, with 1 for white. */
+PORTABLE float deep_sample(const uint8_t *samples, enum sample_type type, int index)
+{
+    if (type == SAMPLE_16)
+        return (float)((const uint16_t *)samples)[index] * (1.0f / 65535);
+    return type == SAMPLE_8 ? (float)samples[index] / 255 : ((const float *)samples)[index];
+}

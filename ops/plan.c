@@ -140,6 +140,7 @@ static bool plan_branches(struct planner *planner, struct view *results,
         if (!plan_chain(planner, branch->chain, branch->depth.most != SAMPLE_8,
                         in_stages ? &fork : NULL) ||
             (branch->opaque && !background_flatten(planner)) ||
+            (branch->gray && !layer_gray(planner, &planner->image)) ||
             !plan_result(planner, branch->depth, &results[i]))
             return count > 1 && error_prefix(planner->error, "output %d, ", i + 1);
         transforms[i] = planner->transform;

@@ -26,6 +26,7 @@ struct source {
 struct branch {
     struct chain chain;
     bool opaque;             /* Its format has no alpha, so lay it on the background. */
+    bool gray;               /* It must have no colour. */
     struct value background; /* A colour, if given. */
     struct depth_range depth;
 };

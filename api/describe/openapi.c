@@ -130,7 +130,7 @@ static void describe_responses(cJSON *responses, const struct route *route)
         if (route->schema)
             refer(at(content, "schema"), "schemas", route->schema);
     } else {
-        refer(success, "responses", "Images");
+        refer(success, "responses", route->batch ? "Batch" : "Images");
     }
     refer(at(responses, "default"), "responses", route->imaginary ? "ImaginaryError" : "Problem");
 }
@@ -163,7 +163,7 @@ static void describe_route(cJSON *paths, const struct route *route, const struct
     for (; params && params->name; params++)
         describe_query_parameter(json_append_object(list), params);
     describe_parameters(list, route);
-    refer(at(json, "requestBody"), "requestBodies", "Image");
+    refer(at(json, "requestBody"), "requestBodies", route->batch ? "Batch" : "Image");
 }
 
 GString *openapi_print(const struct service *service)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/batch/request.h"
 #include "api/encoding.h"
 #include "api/http/cors.h"
 #include "api/http/tokens.h"
@@ -261,6 +262,9 @@ static bool read_job(struct exchange *exchange, struct error *error)
 {
     struct job *job = &exchange->job;
     const struct bytes body = {exchange->upload.body.data, exchange->upload.body.size};
+    if (exchange->route->batch)
+        return batch_request_read(job, &exchange->reader, body, exchange->head.content_type,
+                                  exchange->id, &exchange->service->metrics);
     struct form form;
     if (!form_read(body, exchange->head.content_type, &job->pool, &form, &exchange->fields,
                    error) ||
@@ -270,10 +274,7 @@ static bool read_job(struct exchange *exchange, struct error *error)
     job->kind = exchange->route->kind;
     job->reply_copies_files = exchange->reader.reply_form != REPLY_IMAGE;
     job->request.image = form.image;
-    if (request_needs_overlay(&job->request))
-        job->request.overlay = form.overlay;
-    else if (form.overlay.size > 0)
-        warnings_add(&job->warnings, "no operation uses the overlay");
+    request_take_overlay(&job->request, form.overlay, &job->warnings);
     job->receive_ms = clock_ms() - exchange->started_at;
     return true;
 }
@@ -284,6 +285,9 @@ static bool make_reply(struct exchange *exchange, struct error *error)
     struct reply *reply = &exchange->reply;
     if (exchange->url && exchange->url->not_modified) {
         *reply = reply_not_modified();
+    } else if (job->batch) {
+        if (!batch_reply(job, reply, error))
+            return false;
     } else {
         if (!outcome_reply(job, exchange->reader.reply_form, exchange->id, reply, error))
             return false;
@@ -306,6 +310,8 @@ static size_t conclude(struct job *job)
     struct exchange *exchange = (struct exchange *)job;
     upload_free(&exchange->upload);
     finish_step(exchange, job->error.code == ERROR_NONE && make_reply(exchange, &job->error));
+    if (job->batch)
+        batch_free_results(job);
     return exchange->reply.body.size;
 }
 

@@ -1,41 +1,36 @@
 #include "api/reply/bundle.h"
 
-#include <stdio.h>
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
 #include <string.h>
-#include <tar.h>
 
 #include "api/json.h"
+#include "image/pages.h"
 
 enum {
-    TAR_BLOCK = 512,
-    FILE_OVERHEAD = 2 * TAR_BLOCK /* Bounds the headers and padding around one file. */
+    TAR_BLOCK = 512
 };
 
-struct file {
-    const char *name;
-    const char *extension;
-    const char *media_type;
-    struct bytes content;
-};
-
-/* POSIX's ustar header. Numbers are octal text. */
-struct tar_header {
-    char name[100], mode[8], owner[8], group[8], size[12], modified[12], checksum[8], type;
-    char link[100], magic[TMAGLEN], version[TVERSLEN], unused[247];
-};
+/* A long name takes a header and a padded file of its own in a tar, and is escaped twice in a form.
+ */
+size_t bundle_overhead(const char *name)
+{
+    return (size_t)4 * TAR_BLOCK + 6 * strlen(name);
+}
 
 static bool append_text(struct buffer *out, const char *text, struct error *error)
 {
     return buffer_append(out, text, strlen(text), error);
 }
 
-static bool append_base64(struct buffer *out, struct bytes content, struct error *error)
+static bool append_base64(struct buffer *out, const struct buffer *file, struct error *error)
 {
-    if (!buffer_reserve(out, content.size / 3 * 4 + 12, error))
+    if (!buffer_reserve(out, file->size / 3 * 4 + 12, error))
         return false;
     int state = 0, carry = 0;
     char *text = (char *)out->data + out->size;
-    size_t length = g_base64_encode_step(content.data, content.size, false, text, &state, &carry);
+    size_t length = g_base64_encode_step(file->data, file->size, false, text, &state, &carry);
     length += g_base64_encode_close(false, text + length, &state, &carry);
     out->size += length;
     return true;
@@ -49,33 +44,52 @@ static bool append_open_object(struct buffer *out, const cJSON *object, struct e
 }
 
 /* The base64 is appended to printed JSON, since cJSON would copy it twice more. */
-static bool write_json(struct buffer *out, const cJSON *meta, const struct file *files,
-                       struct error *error)
+bool bundle_append_json(struct buffer *out, const cJSON *meta, const struct output *outputs,
+                        struct error *error)
 {
+    const cJSON *entries = cJSON_GetObjectItem(meta, "outputs");
+    size_t size = 0;
+    for (int i = 0; i < cJSON_GetArraySize(entries); i++)
+        size += outputs[i].file.size / 3 * 4 + bundle_overhead("");
+
     cJSON *rest = cJSON_Duplicate(meta, true);
     cJSON_DeleteItemFromObject(rest, "outputs");
-    bool ok = append_open_object(out, rest, error) && append_text(out, ",\"outputs\":[", error);
+    bool ok = append_open_object(out, rest, error) && buffer_reserve(out, size, error) &&
+              append_text(out, ",\"outputs\":[", error);
     cJSON_Delete(rest);
 
-    const cJSON *entry = cJSON_GetObjectItem(meta, "outputs")->child;
-    for (; ok && entry; entry = entry->next, files++)
+    for (const cJSON *entry = entries->child; ok && entry; entry = entry->next, outputs++)
         ok = append_open_object(out, entry, error) && append_text(out, ",\"data\":\"", error) &&
-             append_base64(out, files->content, error) &&
-             append_text(out, entry->next ? "\"}," : "\"}]}\n", error);
+             append_base64(out, &outputs->file, error) &&
+             append_text(out, entry->next ? "\"}," : "\"}]}", error);
     return ok;
 }
 
-/* The first file is the metadata, which is a plain field so that clients read it as text. */
-static bool write_multipart(struct buffer *out, const char *boundary, const struct file *files,
+/* Escapes as browsers do, so that a name cannot end its quotes or its header. */
+static void append_attribute(GString *head, const char *attribute, const char *value)
+{
+    g_string_append_printf(head, "; %s=\"", attribute);
+    for (const char *at = value; *at; at++) {
+        if (*at == '"' || g_ascii_iscntrl(*at))
+            g_string_append_printf(head, "%%%02X", *at);
+        else
+            g_string_append_c(head, *at);
+    }
+    g_string_append_c(head, '"');
+}
+
+/* The metadata is a plain field, so that clients read it as text. */
+static bool write_multipart(struct buffer *out, const char *boundary,
+                            const struct bundle_file *meta, const struct bundle_file *files,
                             int count, struct error *error)
 {
     g_autoptr(GString) head = g_string_new(NULL);
-    for (int i = 0; i < count; i++) {
-        const struct file *file = &files[i];
-        g_string_printf(head, "--%s\r\nContent-Disposition: form-data; name=\"%s\"", boundary,
-                        file->name);
-        if (i > 0)
-            g_string_append_printf(head, "; filename=\"%s.%s\"", file->name, file->extension);
+    for (int i = 0; i <= count; i++) {
+        const struct bundle_file *file = i == 0 ? meta : &files[i - 1];
+        g_string_printf(head, "--%s\r\nContent-Disposition: form-data", boundary);
+        append_attribute(head, "name", file->field);
+        if (file != meta)
+            append_attribute(head, "filename", file->name);
         g_string_append_printf(head, "\r\nContent-Type: %s\r\n\r\n", file->media_type);
         if (!append_text(out, head->str, error) ||
             !buffer_append(out, file->content.data, file->content.size, error) ||
@@ -86,75 +100,105 @@ static bool write_multipart(struct buffer *out, const char *boundary, const stru
     return append_text(out, head->str, error);
 }
 
-static struct tar_header tar_header_for(const struct file *file)
+static la_ssize_t append_to_tar(struct archive *tar, void *out, const void *data, size_t size)
 {
-    struct tar_header header = {.mode = "0000644",
-                                .owner = "0000000",
-                                .group = "0000000",
-                                .type = REGTYPE,
-                                .magic = TMAGIC,
-                                .version = {'0', '0'}};
-    g_snprintf(header.name, sizeof header.name, "%s.%s", file->name, file->extension);
-    g_snprintf(header.size, sizeof header.size, "%011zo", file->content.size);
-    g_snprintf(header.modified, sizeof header.modified, "%011lo", (unsigned long)time(NULL));
-
-    unsigned sum = 0;
-    memset(header.checksum, ' ', sizeof header.checksum);
-    for (size_t i = 0; i < sizeof header; i++)
-        sum += ((const uint8_t *)&header)[i];
-    g_snprintf(header.checksum, sizeof header.checksum, "%06o", sum);
-    return header;
+    if (buffer_append(out, data, size, &(struct error){0}))
+        return (la_ssize_t)size;
+    archive_set_error(tar, ENOMEM, "out of memory");
+    return -1;
 }
 
-static bool write_tar(struct buffer *out, const struct file *files, int count, struct error *error)
+static bool write_tar_entry(struct archive *tar, struct archive_entry *entry,
+                            const struct bundle_file *file)
 {
-    static const uint8_t zeros[2 * TAR_BLOCK];
-    for (const struct file *file = files; file < files + count; file++) {
-        const size_t size = file->content.size;
-        const struct tar_header header = tar_header_for(file);
-        if (!buffer_append(out, &header, sizeof header, error) ||
-            !buffer_append(out, file->content.data, size, error) ||
-            !buffer_append(out, zeros, align_up(size, TAR_BLOCK) - size, error))
+    archive_entry_copy_pathname(entry, file->name);
+    archive_entry_set_size(entry, (la_int64_t)file->content.size);
+    if (archive_write_header(tar, entry) != ARCHIVE_OK)
+        return false;
+    /* One call takes at most INT_MAX bytes. */
+    for (size_t done = 0; done < file->content.size;) {
+        const la_ssize_t size =
+            archive_write_data(tar, file->content.data + done, file->content.size - done);
+        if (size <= 0)
             return false;
+        done += (size_t)size;
     }
-    return buffer_append(out, zeros, sizeof zeros, error);
+    return true;
+}
+
+/* GNU's format holds a name of any length, and any bytes in it, without naming an encoding. */
+static bool write_tar(struct buffer *out, const struct bundle_file *meta,
+                      const struct bundle_file *files, int count, struct error *error)
+{
+    struct archive *tar = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    bool ok = tar && entry && archive_write_set_format_gnutar(tar) == ARCHIVE_OK &&
+              archive_write_set_bytes_per_block(tar, 0) == ARCHIVE_OK &&
+              archive_write_open(tar, out, NULL, append_to_tar, NULL) == ARCHIVE_OK;
+    if (ok) {
+        archive_entry_set_mode(entry, AE_IFREG | 0644);
+        archive_entry_set_mtime(entry, time(NULL), 0);
+    }
+    for (int i = 0; ok && i <= count; i++)
+        ok = write_tar_entry(tar, entry, i == 0 ? meta : &files[i - 1]);
+    ok = ok && archive_write_close(tar) == ARCHIVE_OK;
+    archive_entry_free(entry);
+    archive_write_free(tar);
+    return ok || error_no_memory(error);
+}
+
+static bool reply_with(bool ok, const char *media_type, struct buffer *body, struct reply *reply)
+{
+    if (ok)
+        *reply = reply_buffer(media_type, *body);
+    else
+        buffer_free(body);
+    return ok;
+}
+
+bool bundle_files(struct bytes meta, const struct bundle_file *files, int count,
+                  enum reply_form form, struct reply *reply, struct error *error)
+{
+    const struct bundle_file meta_file = {"meta", "meta.json", "application/json", meta};
+    size_t size = meta.size + bundle_overhead(meta_file.name);
+    for (int i = 0; i < count; i++)
+        size += files[i].content.size + bundle_overhead(files[i].name);
+    struct buffer body = {0};
+    if (!buffer_reserve(&body, size, error))
+        return false;
+    prefer_huge_pages(body.data, size);
+
+    if (form == REPLY_TAR)
+        return reply_with(write_tar(&body, &meta_file, files, count, error), "application/x-tar",
+                          &body, reply);
+    g_autofree char *boundary = g_uuid_string_random();
+    g_autofree char *media_type = g_strconcat("multipart/form-data; boundary=", boundary, NULL);
+    return reply_with(write_multipart(&body, boundary, &meta_file, files, count, error), media_type,
+                      &body, reply);
 }
 
 bool bundle_make(const struct job *job, const cJSON *meta, enum reply_form form,
                  struct reply *reply, struct error *error)
 {
-    g_autoptr(GString) meta_text = json_print(meta);
-    struct file files[1 + MAX_OUTPUTS] = {
-        {"meta", "json", "application/json", {(const uint8_t *)meta_text->str, meta_text->len}}};
-    const int count = 1 + job->request.output_count;
-    size_t size = meta_text->len + 2 * FILE_OVERHEAD;
-    for (int i = 1; i < count; i++) {
-        const struct output *output = &job->result.outputs[i - 1];
-        const struct format *format = output->format;
-        files[i] = (struct file){job->request.outputs[i - 1].name,
-                                 format->extension,
-                                 format->media_type,
-                                 {output->file.data, output->file.size}};
-        size += output->file.size + FILE_OVERHEAD;
-    }
-
-    struct buffer body = {0};
-    char media_type[100] = "application/json";
-    bool ok = buffer_reserve(&body, form == REPLY_JSON ? size / 3 * 4 : size, error);
     if (form == REPLY_JSON) {
-        ok = ok && write_json(&body, meta, files + 1, error);
-    } else if (form == REPLY_TAR) {
-        snprintf(media_type, sizeof media_type, "application/x-tar");
-        ok = ok && write_tar(&body, files, count, error);
-    } else {
-        g_autofree char *boundary = g_uuid_string_random();
-        snprintf(media_type, sizeof media_type, "multipart/form-data; boundary=%s", boundary);
-        ok = ok && write_multipart(&body, boundary, files, count, error);
+        struct buffer body = {0};
+        const bool ok = bundle_append_json(&body, meta, job->result.outputs, error) &&
+                        append_text(&body, "\n", error);
+        return reply_with(ok, "application/json", &body, reply);
     }
 
-    if (ok)
-        *reply = reply_buffer(media_type, body);
-    else
-        buffer_free(&body);
-    return ok;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    struct bundle_file files[MAX_OUTPUTS] = {0};
+    for (int i = 0; i < job->request.output_count; i++) {
+        const struct output *output = &job->result.outputs[i];
+        const char *field = job->request.outputs[i].name;
+        g_ptr_array_add(names, g_strjoin(".", field, output->format->extension, NULL));
+        files[i] = (struct bundle_file){field,
+                                        names->pdata[i],
+                                        output->format->media_type,
+                                        {output->file.data, output->file.size}};
+    }
+    g_autoptr(GString) text = json_print(meta);
+    return bundle_files((struct bytes){(const uint8_t *)text->str, text->len}, files,
+                        job->request.output_count, form, reply, error);
 }

@@ -58,16 +58,20 @@ struct reply reply_not_modified(void)
     return reply;
 }
 
-struct reply reply_problem(const struct error *error, const char *request_id)
+void problem_describe(cJSON *json, const struct error *error, const char *request_id)
 {
     const struct problem *problem = &problems[error->code];
-    cJSON *json = cJSON_CreateObject();
     json_add_integer(json, "status", problem->status);
     json_add_text(json, "title", MHD_get_reason_phrase_for(problem->status));
     json_add_text(json, "code", problem->code);
     json_add_text(json, "detail", error->detail);
     json_add_text(json, "id", request_id);
+}
 
+struct reply reply_problem(const struct error *error, const char *request_id)
+{
+    cJSON *json = cJSON_CreateObject();
+    problem_describe(json, error, request_id);
     struct reply reply = reply_text("application/problem+json", json_finish(json));
     reply_set_error(&reply, error->code);
     return reply;

@@ -1,6 +1,7 @@
 /* An HTTP reply, ready to send. Any thread may build one. */
 #pragma once
 
+#include <cJSON.h>
 #include <glib.h>
 
 #include "image/buffer.h"
@@ -12,6 +13,9 @@ struct problem {
 };
 
 extern const struct problem problems[ERROR_CODE_COUNT];
+
+/* Adds the members of application/problem+json to an object, which borrows the texts. */
+void problem_describe(cJSON *json, const struct error *error, const char *request_id);
 
 /* All zero is no reply. */
 struct reply {

@@ -64,15 +64,20 @@ static void add_warnings(cJSON *json, const struct warnings *warnings)
         cJSON_AddItemToArray(array, cJSON_CreateStringReference(warnings->text[i]));
 }
 
-cJSON *report_images(const struct job *job, const char *id)
+void report_add_images(cJSON *json, const struct job *job, const char *id)
 {
-    cJSON *json = cJSON_CreateObject();
     json_add_text(json, "id", id);
     json_add_text(json, "device", job->result.device);
     json_add_integer(json, "worker", (uint64_t)job->worker);
     add_input(cJSON_AddObjectToObject(json, "input"), &job->picture, job->result.decoder);
     add_result(json, &job->request, &job->result);
     add_warnings(json, &job->warnings);
+}
+
+cJSON *report_images(const struct job *job, const char *id)
+{
+    cJSON *json = cJSON_CreateObject();
+    report_add_images(json, job, id);
     return json;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/encoding.h"
 #include "api/names.h"
 #include "image/portable.h"
 
@@ -16,13 +17,14 @@ enum {
 struct part {
     char name[MAX_NAME];
     bool is_file;
-    bool has_filename;
+    char filename[MAX_PART_HEAD];
     struct bytes content;
 };
 
 struct form_reader {
     struct pool *pool;
     struct form *form;
+    struct form_files *files; /* If set, it gets the files in place of `form`. */
     struct fields *fields;
     struct bytes other_file; /* A file part that is named neither `image` nor `overlay`. */
     char other_name[MAX_NAME];
@@ -75,6 +77,17 @@ static bool header_attribute(const char *header, const char *name, char *value, 
     return false;
 }
 
+/* RFC 8187's form, such as filename*=utf-8''%C3%A9.jpg. */
+static bool read_extended_filename(const char *line, struct part *part)
+{
+    if (!header_attribute(line, "filename*", part->filename, sizeof part->filename))
+        return false;
+    char *quote = strrchr(part->filename, '\'');
+    if (quote && percent_decode(quote))
+        memmove(part->filename, quote + 1, strlen(quote));
+    return true;
+}
+
 static bool read_part_head(struct bytes head, struct part *part)
 {
     char text[MAX_PART_HEAD + 1];
@@ -85,10 +98,9 @@ static bool read_part_head(struct bytes head, struct part *part)
     for (char *line; (line = strsep(&rest, "\r\n"));) {
         if (!has_prefix(line, "content-disposition:"))
             continue;
-        char filename[2] = "";
-        part->is_file = header_attribute(line, "filename", filename, sizeof filename) ||
-                        header_attribute(line, "filename*", filename, sizeof filename);
-        part->has_filename = filename[0] != '\0';
+        part->filename[0] = '\0';
+        part->is_file = header_attribute(line, "filename", part->filename, sizeof part->filename) ||
+                        read_extended_filename(line, part);
         return header_attribute(line, "name", part->name, sizeof part->name);
     }
     return false;
@@ -124,14 +136,20 @@ static bool take_file(const struct part *part, struct bytes *file, struct error 
 static bool take_part(struct form_reader *reader, const struct part *part, struct error *error)
 {
     /* This is what a browser sends for a file input that was left blank. */
-    if (part->is_file && !part->has_filename && part->content.size == 0)
+    if (part->is_file && !part->filename[0] && part->content.size == 0)
         return true;
-    if (names_equal(part->name, "image"))
-        return take_file(part, &reader->form->image, error);
+    struct form_files *files = reader->files;
+    const bool is_image = names_equal(part->name, "image");
     if (names_equal(part->name, "overlay"))
-        return take_file(part, &reader->form->overlay, error);
-    if (!part->is_file || names_equal(part->name, "spec") || names_equal(part->name, "ops"))
+        return take_file(part, files ? &files->overlay : &reader->form->overlay, error);
+    if (!(part->is_file || is_image) || names_equal(part->name, "spec") ||
+        names_equal(part->name, "ops"))
         return take_field(reader, part, error);
+    if (files)
+        return files->add(files, part->filename[0] ? part->filename : part->name, part->content,
+                          error);
+    if (is_image)
+        return take_file(part, &reader->form->image, error);
     g_strlcpy(reader->other_name, part->name, sizeof reader->other_name);
     return take_file(part, &reader->other_file, error);
 }
@@ -152,7 +170,7 @@ static bool read_parts(struct form_reader *reader, struct bytes rest, const char
     for (int count = 0; !skip(&rest, "--"); count++) {
         struct bytes head;
         struct part part;
-        if (count == MAX_FIELDS)
+        if (count == MAX_FIELDS + (reader->files ? reader->files->most : 0))
             return malformed("it has too many parts", error);
         if (!split(&rest, "\r\n\r\n", MAX_PART_HEAD, &head))
             return malformed("a part's headers do not end in a blank line with CRLF", error);
@@ -182,6 +200,28 @@ static bool choose_image(const struct form_reader *reader, struct error *error)
                      "the form holds no file; send one as the part 'image' (curl: -F image=@FILE)");
 }
 
+bool form_is_multipart(const char *content_type)
+{
+    return content_type && has_prefix(content_type, "multipart/form-data");
+}
+
+static bool read_multipart(struct form_reader *reader, struct bytes body, const char *content_type,
+                           struct error *error)
+{
+    char delimiter[4 + MAX_BOUNDARY + 1] = "\r\n--";
+    if (!header_attribute(content_type, "boundary", delimiter + 4, MAX_BOUNDARY + 1) ||
+        delimiter[4] == '\0')
+        return malformed("Content-Type names no boundary; let your HTTP library set it", error);
+    return read_parts(reader, body, delimiter, error);
+}
+
+bool form_read_files(struct bytes body, const char *content_type, struct pool *pool,
+                     struct form_files *files, struct fields *fields, struct error *error)
+{
+    struct form_reader reader = {.pool = pool, .files = files, .fields = fields};
+    return read_multipart(&reader, body, content_type, error);
+}
+
 bool form_read(struct bytes body, const char *content_type, struct pool *pool, struct form *form,
                struct fields *fields, struct error *error)
 {
@@ -190,16 +230,11 @@ bool form_read(struct bytes body, const char *content_type, struct pool *pool, s
         return error_set(
             error, ERROR_BAD_REQUEST,
             "the body is empty; send the image as the body (curl: --data-binary @FILE)");
-    if (!content_type || !has_prefix(content_type, "multipart/form-data")) {
+    if (!form_is_multipart(content_type)) {
         form->image = body;
         return true;
     }
 
-    char delimiter[4 + MAX_BOUNDARY + 1] = "\r\n--";
-    if (!header_attribute(content_type, "boundary", delimiter + 4, MAX_BOUNDARY + 1) ||
-        delimiter[4] == '\0')
-        return malformed("Content-Type names no boundary; let your HTTP library set it", error);
-
     struct form_reader reader = {.pool = pool, .form = form, .fields = fields};
-    return read_parts(&reader, body, delimiter, error) && choose_image(&reader, error);
+    return read_multipart(&reader, body, content_type, error) && choose_image(&reader, error);
 }

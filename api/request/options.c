@@ -30,6 +30,17 @@ static const char *const subsampling_words[] = {
 static const char *const metadata_words[] = {"strip", "keep", "copyright", NULL};
 static const char *const profile_words[] = {"srgb", "keep", "ignore", NULL};
 static const char *const depth_words[] = {[SAMPLE_8] = "8", [SAMPLE_16] = "16", NULL};
+static const char *const dtype_words[] = {[TENSOR_UINT8] = "uint8",
+                                          [TENSOR_UINT16] = "uint16",
+                                          [TENSOR_FLOAT16] = "float16",
+                                          [TENSOR_FLOAT32] = "float32",
+                                          NULL};
+static const char *const layout_words[] = {"hwc", "chw", NULL};
+static const char *const channels_words[] = {[TENSOR_RGB] = "rgb",
+                                             [TENSOR_BGR] = "bgr",
+                                             [TENSOR_GRAY] = "gray",
+                                             [TENSOR_RGBA] = "rgba",
+                                             NULL};
 static const char *const frames_words[] = {"all", "first", NULL};
 static const char *const reply_words[] = {[REPLY_IMAGE] = "image",
                                           [REPLY_JSON] = "json",
@@ -68,6 +79,19 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
                                "What transparency is laid on when the format has none, and what "
                                "fills new area. Without it, white; but new area in an image "
                                "with alpha is transparent."},
+    [OPTION_DTYPE] =
+        {"dtype", PARAM_WORD, .words = dtype_words, .fallback = "uint8",
+         .help = "For npy: the type of an element. White is the largest integer, or 1 in floats."},
+    [OPTION_LAYOUT] = {"layout", PARAM_WORD, .words = layout_words, .fallback = "hwc",
+                       .help = "For npy: the order of height, width and channel among the axes."},
+    [OPTION_CHANNELS] = {"channels", PARAM_WORD, .words = channels_words, .fallback = "rgb",
+                         .help = "For npy: its channels, whatever the input has."},
+    [OPTION_MEAN] = {"mean", PARAM_NUMBERS, -1e6, 1e6, .max_count = 4,
+                     .help = "For npy in floats: what is subtracted, as one number or one for each "
+                             "channel. Without it, 0."},
+    [OPTION_STD] =
+        {"std", PARAM_NUMBERS, 1e-6, 1e6, .max_count = 4,
+         .help = "For npy in floats: what the difference is then divided by. Without it, 1."},
 };
 
 const struct param request_options[REQUEST_OPTION_COUNT + 1] = {

@@ -6,6 +6,7 @@
 #include "api/json.h"
 #include "api/names.h"
 #include "api/request/chain.h"
+#include "api/request/tensor.h"
 
 enum {
     MAX_OUTPUT_NAME = 64
@@ -38,28 +39,31 @@ static bool read_options(struct request_reader *reader, struct binding own, enum
 
     options_apply_to_request(values, reader->request);
     reader->request->background = defaults->items[OPTION_BACKGROUND];
+    reader->reply_form_given = values[OPTION_REPLY].given;
     reader->reply_form =
         values[OPTION_REPLY].given ? (enum reply_form)values[OPTION_REPLY].integer : usual;
     return true;
 }
 
-static void add_output(struct request_reader *reader, const char *name, struct chain chain,
-                       const struct output_values *values)
+static bool add_output(struct request_reader *reader, const char *name, struct chain chain,
+                       const struct output_values *values, struct error *error)
 {
-    struct output_request *output = &reader->request->outputs[reader->request->output_count++];
+    struct output_request *output = &reader->request->outputs[reader->request->output_count];
     *output = (struct output_request){.name = name, .chain = chain};
     if (options_apply_to_output(values->items, &reader->accepted, output))
         reader->negotiated = true;
+    if (!tensor_options_apply(values->items, &output->wish, error))
+        return false;
+    reader->request->output_count++;
+    return true;
 }
 
 static bool read_single_output(struct request_reader *reader, struct binding own,
                                struct chain chain, struct error *error)
 {
     struct output_values values = {0};
-    if (!read_options(reader, own, REPLY_IMAGE, &values, error))
-        return false;
-    add_output(reader, "image", chain, &values);
-    return true;
+    return read_options(reader, own, REPLY_IMAGE, &values, error) &&
+           add_output(reader, "image", chain, &values, error);
 }
 
 bool request_read_chain(struct request_reader *reader, struct chain chain, struct error *error)
@@ -159,8 +163,7 @@ static bool read_output(struct request_reader *reader, const cJSON *json,
         !fields_bind(&fields, bindings, reader->pool, error) ||
         (nested.ops && !chain_from_json(nested.ops, reader->pool, &chain, error)))
         return false;
-    add_output(reader, name, chain, &values);
-    return true;
+    return add_output(reader, name, chain, &values, error);
 }
 
 static bool read_outputs(struct request_reader *reader, struct binding own, const cJSON *outputs,
@@ -206,6 +209,7 @@ bool request_read_spec(struct request_reader *reader, const char *ops, const cJS
     const struct binding own = {pipeline_names, unused};
     if (nested.outputs) {
         reader->request->trunk = chain;
+        reader->names_outputs = true;
         return read_outputs(reader, own, nested.outputs, error);
     }
     if (!read_single_output(reader, own, chain, error))
@@ -239,4 +243,12 @@ bool request_needs_overlay(const struct request *request)
         if (chain_needs_overlay(request->outputs[i].chain))
             return true;
     return chain_needs_overlay(request->trunk);
+}
+
+void request_take_overlay(struct request *request, struct bytes overlay, struct warnings *warnings)
+{
+    if (request_needs_overlay(request))
+        request->overlay = overlay;
+    else if (overlay.size > 0)
+        warnings_add(warnings, "no operation uses the overlay");
 }

@@ -16,7 +16,9 @@ struct request_reader {
 
     /* Set by the functions below. */
     enum reply_form reply_form;
-    bool negotiated; /* A format depends on `accepted`. */
+    bool reply_form_given; /* By the request, not by default. */
+    bool names_outputs;    /* The spec has `outputs`. */
+    bool negotiated;       /* A format depends on `accepted`. */
 };
 
 /* The fields are the parameters of `operation`, if there is one, and the options. */
@@ -30,3 +32,5 @@ bool request_read_spec(struct request_reader *reader, const char *ops, const cJS
                        struct error *error);
 
 bool request_needs_overlay(const struct request *request);
+/* Gives the request the overlay that came with it, if an operation uses one. */
+void request_take_overlay(struct request *request, struct bytes overlay, struct warnings *warnings);

@@ -110,7 +110,9 @@ static double drawing_scale(const struct value *values, struct exact_size size)
     if (!has_sides(values))
         return 0;
     const enum fit mode = values[FIT].integer;
-    const double across = values[WIDTH].integer / size.width;
+    const double across = values[SHORTER].given
+                              ? values[SHORTER].integer / fmin(size.width, size.height)
+                              : values[WIDTH].integer / size.width;
     const double down = values[HEIGHT].integer / size.height;
     if (mode == FIT_COVER || mode == FIT_FILL)
         return fmax(across, down);

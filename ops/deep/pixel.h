@@ -25,13 +25,6 @@ PORTABLE const uint8_t *deep_address(struct image image, int x, int y)
     return image_row(image, y) + (size_t)x * shape_pixel_bytes(image_shape(image));
 }
 
-PORTABLE float deep_sample(const uint8_t *samples, enum sample_type type, int index)
-{
-    if (type == SAMPLE_16)
-        return (float)((const uint16_t *)samples)[index] * (1.0f / 65535);
-    return type == SAMPLE_8 ? (float)samples[index] / 255 : ((const float *)samples)[index];
-}
-
 PORTABLE struct deep_pixel deep_load(struct image image, int x, int y)
 {
     const uint8_t *samples = deep_address(image, x, y);

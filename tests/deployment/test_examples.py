@@ -16,7 +16,8 @@ PHOTO = encode(scene(2000, 1000), "JPEG")
 THUMBNAIL = pytest.param(["sh", "thumbnail.sh"], id="curl", marks=needs_program("curl"))
 PYTHON = pytest.param([sys.executable, "sizes.py"], id="python")
 NODE = pytest.param(["node", "sizes.mjs"], id="node", marks=needs_program("node"))
-FOLDER = pytest.param(["bash", "folder.sh"], id="folder")
+BACKFILL = pytest.param([sys.executable, "backfill.py"], id="backfill")
+TENSORS = pytest.param([sys.executable, "tensors.py"], id="tensors")
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,8 @@ def run(guarded_daemon):
         return subprocess.run(
             [*command, *arguments],
             cwd=ROOT / "examples",
-            env=os.environ | {"RASTERD_URL": url, "RASTERD_TOKEN": TOKEN},
+            env=os.environ
+            | {"PYTHONDONTWRITEBYTECODE": "1", "RASTERD_URL": url, "RASTERD_TOKEN": TOKEN},
             capture_output=True,
             text=True,
             timeout=60,
@@ -88,7 +90,7 @@ def test_several_sizes(run, tmp_path, command):
     }
 
 
-@pytest.mark.parametrize("command", [THUMBNAIL, PYTHON, NODE, FOLDER])
+@pytest.mark.parametrize("command", [THUMBNAIL, PYTHON, NODE, BACKFILL, TENSORS])
 def test_without_arguments_it_says_how_it_is_used(run, command):
     result = run(command)
     assert result.returncode != 0
@@ -104,15 +106,35 @@ def test_an_error_is_shown_and_leaves_no_file(run, tmp_path, command):
     assert not list(tmp_path.glob("out*"))
 
 
-@needs_program("curl")
-def test_a_folder_with_odd_names_and_a_stray_file(run, tmp_path):
-    names = ["a.jpg", "a.jpeg", 'say "hi" \\ [1] {x,y} #1.jpg', "-é\n.jpg"]
+def test_a_backfill_walks_subfolders_explains_failures_and_resumes(run, tmp_path):
+    names = ["a.jpg", "a.jpeg", 'sub/say "hi" \\ [1].jpg', "sub/deep/-é\n.jpg"]
+    (tmp_path / "sub/deep").mkdir(parents=True)
     for name in names:
         (tmp_path / name).write_bytes(PHOTO)
-    (tmp_path / "notes.txt").write_text("not a picture")
-    result = run(["bash", "folder.sh"], tmp_path, tmp_path / "out")
-    assert pictures((tmp_path / "out").iterdir()) == {
-        f"{name}.webp": ("WEBP", (512, 256)) for name in names
-    }
-    assert result.returncode != 0
-    assert f"Not made: {tmp_path}/out/notes.txt.webp" in result.stdout
+    (tmp_path / "sub/notes.txt").write_text("not a picture")
+    (tmp_path / "sub/loop").symlink_to(tmp_path)
+    (tmp_path / "gone.jpg").symlink_to("nowhere")
+
+    result = run(BACKFILL.values[0], tmp_path, tmp_path / "out")
+    assert result.returncode == 1
+    assert "4 made, 2 failed, 0 done before" in result.stdout
+    assert "notes.txt': unsupported_format" in result.stderr
+    assert "gone.jpg': it is not a regular file" in result.stderr
+    assert [Image.open(tmp_path / f"out/{name}.webp").size for name in names] == [(512, 256)] * 4
+
+    (tmp_path / "gone.jpg").unlink()
+    (tmp_path / "sub/notes.txt").write_bytes(PHOTO)
+    result = run(BACKFILL.values[0], tmp_path, tmp_path / "out")
+    assert (result.returncode, result.stdout) == (0, "1 made, 0 failed, 4 done before\n")
+
+
+def test_a_folder_becomes_batches_of_tensors(run, tmp_path):
+    white = encode(Image.new("L", (30, 20), 255), "JPEG")
+    for number in range(70):
+        (tmp_path / f"{number}.jpg").write_bytes(white if number != 5 else white[:99])
+    result = run(TENSORS.values[0], tmp_path)
+    assert result.stdout.splitlines() == [
+        "(64, 3, 224, 224) float32 mean 2.44",
+        "(5, 3, 224, 224) float32 mean 2.44",
+    ]
+    assert "5.jpg': damaged_image" in result.stderr

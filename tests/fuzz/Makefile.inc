@@ -1,5 +1,5 @@
 # tests/fuzz/run builds these, with clang. Each is named after its source file.
-fuzz_programs = tests/fuzz/multipart tests/fuzz/ops tests/fuzz/query tests/fuzz/settings \
+fuzz_programs = tests/fuzz/batch tests/fuzz/multipart tests/fuzz/ops tests/fuzz/query tests/fuzz/settings \
 	tests/fuzz/spec tests/fuzz/url tests/fuzz/image tests/fuzz/jpeg
 tests_fuzz_jpeg_SOURCES = tests/fuzz/jpeg.c $(jpeg_judge_sources)
 tests_fuzz_image_SOURCES = tests/fuzz/image.c $(helper_sources)
