@@ -9,6 +9,7 @@ gpu_kernel_sources = gpu/codec/block.cuh
 
 include gpu/codec/jpeg/Makefile.inc
 include gpu/codec/npy/Makefile.inc
+include gpu/codec/webp/Makefile.inc
 
 if HAVE_CUDA
 librasterd_a_SOURCES += $(gpu_host_sources) $(gpu_kernel_sources)

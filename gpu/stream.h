@@ -15,6 +15,7 @@ struct mailbox {
     alignas(16) uint8_t file[2 << 20]; /* The start of what an encoder writes. */
     const uint8_t *overflow;           /* Where on the card it writes the rest. */
     struct jpeg_encoded jpeg;
+    uint32_t webp_sizes[2]; /* Of its partitions. */
     int flawed[MAX_INPUTS]; /* Set by a decoder that meets anything wrong in its file. */
 };
 

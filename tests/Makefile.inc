@@ -11,6 +11,12 @@ unit_tests += tests/unit/test_jpeg_kernels
 tests_unit_test_jpeg_kernels_SOURCES = tests/unit/test_jpeg_kernels.c \
 	$(jpeg_judge_sources)
 tests_unit_test_jpeg_kernels_LDADD = $(LDADD) $(CMOCKA_LIBS)
+if HAVE_WEBP
+unit_tests += tests/unit/test_webp_kernels
+tests_unit_test_webp_kernels_SOURCES = tests/unit/test_webp_kernels.c \
+	tests/unit/webp_on_host.c tests/unit/webp_on_host.h
+tests_unit_test_webp_kernels_LDADD = $(LDADD) $(CMOCKA_LIBS)
+endif
 
 unit_tests += tests/unit/test_engine_parts
 tests_unit_test_engine_parts_LDADD = $(LDADD) $(CMOCKA_LIBS)

@@ -1,3 +1,5 @@
+#include "codec/webp/write.h"
+
 #include <webp/encode.h>
 #include <webp/mux.h>
 
@@ -18,14 +20,17 @@ static bool buffers_tokens(const struct encoding *encoding)
 static WebPConfig configure(const struct encoding *encoding)
 {
     const struct encode_options *options = &encoding->options;
+    const int channels = encoding->frames[0].channels;
     WebPConfig config;
     WebPConfigInit(&config);
     if (options->lossless) {
-        WebPConfigLosslessPreset(&config, 1);
+        /* One channel, such as an alpha mask, is quick to code and gains much from the level. */
+        WebPConfigLosslessPreset(&config, channels == 1 ? 3 : 1);
         config.exact = true;
     } else {
         config.quality = (float)options->quality;
-        config.method = 3; /* The fastest that chooses modes by rate and distortion. */
+        /* 3 is the fastest that weighs rate against distortion. 4 packs alpha far better. */
+        config.method = channels_have_alpha(channels) ? 4 : 3;
         config.low_memory = !buffers_tokens(encoding);
     }
     return config;
@@ -109,20 +114,23 @@ static bool set_chunk(WebPMux *mux, const char *name, struct bytes content)
     return content.size == 0 || WebPMuxSetChunk(mux, name, &data, false) == WEBP_MUX_OK;
 }
 
-static bool add_metadata(const struct encoding *encoding, WebPData *file)
+bool webp_add_metadata(const struct encoding *encoding)
 {
     const struct metadata *kept = &encoding->metadata;
     if (kept->exif.size == 0 && kept->xmp.size == 0 && kept->icc.size == 0)
         return true;
     WebPData tagged = {0};
-    WebPMux *mux = WebPMuxCreate(file, false);
-    const bool ok = mux && set_chunk(mux, "ICCP", kept->icc) &&
-                    set_chunk(mux, "EXIF", kept->exif) && set_chunk(mux, "XMP ", kept->xmp) &&
-                    WebPMuxAssemble(mux, &tagged) == WEBP_MUX_OK;
+    struct buffer *out = encoding->out;
+    WebPMux *mux = WebPMuxCreate(&(WebPData){out->data, out->size}, false);
+    const bool assembled =
+        mux && set_chunk(mux, "ICCP", kept->icc) && set_chunk(mux, "EXIF", kept->exif) &&
+        set_chunk(mux, "XMP ", kept->xmp) && WebPMuxAssemble(mux, &tagged) == WEBP_MUX_OK;
     WebPMuxDelete(mux);
-    WebPDataClear(file);
-    *file = tagged;
-    return ok || error_no_memory(encoding->error);
+    buffer_free(out);
+    const bool ok = assembled ? buffer_append(out, tagged.bytes, tagged.size, encoding->error)
+                              : error_no_memory(encoding->error);
+    WebPDataClear(&tagged);
+    return ok;
 }
 
 /* libwebp declares no alpha if each patch is opaque, though the canvas around them is not. */
@@ -139,12 +147,12 @@ static enum verdict encode(const struct encoding *encoding)
     WebPData file = {0};
     const bool ok =
         (encoding->frame_count > 1 ? encode_animation : encode_still)(encoding, &config, &file) &&
-        add_metadata(encoding, &file) &&
         buffer_append(encoding->out, file.bytes, file.size, encoding->error);
-    if (ok)
-        declare_alpha(encoding, encoding->out->data + encoding->out->size - file.size);
     WebPDataClear(&file);
-    return done_or_failed(ok);
+    if (!ok || !webp_add_metadata(encoding))
+        return VERDICT_FAILED;
+    declare_alpha(encoding, encoding->out->data);
+    return VERDICT_DONE;
 }
 
 static bool takes(const struct encoding *encoding, struct needs *needs)

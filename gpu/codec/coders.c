@@ -1,9 +1,15 @@
 #include "gpu/codec/coders.h"
 
+#include "config.h"
+
 extern const struct gpu_codec gpu_jpeg_codec;
+extern const struct gpu_codec gpu_webp_codec;
 
 static const struct gpu_codec *const codecs[] = {
     &gpu_jpeg_codec,
+#if HAVE_WEBP
+    &gpu_webp_codec,
+#endif
 };
 
 static struct gpu_codec codec_for(const struct format *format)

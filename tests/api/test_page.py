@@ -6,7 +6,7 @@ import ssl
 import subprocess
 
 import pytest
-from harness import Daemon, encode, make_certificate, needs_program, scene
+from harness import Daemon, encode, largest_difference, make_certificate, needs_program, scene
 from PIL import Image
 from wire import serving
 
@@ -35,6 +35,25 @@ def page(browser):
 def press(page, label):
     page.get_by_role("button", name=label).focus()
     page.keyboard.press("Enter")
+
+
+def test_the_browser_shows_webp_from_the_gpu(any_gpu, page):
+    pixels = scene(203, 150, channels=4)
+    pixels[..., 3] = 255
+    pixels[:50, :70, 3] = 0
+    reply = any_gpu.post("copy", pixels, format="webp")
+    assert reply.meta["outputs"][0]["encoder"] == "cuda"
+    shown = page.evaluate(
+        """async (bytes) => {
+            const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
+            const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+            context.drawImage(image, 0, 0);
+            return [...context.getImageData(0, 0, image.width, image.height).data];
+        }""",
+        list(reply.body),
+    )
+    wanted = reply.pixels * (pixels[..., 3:] > 0)
+    assert largest_difference(wanted.ravel(), shown) <= 1
 
 
 def test_a_chain_built_by_keyboard_gives_a_working_command(server, page, tmp_path):

@@ -4,6 +4,9 @@ rasterd_stand_in_SOURCES = daemon/main.c $(gpu_host_sources) \
 	tests/stand_in/cuda_runtime_api.h tests/stand_in/runtime.c \
 	tests/stand_in/jpeg.c tests/unit/jpeg_on_host.c
 rasterd_stand_in_SOURCES += tests/stand_in/npy.c
+if HAVE_WEBP
+rasterd_stand_in_SOURCES += tests/stand_in/webp.c tests/unit/webp_on_host.c
+endif
 stand_in_cppflags = -I$(srcdir)/tests/stand_in
 rasterd_stand_in_CPPFLAGS = $(stand_in_cppflags) $(AM_CPPFLAGS)
 rasterd_stand_in_LDFLAGS = -Wl,--wrap=arena_take,--wrap=arena_give
