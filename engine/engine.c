@@ -20,7 +20,7 @@ static const double trim_after_idle_ms = 10e3;
 static int default_workers(bool has_gpu)
 {
     const int cores = engine_cores();
-    return has_gpu ? max_int(2 * cores, 8) : cores + divide_up(cores, 3);
+    return has_gpu ? max_int(2 * cores, 16) : cores + divide_up(cores, 3);
 }
 
 static bool add_workers(struct engine *engine, struct error *error)
