@@ -72,7 +72,7 @@ def tensors(rig: Rig) -> None:
         rig.attempt("tensor", 120 + 8 * rig.options.seconds),
         multiprocessing.get_context("spawn").Pool(1) as torch,
     ):
-        worst = 0.0
+        worst, notes = 0.0, []
         for kind in ["small", "medium"]:
             paths = rig.inputs(kind)
             singles = [rig.record(f"/v1/pipeline?{query}", [path.read_bytes()]) for path in paths]
@@ -85,11 +85,15 @@ def tensors(rig: Rig) -> None:
 
             peer, rate = "", float("nan")
             if timed:
-                peer, rate = torch.apply(torch_peer.classifier_rate, (paths, rig.options.seconds))
+                rates = torch.apply(torch_peer.classifier_rates, (paths, rig.options.seconds / 2))
+                peer, rate = "torchvision", max(rates.values())
+                notes += [f"{each:,.0f} `{kind}` {way}" for way, each in rates.items()]
             stack = rig.record(f"/v1/batch?stack=true&{query}", [tar_of_turns(paths, STACK_SIZE)])
             measure(rig, f"tensor, {kind}", singles, 1, peer, rate, TENSOR_TARGET)
             measure(rig, f"tensor, {kind}, stacked", [stack], STACK_SIZE, peer, rate, TENSOR_TARGET)
 
+        if notes:
+            report.paragraph(f"In a second, torchvision resizes {', '.join(notes)}.")
         reference = "torchvision's transforms on the CPU" if has_torch else "Pillow"
         report.paragraph(
             f"The values differ from those of {reference} by at most {worst:g} of 255."

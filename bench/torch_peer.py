@@ -1,5 +1,6 @@
 """torchvision on the GPU as a peer: one process, with nvJPEG in batches."""
 
+import functools
 import importlib.util
 import itertools
 import multiprocessing
@@ -38,8 +39,8 @@ def time_batches(paths: list[Path], side: int, seconds: float) -> tuple[str, pee
     return torchvision.__version__, peers.repeat(thumbnails, seconds)
 
 
-def classifier_rate(paths: list[Path], seconds: float) -> tuple[str, float]:
-    """Images a second. They have one size, so they are resized together. They stay on the GPU."""
+def classifier_rates(paths: list[Path], seconds: float) -> dict[str, float]:
+    """Images a second, which stay on the GPU. Only images of one size can be resized together."""
     import torch
     import torchvision
     from torchvision.transforms.v2 import functional
@@ -47,16 +48,20 @@ def classifier_rate(paths: list[Path], seconds: float) -> tuple[str, float]:
     turns = itertools.islice(itertools.cycle(paths), CLASSIFIER_BATCH)
     files = [torchvision.io.read_file(str(path)) for path in turns]
 
-    def tensors() -> None:
-        images = torch.stack(torchvision.io.decode_jpeg(files, device="cuda"))
-        cropped = functional.center_crop(functional.resize(images, [256]), [224])
-        floats = functional.to_dtype(cropped, torch.float16, scale=True)
+    def cropped(images: torch.Tensor) -> torch.Tensor:
+        return functional.center_crop(functional.resize(images, [256]), [224])
+
+    def tensors(together: bool) -> None:
+        images = torchvision.io.decode_jpeg(files, device="cuda")
+        crops = cropped(torch.stack(images)) if together else torch.stack([*map(cropped, images)])
+        floats = functional.to_dtype(crops, torch.float16, scale=True)
         functional.normalize(floats, list(MEAN), list(STD), inplace=True)
         torch.cuda.synchronize()
 
-    tensors()
-    rate = CLASSIFIER_BATCH * peers.repeat(tensors, seconds).rate
-    return f"torchvision {torchvision.__version__}", rate
+    return {
+        name: CLASSIFIER_BATCH * peers.repeat(functools.partial(tensors, together), seconds, 2).rate
+        for name, together in [("one by one", False), ("together", True)]
+    }
 
 
 def classifier_on_cpu(paths: list[Path]) -> npt.NDArray[np.float32]:
