@@ -26,7 +26,7 @@ struct tuning {
 
 static const struct tuning luma_tuning = {{0.8, 1}, 1, 0.22};
 static const struct tuning y2_tuning = {{0.7, 0.8}, 0.64, 0};
-static const struct tuning chroma_tuning = {{0.68, 1.38}, 1.28, 0.9};
+static const struct tuning chroma_tuning = {{0.68, 1.2}, 1.26, 0.9};
 static const double filter_level_per_step = 0.38;
 
 /* The frame's step at qualities 0, 5, 10 and so on, which gives about libwebp's error at each. */

@@ -7,7 +7,7 @@
 /* Activity and coarseness are logarithms: of contrast, and of a step over the frame's. */
 enum {
     VARIANCE_FLOOR = 21, /* Contrast below this hides nothing. */
-    USUAL_ACTIVITY = 27,
+    USUAL_ACTIVITY = 42,
     LEAST_NEUTRAL_ACTIVITY = 17,
     FINEST_COARSENESS = -18,
     SEGMENT_SPACING = 9,
@@ -50,7 +50,9 @@ PORTABLE void vote_on_neutral(struct frame_counts *counts, int activity)
 PORTABLE int neutral_activity(const struct frame_counts *counts)
 {
     const int mean = (int)(counts->activity / counts->votes);
-    return max_int((2 * mean + USUAL_ACTIVITY) / 3, LEAST_NEUTRAL_ACTIVITY);
+    const int neutral = max_int((5 * mean + USUAL_ACTIVITY) / 6, LEAST_NEUTRAL_ACTIVITY);
+    /* In a very smooth photo, finer steps only buy its grain. With no grain, they avoid banding. */
+    return mean > 0 ? min_int(neutral, 2 * mean + 8) : neutral;
 }
 
 PORTABLE int segment_coarseness(int segment)
@@ -62,7 +64,7 @@ PORTABLE int segment_coarseness(int segment)
 PORTABLE int choose_segment(struct masking masking, int neutral)
 {
     const int coarseness =
-        (masking.luma_activity - neutral) * 22 / 64 + masking.chroma_activity * 36 / 64 - 1;
+        (masking.luma_activity - neutral) * 22 / 64 + masking.chroma_activity * 42 / 64 - 1;
     return clamp_int((coarseness - FINEST_COARSENESS + SEGMENT_SPACING / 2) / SEGMENT_SPACING, 0,
                      SEGMENTS - 1);
 }
