@@ -17,7 +17,9 @@ RUN --mount=from=build,source=/src/build-deb,target=/debs \
     apt-get install --yes --no-install-recommends /debs/rasterd_*.deb && \
     rm -r /var/lib/apt/lists
 # On this address the daemon starts only with token_file or auth=none.
-ENV RASTERD_LISTEN=0.0.0.0:8417 NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENV RASTERD_LISTEN=0.0.0.0:8417
+# With "video" the container runtime also lends NVDEC's library, which decodes HEIC.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video
 USER 65534
 EXPOSE 8417
 ENTRYPOINT ["rasterd"]

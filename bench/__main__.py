@@ -12,6 +12,7 @@ from bench import (
     compression,
     cuda,
     drills,
+    heic,
     latency,
     machine,
     mix,
@@ -35,6 +36,7 @@ USUAL_PARTS = {
 PARTS = USUAL_PARTS | {
     "mix": mix.run,
     "survey": survey.run,
+    "heic": heic.run,
     "url": urls.run,
     "compression": compression.run,
     "crowded": drills.crowded,

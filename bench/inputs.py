@@ -89,11 +89,11 @@ def noise(_: Path) -> bytes:
     return encode(image, "JPEG", quality=95)
 
 
-def heic(image: Image.Image) -> bytes:
+def heic(image: Image.Image, **options: object) -> bytes:
     import pillow_heif
 
     file = io.BytesIO()
-    pillow_heif.from_pillow(image).save(file, quality=50, enc_params={"preset": "fast"})
+    pillow_heif.from_pillow(image).save(file, quality=50, enc_params={"preset": "fast"}, **options)
     return file.getvalue()
 
 
@@ -148,6 +148,7 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "webp-lossless": stored_as("WEBP", lossless=True, method=1),
     "avif": stored_as("AVIF", speed=10),
     "heic": lambda photo: heic(picture(photo)),
+    "heic-grid": lambda photo: heic(Image.open(photo).resize((4032, 3024)), tile_size=512),
     "tiff": stored_as("TIFF", compression="tiff_lzw"),
     "bmp": stored_as("BMP"),
     "tga": stored_as("TGA"),

@@ -81,6 +81,7 @@ struct header {
     struct calibration calibration;                       /* A profile or code points outrank it. */
     struct bytes icc, exif, xmp, iptc, comment, png_text; /* As in struct metadata. */
     struct bytes page_profiles; /* Those of the pages that differ from `icc`, end to end. */
+    struct bytes outline;       /* For a decoder on the GPU, which must check it. */
     unsigned left_out;          /* The kinds of metadata that the file has beyond those. */
     size_t decoder_bytes;       /* What the reader allocates to decode the pages, at most. */
     struct reduction most;

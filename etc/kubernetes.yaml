@@ -37,6 +37,8 @@ spec:
           env:
             # A pod that cannot reach its card fails, rather than serving slowly from the CPU.
             - {name: RASTERD_DEVICE, value: gpu}
+            # "video" brings NVDEC's library, without which the cores decode HEIC.
+            - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video"}
             - {name: RASTERD_LISTEN, value: "0.0.0.0:8417"}
             - {name: RASTERD_METRICS_LISTEN, value: "0.0.0.0:9417"}
             - {name: RASTERD_TOKEN_FILE, value: /run/secrets/rasterd/tokens}

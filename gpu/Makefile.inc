@@ -7,6 +7,7 @@ gpu_host_sources = \
 	gpu/stream.c gpu/stream.h
 gpu_kernel_sources = gpu/codec/block.cuh
 
+include gpu/codec/heif/Makefile.inc
 include gpu/codec/jpeg/Makefile.inc
 include gpu/codec/npy/Makefile.inc
 include gpu/codec/webp/Makefile.inc

@@ -53,6 +53,7 @@ bool gpu_open(struct gpu *gpu, int index, size_t memory_size, struct error *erro
 
 void gpu_close(struct gpu *gpu)
 {
+    gpu_codecs_release();
     cudaFree(gpu->memory);
     *gpu = (struct gpu){0};
 }

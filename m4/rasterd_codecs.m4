@@ -42,5 +42,14 @@ AC_DEFUN([RASTERD_CODECS], [
     AC_CHECK_HEADER([libyuv/scale.h], [], [AC_MSG_ERROR([AVIF and HEIC need libyuv (libyuv-dev)])])
     HELPER_LIBS="$HELPER_LIBS -lyuv"
   ])
+  # Only NVDEC's headers are needed: its library is loaded at run time.
+  have_nvdec=0
+  AM_COND_IF([HAVE_HEIC], [
+    PKG_CHECK_MODULES([NVDEC], [ffnvcodec >= 11.1], [have_nvdec=1],
+      [codecs_lacking="$codecs_lacking HEIC-on-the-GPU"])
+    CODEC_CFLAGS="$CODEC_CFLAGS $NVDEC_CFLAGS"
+  ])
+  AC_DEFINE_UNQUOTED([HAVE_NVDEC], [$have_nvdec], [1 if a GPU may decode HEIC, else 0.])
+  AM_CONDITIONAL([HAVE_NVDEC], [test $have_nvdec = 1])
   codec_summary="$codec_summary${codecs_lacking:+; lacking:$codecs_lacking}"
 ])

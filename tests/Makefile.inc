@@ -31,6 +31,9 @@ tests_unit_test_supervision_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_supervision_LDFLAGS = -Wl,--wrap=engine_start,--wrap=engine_stats,--wrap=engine_stop \
 	-Wl,--wrap=engine_maintain,--wrap=sd_notify
 
+unit_tests += tests/unit/test_outline
+tests_unit_test_outline_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
 unit_tests += tests/unit/test_parsers
 tests_unit_test_parsers_LDADD = $(LDADD) $(CMOCKA_LIBS)
 

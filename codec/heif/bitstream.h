@@ -15,18 +15,22 @@ struct nclx {
     uint16_t primaries, transfer, matrix;
 };
 
+/* What a bitstream means if it says nothing of its colours. */
+#define UNSPECIFIED_NCLX                                                                           \
+    ((struct nclx){.is_stated = true, .primaries = 2, .transfer = 2, .matrix = 2})
+
 /* Where a bitstream has several headers, the sizes are the largest of any. */
 struct bitstream {
     int coded_width, coded_height; /* 0 if no header was found. */
     int width, height;             /* Without HEVC's padding. */
     int depth;
     int samples_per_quad; /* In four pixels: 4 for gray, 6 for 4:2:0, 8 for 4:2:2, 12 for 4:4:4. */
+    struct nclx nclx;
 
     /* Of AV1. */
     int frame_count;        /* Hidden ones and layers included. */
     bool copies_frames;     /* Film grain and super-resolution each need a second picture. */
     bool frames_state_size; /* Each may have a size of its own. */
-    struct nclx nclx;
 
     /* Of HEVC. */
     size_t size, unit_count, pps_count;
@@ -40,17 +44,5 @@ static inline size_t bitstream_picture_bytes(const struct bitstream *bitstream, 
 
 /* Adds what one temporal unit declares. */
 void av1_inspect(struct bytes sample, struct bitstream *bitstream);
-
-/* The NAL units of a HEVC picture: those of its `hvcC` box, and then those of its data. */
-struct hevc_units {
-    struct bytes config, data;
-    size_t length_size;
-    uint64_t lists_left, left_in_list;
-    bool in_picture;
-    bool is_broken; /* A unit was longer than what holds it. */
-};
-
-struct hevc_units hevc_units_of(struct bytes config, struct bytes data);
-/* Gives only the parameter sets and slices of the base layer's first picture. */
-bool hevc_next_unit(struct hevc_units *units, struct bytes *unit);
-void hevc_inspect(struct hevc_units units, struct bitstream *bitstream);
+/* `config` is the content of the `hvcC` box. */
+void hevc_inspect(struct bytes config, struct bytes sample, struct bitstream *bitstream);

@@ -99,7 +99,7 @@ bool coded_describe(const struct reading *reading, const char *type, struct prop
             av1_inspect(tile->samples[i], coded);
     } else {
         tile->config = property_find(properties, "hvcC", LITERAL(""));
-        hevc_inspect(hevc_units_of(tile->config, tile->samples[0]), coded);
+        hevc_inspect(tile->config, tile->samples[0], coded);
     }
     if (coded->width <= 0 || coded->height <= 0 || coded->depth > 16)
         return reading_damaged(reading, tile->samples[0].size > 0

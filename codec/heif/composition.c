@@ -120,7 +120,7 @@ static void note_tile(struct composition *composition, const struct tile *tile)
     composition->depth = max_int(composition->depth, tile->bitstream.depth);
     composition->has_color |= tile->bitstream.samples_per_quad > 4 || composition->is_overlay;
     if (!composition->nclx.is_stated)
-        composition->nclx = tile->nclx.is_stated ? tile->nclx : tile->bitstream.nclx;
+        composition->nclx = tile_nclx(tile);
 }
 
 /* Drops the tiles that do not show, and sums up the rest. */

@@ -16,7 +16,7 @@ struct composition {
     /* What the tiles have between them. */
     int depth;
     bool has_color, has_alpha, is_premultiplied;
-    struct nclx nclx;            /* The container's, or else that of AV1's bitstream. */
+    struct nclx nclx;            /* The container's, or else the bitstream's. */
     struct bytes icc, exif, xmp; /* The last two only under `keep_metadata`. */
 
     bool is_overlay;

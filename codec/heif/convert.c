@@ -1,11 +1,9 @@
 #include "codec/heif/convert.h"
 
 #include <libyuv/planar_functions.h>
-#include <math.h>
 
 enum {
-    SMOOTH_BITS = 4,  /* Interpolated chroma is not divided by the sum of its weights, 16. */
-    FRACTION_BITS = 5 /* Of a level, in a fixed matrix's sums. */
+    SMOOTH_BITS = 4 /* Interpolated chroma is not divided by the sum of its weights, 16. */
 };
 
 static inline void widen(uint16_t *restrict to, struct plane plane, int x, int y, size_t count)
@@ -94,29 +92,11 @@ static inline void mix_wide(uint16_t *restrict to, uint16_t samples[restrict 3][
     }
 }
 
-/* (a * b) / 32768, rounded, in the form that compilers make one instruction of. */
-static inline int16_t scaled_product(int16_t a, int16_t b)
-{
-    return (int16_t)((((a * b) >> 14) + 1) >> 1);
-}
-
-static inline uint8_t fixed_level(const struct fixed_matrix *matrix, uint16_t samples[3][SPAN],
-                                  size_t inputs, size_t color, size_t i)
-{
-    int16_t sum = matrix->offsets[color];
-    for (size_t k = 0; k < inputs; k++) {
-        const int16_t centred = (int16_t)((uint16_t)(samples[k][i] * matrix->scales[k]) ^ 0x8000);
-        sum = (int16_t)(sum + scaled_product(centred, matrix->gains[color][k]));
-    }
-    const int16_t level = (int16_t)(sum >> FRACTION_BITS), raised = level > 0 ? level : 0;
-    return (uint8_t)(raised < UINT8_MAX ? raised : UINT8_MAX);
-}
-
 static inline void mix_gray(uint8_t *restrict to, uint16_t samples[restrict 3][SPAN],
                             struct fixed_matrix matrix, size_t channels, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        to[channels * i] = fixed_level(&matrix, samples, 1, 0, i);
+        to[channels * i] = fixed_level(&matrix, &samples[0][i], SPAN, 1, 0);
         if (channels == 2)
             to[channels * i + 1] = UINT8_MAX;
     }
@@ -128,7 +108,7 @@ static inline void mix_colors(uint8_t *restrict to, uint16_t samples[restrict 3]
     uint8_t levels[3][SPAN];
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < 3; c++)
-            levels[c][i] = fixed_level(&matrix, samples, 3, c, i);
+            levels[c][i] = fixed_level(&matrix, (const uint16_t *)samples + i, SPAN, 3, c);
     if (channels == 3)
         MergeRGBPlane(levels[0], 0, levels[1], 0, levels[2], 0, to, 0, (int)count, 1);
     else /* libyuv's "ARGB" is blue, green, red and alpha in memory. */
@@ -165,25 +145,6 @@ VECTORIZED void convert_span(const struct converter *converter, uint8_t *to, int
         mix_colors(to, samples, converter->fixed, channels, count);
 }
 
-/* `bits` is the width of each of the three samples, as they are loaded. */
-static struct fixed_matrix to_fixed(struct matrix matrix, const int bits[3])
-{
-    const float unit = 1 << FRACTION_BITS;
-    struct fixed_matrix fixed;
-    for (int k = 0; k < 3; k++)
-        fixed.scales[k] = (uint16_t)(1 << (16 - bits[k]));
-    for (int c = 0; c < 3; c++) {
-        float at_centre = matrix.offsets[c];
-        for (int k = 0; k < 3; k++) {
-            const float of_half = matrix.gains[c][k] * (float)(1 << (bits[k] - 1));
-            fixed.gains[c][k] = (int16_t)lroundf(of_half * unit);
-            at_centre += of_half;
-        }
-        fixed.offsets[c] = (int16_t)lroundf(at_centre * unit);
-    }
-    return fixed;
-}
-
 bool converter_make(struct planes planes, size_t channels, bool wide, struct converter *converter)
 {
     *converter = (struct converter){.channels = channels, .wide = wide};
@@ -209,6 +170,6 @@ bool converter_make(struct planes planes, size_t channels, bool wide, struct con
             converter->matrix.gains[c][k] /= (float)(1 << extra_bits);
     const int bits[] = {luma_depth, chroma_depth + extra_bits, chroma_depth + extra_bits};
     if (!wide)
-        converter->fixed = to_fixed(converter->matrix, bits);
+        converter->fixed = matrix_to_fixed(converter->matrix, bits);
     return true;
 }

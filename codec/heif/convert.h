@@ -21,12 +21,6 @@ struct planes {
     struct nclx nclx;
 };
 
-/* A matrix in 16-bit integers, which is twice as fast, and enough for a result of 8 bits. */
-struct fixed_matrix {
-    uint16_t scales[3]; /* Make each sample fill 16 bits. */
-    int16_t gains[3][3], offsets[3];
-};
-
 struct converter {
     struct planes planes;
     size_t channels; /* If they include alpha, it is made opaque. */

@@ -1,5 +1,7 @@
 #include "codec/heif/matrix.h"
 
+#include <math.h>
+
 enum {
     MATRIX_YDZDX = 11,
     MATRIX_DERIVED = 12, /* From the primaries. */
@@ -91,4 +93,22 @@ bool matrix_of_colors(struct nclx nclx, int luma_depth, int chroma_depth, float 
         }
     }
     return nclx.matrix != MATRIX_YDZDX && nclx.matrix != MATRIX_ICTCP && nclx.matrix != MATRIX_IPT;
+}
+
+struct fixed_matrix matrix_to_fixed(struct matrix matrix, const int bits[3])
+{
+    const float unit = 1 << LEVEL_FRACTION_BITS;
+    struct fixed_matrix fixed;
+    for (int k = 0; k < 3; k++)
+        fixed.scales[k] = (uint16_t)(1 << (16 - bits[k]));
+    for (int c = 0; c < 3; c++) {
+        float at_centre = matrix.offsets[c];
+        for (int k = 0; k < 3; k++) {
+            const float of_half = matrix.gains[c][k] * (float)(1 << (bits[k] - 1));
+            fixed.gains[c][k] = (int16_t)lroundf(of_half * unit);
+            at_centre += of_half;
+        }
+        fixed.offsets[c] = (int16_t)lroundf(at_centre * unit);
+    }
+    return fixed;
 }

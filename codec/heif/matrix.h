@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/heif/bitstream.h"
+#include "codec/heif/fixed_matrix.h"
 
 enum {
     MATRIX_IDENTITY = 0,
@@ -20,3 +21,6 @@ struct matrix matrix_of_gray(bool full_range, int depth, float white);
 /* False for a matrix that we do not know. */
 bool matrix_of_colors(struct nclx nclx, int luma_depth, int chroma_depth, float white,
                       struct matrix *matrix);
+
+/* For a `white` of 255. `bits` is the width of each of the three samples. */
+struct fixed_matrix matrix_to_fixed(struct matrix matrix, const int bits[3]);

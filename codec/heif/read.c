@@ -6,6 +6,7 @@
 #include "codec/heif/composition.h"
 #include "codec/heif/decoder.h"
 #include "codec/heif/matrix.h"
+#include "codec/heif/outliner.h"
 #include "codec/heif/overlay.h"
 #include "codec/reader.h"
 #include "config.h"
@@ -98,6 +99,8 @@ static bool probe(const struct reading *reading, struct header *header)
             return false;
     }
     header->stored_pages = (int)min_size(composition->stored_frames, INT_MAX);
+    if (!outline_make(reading, composition, &header->outline))
+        return false;
     header->decoder_bytes = decoder_bytes(composition, page) + reading->pool->size;
     const struct bytes icc = composition->icc, exif = composition->exif, xmp = composition->xmp;
     return header_keep_tag(reading, icc.data, icc.size, &header->icc) &&

@@ -46,6 +46,11 @@ struct turn turn_inverse(struct turn turn);
 /* As EXIF's 1 to 8. */
 int turn_orientation(struct turn turn);
 
+static inline struct nclx tile_nclx(const struct tile *tile)
+{
+    return tile->nclx.is_stated ? tile->nclx : tile->bitstream.nclx;
+}
+
 /* The size that a tile's picture must have before it is turned, and the part of it that shows. */
 struct rectangle tile_size(const struct tile *tile);
 struct rectangle tile_source(const struct tile *tile);

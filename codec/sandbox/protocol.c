@@ -70,8 +70,8 @@ size_t samples_size(const struct header *header, struct reduction reduction)
 
 struct bytes *header_tag(struct header *header, size_t index)
 {
-    struct bytes *const tags[] = {&header->icc,          &header->exif,    &header->xmp,
-                                  &header->iptc,         &header->comment, &header->png_text,
-                                  &header->page_profiles};
+    struct bytes *const tags[] = {&header->icc,           &header->exif,    &header->xmp,
+                                  &header->iptc,          &header->comment, &header->png_text,
+                                  &header->page_profiles, &header->outline};
     return index < COUNT_OF(tags) ? tags[index] : NULL;
 }

@@ -2,10 +2,14 @@
 
 #include "config.h"
 
+extern const struct gpu_codec gpu_heic_codec;
 extern const struct gpu_codec gpu_jpeg_codec;
 extern const struct gpu_codec gpu_webp_codec;
 
 static const struct gpu_codec *const codecs[] = {
+#if HAVE_NVDEC
+    &gpu_heic_codec,
+#endif
     &gpu_jpeg_codec,
 #if HAVE_WEBP
     &gpu_webp_codec,
@@ -37,6 +41,13 @@ cudaError_t gpu_codecs_prepare(void)
         if (codecs[i]->prepare)
             status = codecs[i]->prepare();
     return status;
+}
+
+void gpu_codecs_release(void)
+{
+    for (size_t i = 0; i < COUNT_OF(codecs); i++)
+        if (codecs[i]->release)
+            codecs[i]->release();
 }
 
 int *gpu_flaw_flag(const struct decoding *decoding)

@@ -8,11 +8,13 @@ struct gpu_codec {
     const struct decoder *decoder; /* Or NULL. */
     const struct encoder *encoder; /* Or NULL. */
     cudaError_t (*prepare)(void);  /* Once, before any launch. Or NULL. */
+    void (*release)(void);         /* Frees what `prepare` made. Or NULL. */
 };
 
 #define GPU_CODER_NAME "cuda"
 
 cudaError_t gpu_codecs_prepare(void);
+void gpu_codecs_release(void);
 
 /* Where a decoder's kernels note that they decline the file. Its `start` must clear that. */
 int *gpu_flaw_flag(const struct decoding *decoding);

@@ -62,12 +62,12 @@ def test_a_tiny_gray_picture(server, size):
 
 
 @pytest.mark.parametrize("tile_size", [0, 256])
-def test_only_a_strong_shrink_goes_without_the_block_filters(rasterd, tile_size):
+def test_only_a_strong_shrink_goes_without_the_block_filters(server, tile_size):
     file = heic(Image.fromarray(scene(768, 512)), quality=50, tile_size=tile_size)
-    whole = decoded(rasterd, file).pixels
+    whole = decoded(server, file).pixels
 
     def from_both(width):
-        return [rasterd.post("resize", x, width=width, format="png").pixels for x in (file, whole)]
+        return [server.post("resize", x, width=width, format="png").pixels for x in (file, whole)]
 
     assert largest_difference(*from_both(260)) == 0
     direct, exact = from_both(250)

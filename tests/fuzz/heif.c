@@ -1,5 +1,7 @@
-/* A HEIC or AVIF file, from its boxes through dav1d or libde265 to the pages. */
+/* A HEIC or AVIF file, from its boxes to its outline, and through dav1d or libde265 to the pages.
+ */
 #include "codec/heif/format.h"
+#include "codec/heif/outline.h"
 #include "codec/reader.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -18,6 +20,17 @@ static bool decode(const struct reading *reading, const struct header *header, b
     for (int i = 0; i < header->page_count; i++)
         g_free(pages[i].pixels);
     return ok;
+}
+
+static void check_outline(struct bytes claim, struct bytes file, struct shape frame)
+{
+    const struct outline *outline = outline_check(claim, file, frame);
+    uint64_t uncovered = outline ? shape_pixels(frame) : 0;
+    for (int i = 0; outline && i < outline->tile_count; i++) {
+        const struct placement place = outline->tiles[i].placement;
+        uncovered -= (uint64_t)place.width * (uint64_t)place.height;
+    }
+    assert(uncovered == 0);
 }
 
 /* The brand and the minor version, which the reader has no other use for, choose the options. */
@@ -44,6 +57,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct header header = {0};
     const bool ok =
         format->reader->probe(&reading, &header) && decode(&reading, &header, choices & 8);
+    if (header.outline.size > 0)
+        check_outline(header.outline, file, header.pages[0].frame.shape);
     assert(ok == (error.code == ERROR_NONE));
     assert(ok || error.code == ERROR_DAMAGED_IMAGE || error.code == ERROR_UNSUPPORTED_FORMAT ||
            error.code == ERROR_TOO_LARGE);

@@ -14,3 +14,10 @@ tidy/tests/stand_in/%: CPPFLAGS += $(stand_in_cppflags)
 if !HAVE_CUDA
 tidy/gpu/%: CPPFLAGS += $(stand_in_cppflags)
 endif
+
+if HAVE_NVDEC
+rasterd_stand_in_SOURCES += tests/stand_in/nvdec.c \
+	tests/stand_in/hevc_sets.c tests/stand_in/hevc_sets.h \
+	codec/heif/boxes.c codec/heif/hevc_picture.c codec/heif/hevc_units.c
+endif
+rasterd_stand_in_LDADD = $(LDADD) $(HEIC_LIBS)

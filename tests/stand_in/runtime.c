@@ -202,6 +202,23 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMe
     return stand_in_launch(stream, run_copy, &(struct copy){to, from, size}, sizeof(struct copy));
 }
 
+struct fill {
+    void *to;
+    int value;
+    size_t size;
+};
+
+static void run_fill(const void *parameters)
+{
+    const struct fill *fill = parameters;
+    memset(fill->to, fill->value, fill->size);
+}
+
+cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream)
+{
+    return stand_in_launch(stream, run_fill, &(struct fill){to, value, size}, sizeof(struct fill));
+}
+
 struct step_on_lane {
     struct step step;
     struct lane *lane;
