@@ -9,13 +9,24 @@ from image_files import decoded, frames_of
 
 pytestmark = [needs_corpus, needs_program("chromium")]
 
-SUFFIXES = {".avif", ".avifs"}
+SUFFIXES = {".avif", ".avifs", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".webp"}
 
-# test_corpus.py compares these with other decoders.
+# test_corpus.py compares these with other decoders, or with their suite's own results.
 MEANT_TO_DIFFER = {
     "kimono.crop.avif": "Chromium ignores a crop that does not start in the corner",
     "libavif_color_grid_alpha_nogrid.avif": "Chromium takes this full-range alpha as limited",
     "libavif_cosmos1650_yuv444_10bpc_p3pq.avif": "no standard says how to tone-map",
+    "jpegn_cmyk.jpg": "Chromium makes dark inks lighter than lcms2 does",
+    **dict.fromkeys(
+        [
+            "animation-multi-image.gif",
+            "dispose-restore-previous.gif",
+            "high-color.gif",
+            "images-combine.gif",
+            "images-overlap.gif",
+        ],
+        "Chromium plays each of the images that make up one frame",
+    ),
 }
 PATHS = sorted(
     path
