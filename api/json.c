@@ -1,8 +1,6 @@
 #include "api/json.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "image/portable.h"
@@ -85,19 +83,29 @@ bool json_to_field(const cJSON *member, struct pool *pool, struct fields *fields
     return name && copy && fields_add(fields, name, copy, error);
 }
 
-void json_add_integer(cJSON *object, const char *key, uint64_t value)
+/* Adds `value` with a point before its last `decimals` digits. A reply has dozens, and printf() is
+ * slow. */
+static void add_fixed_point(cJSON *object, const char *key, uint64_t value, int decimals)
 {
     char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, value);
-    cJSON_AddItemToObjectCS(object, key, cJSON_CreateRaw(text));
+    char *start = text + sizeof text - 1;
+    *start = '\0';
+    for (int place = 0; value > 0 || place <= decimals; place++, value /= 10) {
+        if (place == decimals && place > 0)
+            *--start = '.';
+        *--start = (char)('0' + value % 10);
+    }
+    cJSON_AddItemToObjectCS(object, key, cJSON_CreateRaw(start));
+}
+
+void json_add_integer(cJSON *object, const char *key, uint64_t value)
+{
+    add_fixed_point(object, key, value, 0);
 }
 
 void json_add_decimal(cJSON *object, const char *key, double value)
 {
-    const uint64_t thousandths = (uint64_t)(fmin(fmax(value, 0), 1e15) * 1000 + 0.5);
-    char text[32];
-    snprintf(text, sizeof text, "%" PRIu64 ".%03d", thousandths / 1000, (int)(thousandths % 1000));
-    cJSON_AddItemToObjectCS(object, key, cJSON_CreateRaw(text));
+    add_fixed_point(object, key, (uint64_t)(fmin(fmax(value, 0), 1e15) * 1000 + 0.5), 3);
 }
 
 /* Most of a matrix is 0 or 1, which is not worth a call of printf(). */

@@ -9,9 +9,10 @@ enum {
     COMPARED_LENGTH = 32
 };
 
+/* Each name is compared with hundreds, so this spares a call of g_ascii_tolower(). */
 static int fold(char c)
 {
-    return c == '-' ? '_' : g_ascii_tolower(c);
+    return c == '-' ? '_' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
 bool names_equal(const char *a, const char *b)
