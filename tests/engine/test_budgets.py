@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from batches import tar_of
 from harness import SANITIZED, Daemon, encode, form, scene
 from image_files import flat_jpeg
 from wire import SMALL, begin, head, read_reply, stats, wait_until, whole
@@ -44,6 +45,7 @@ def peak_charged(daemon):
         "format=gif",
         "format=tiff",
         "format=bmp&reply=json",
+        "format=npy&dtype=float32",
     ],
 )
 def test_a_request_is_charged_for_all_that_it_uses(query):
@@ -54,6 +56,17 @@ def test_a_request_is_charged_for_all_that_it_uses(query):
         # Pixels that are shared with a helper are resident in both processes.
         counted_twice, code = len(file), 6 * MIB
         assert peak_resident(daemon) - before <= peak_charged(daemon) + counted_twice + code
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
+@pytest.mark.parametrize("reply", ["reply=tar", "reply=json", "stack=true", "stack=true&reply=tar"])
+def test_a_batch_is_charged_for_its_results(reply):
+    body = tar_of({f"{i}": SMALL for i in range(100)})
+    route = f"/v1/batch?ops=resize:shorter=300&format=npy&{reply}"
+    with Daemon("cpu", "--workers", 1) as daemon:
+        before = peak_resident(daemon)
+        size = len(daemon.request("POST", route, body).body)
+        assert 20 * MIB < size < peak_resident(daemon) - before <= peak_charged(daemon) + 6 * MIB
 
 
 def test_an_overlays_decoder_is_charged():
