@@ -24,6 +24,8 @@ PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libcjson libsystemd inih gn
 PKG_CHECK_MODULES([TEXT], [freetype2 harfbuzz fribidi])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AC_CHECK_HEADER([zopfli/zopfli.h])
+AM_CONDITIONAL([HAVE_ZOPFLI], [test "$ac_cv_header_zopfli_zopfli_h" = yes])
 
 RASTERD_CODECS
 RASTERD_CUDA

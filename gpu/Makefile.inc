@@ -10,6 +10,7 @@ gpu_kernel_sources = gpu/codec/block.cuh
 include gpu/codec/heif/Makefile.inc
 include gpu/codec/jpeg/Makefile.inc
 include gpu/codec/npy/Makefile.inc
+include gpu/codec/png/Makefile.inc
 include gpu/codec/webp/Makefile.inc
 
 if HAVE_CUDA

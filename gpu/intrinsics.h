@@ -5,6 +5,13 @@
 
 #include "image/portable.h"
 
+/* PORTABLE, for a long function whose copies would crowd the instruction cache. */
+#ifdef __CUDACC__
+#define PORTABLE_OUT_OF_LINE static __host__ __device__ __noinline__ __attribute__((unused))
+#else
+#define PORTABLE_OUT_OF_LINE static inline
+#endif
+
 PORTABLE void shared_or(uint32_t *word, uint32_t bits)
 {
 #ifdef __CUDA_ARCH__

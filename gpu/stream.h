@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <stdalign.h>
 
-#include "gpu/codec/jpeg/encoding.h"
+#include "gpu/codec/jpeg/encoded.h"
+#include "gpu/codec/png/encoded.h"
 #include "gpu/gpu.h"
 
 enum {
@@ -16,6 +18,7 @@ struct mailbox {
     const uint8_t *overflow;           /* Where on the card it writes the rest. */
     struct jpeg_encoded jpeg;
     uint32_t webp_sizes[2]; /* Of its partitions. */
+    struct png_encoded png;
     int flawed[MAX_INPUTS]; /* Set by a decoder that meets anything wrong in its file. */
 };
 

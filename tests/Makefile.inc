@@ -1,6 +1,8 @@
 unit_tests =
 jpeg_judge_sources = tests/unit/jpeg_judge.c tests/unit/jpeg_judge.h \
 	tests/unit/jpeg_on_host.c tests/unit/jpeg_on_host.h codec/jpeg/library_reduce.c codec/jpeg/read.c
+png_judge_sources = tests/unit/png_judge.c tests/unit/png_judge.h \
+	tests/unit/png_on_host.c tests/unit/png_on_host.h
 
 if HAVE_CMOCKA
 unit_tests += tests/unit/test_pair_loops
@@ -16,6 +18,13 @@ unit_tests += tests/unit/test_webp_kernels
 tests_unit_test_webp_kernels_SOURCES = tests/unit/test_webp_kernels.c \
 	tests/unit/webp_on_host.c tests/unit/webp_on_host.h
 tests_unit_test_webp_kernels_LDADD = $(LDADD) $(CMOCKA_LIBS)
+endif
+
+if HAVE_ZOPFLI
+unit_tests += tests/unit/test_png_kernels
+tests_unit_test_png_kernels_SOURCES = tests/unit/test_png_kernels.c \
+	tests/unit/png_samples.c tests/unit/png_samples.h $(png_judge_sources)
+tests_unit_test_png_kernels_LDADD = $(LDADD) $(HELPER_LIBS) $(CMOCKA_LIBS) -lz -lzopfli
 endif
 
 unit_tests += tests/unit/test_engine_parts

@@ -11,6 +11,13 @@ enum png_color_type {
     PNG_RGBA = 6
 };
 
+/* For pixels that are stored as they are, without a palette. */
+static inline enum png_color_type png_color_type_of(int channels)
+{
+    static const enum png_color_type types[] = {PNG_GRAY, PNG_GRAY_ALPHA, PNG_RGB, PNG_RGBA};
+    return types[channels - 1];
+}
+
 struct png_layout {
     uint32_t width, height;
     int depth;

@@ -36,8 +36,8 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     needs->file = filtered + filtered / 100;
     /* Two of the filtered rows, the deflated data and the file are held at a time. */
     needs->heap = COMPRESSOR_BYTES + 2 * needs->file;
-    needs->ms =
-        megapixels(encoding_pixels(encoding)) * (encoding->frames[0].sample == SAMPLE_8 ? 2 : 10);
+    needs->ms = megapixels(encoding_pixels(encoding)) *
+                (encoding->frames[0].sample == SAMPLE_8 ? PNG_ENCODE_MS : 10);
     needs->unstoppable_ms = megapixels(filtered) * 12;
     return true;
 }
@@ -65,7 +65,6 @@ static bool wide_takes(const struct encoding *encoding, struct needs *needs)
 
 static enum verdict encode_wide(const struct encoding *encoding)
 {
-    static const uint8_t color_types[] = {0, PNG_GRAY, PNG_GRAY_ALPHA, PNG_RGB, PNG_RGBA};
     const struct image image = encoding->frames[0];
     const size_t row_size = shape_row_bytes(image_shape(image));
     uint8_t *rows =
@@ -81,7 +80,7 @@ static enum verdict encode_wide(const struct encoding *encoding)
     size_t size = 0;
     uint8_t *packed =
         png_deflate(rows, (struct shape){image.width, image.height, 2 * image.channels}, &size);
-    const bool ok = packed ? png_begin_file(encoding, 16, color_types[image.channels]) &&
+    const bool ok = packed ? png_begin_file(encoding, 16, png_color_type_of(image.channels)) &&
                                  png_end_file(encoding, (struct bytes){packed, size})
                            : error_no_memory(encoding->error);
     free(packed);

@@ -4,6 +4,9 @@
 #include "codec/coder.h"
 #include "codec/png/header.h"
 
+/* Of one core for a megapixel, at the fast end of what occurs. */
+#define PNG_ENCODE_MS 2.0
+
 /* Appends the chunks that stand between IHDR and the first IDAT. */
 bool png_append_metadata(const struct encoding *encoding);
 

@@ -48,6 +48,19 @@ struct prefix_sums {
     uint32_t total;
 };
 
+/* Whether any thread's flag is set, where `flags` has KEPT(threads) of them. It is a barrier. */
+PORTABLE bool any_thread(const bool *flags, int threads)
+{
+#ifdef __CUDA_ARCH__
+    return __syncthreads_or(*flags);
+#else
+    bool any = false;
+    for (int i = 0; i < threads; i++)
+        any |= flags[i];
+    return any;
+#endif
+}
+
 /* Replaces each thread's value with the sum of those before it. */
 PORTABLE void sum_prefixes(struct prefix_sums *sums, int threads)
 {

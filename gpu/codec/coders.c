@@ -4,6 +4,7 @@
 
 extern const struct gpu_codec gpu_heic_codec;
 extern const struct gpu_codec gpu_jpeg_codec;
+extern const struct gpu_codec gpu_png_codec;
 extern const struct gpu_codec gpu_webp_codec;
 
 static const struct gpu_codec *const codecs[] = {
@@ -11,6 +12,7 @@ static const struct gpu_codec *const codecs[] = {
     &gpu_heic_codec,
 #endif
     &gpu_jpeg_codec,
+    &gpu_png_codec,
 #if HAVE_WEBP
     &gpu_webp_codec,
 #endif
@@ -63,16 +65,15 @@ enum verdict gpu_finish_decoding(const struct decoding *decoding)
 bool gpu_collect_file(const struct encoding *encoding, size_t size, size_t spare)
 {
     struct lane *lane = encoding->lane;
-    const struct mailbox *mailbox = gpu_lane_of(lane)->mailbox;
-    struct buffer *out = encoding->out;
-    const size_t near_size = min_size(size, sizeof mailbox->file);
-    if (!buffer_reserve(out, size + spare, encoding->error) ||
-        !buffer_append(out, mailbox->file, near_size, encoding->error))
-        return false;
-    if (size > near_size) {
-        lane->backend->read(lane, out->data + out->size, mailbox->overflow + near_size,
-                            size - near_size);
-        out->size += size - near_size;
+    struct mailbox *mailbox = gpu_lane_of(lane)->mailbox;
+    bool ok = buffer_reserve(encoding->out, size + spare, encoding->error);
+    /* The overflow comes through the mailbox too, as a copy to pageable memory is slow. */
+    for (size_t done = 0; ok && done < size; done += sizeof mailbox->file) {
+        const size_t part = min_size(size - done, sizeof mailbox->file);
+        if (done > 0)
+            lane->backend->read(lane, mailbox->file, mailbox->overflow + done, part);
+        ok = lane->backend->wait(lane, encoding->error) &&
+             buffer_append(encoding->out, mailbox->file, part, encoding->error);
     }
-    return lane->backend->wait(lane, encoding->error);
+    return ok;
 }

@@ -4,6 +4,7 @@ rasterd_stand_in_SOURCES = daemon/main.c $(gpu_host_sources) \
 	tests/stand_in/cuda_runtime_api.h tests/stand_in/runtime.c \
 	tests/stand_in/jpeg.c tests/unit/jpeg_on_host.c
 rasterd_stand_in_SOURCES += tests/stand_in/npy.c
+rasterd_stand_in_SOURCES += tests/stand_in/png.c tests/unit/png_on_host.c
 if HAVE_WEBP
 rasterd_stand_in_SOURCES += tests/stand_in/webp.c tests/unit/webp_on_host.c
 endif

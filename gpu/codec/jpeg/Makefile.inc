@@ -1,6 +1,7 @@
 # What the kernels' threads do is plain C, which the tests run where there is no CUDA.
 librasterd_a_SOURCES += \
 	gpu/codec/jpeg/decoding.c gpu/codec/jpeg/decoding.h \
+	gpu/codec/jpeg/encoded.h \
 	gpu/codec/jpeg/encoding.c gpu/codec/jpeg/encoding.h \
 	gpu/codec/jpeg/patch.h \
 	gpu/codec/jpeg/piece.h \

@@ -4,6 +4,7 @@
 #include "codec/jpeg/header.h"
 #include "codec/jpeg/progressive.h"
 #include "gpu/codec/jpeg/decoding.h"
+#include "gpu/codec/jpeg/encoding.h"
 #include "gpu/codec/jpeg/launch.h"
 #include "image/clock.h"
 

@@ -5,6 +5,7 @@
 
 #include "codec/jpeg/grid.h"
 #include "codec/jpeg/huffman.h"
+#include "gpu/codec/jpeg/encoded.h"
 
 enum {
     /* One block for each thread. It is a whole number of MCUs, which have 1, 3, 4 or 6 blocks. */
@@ -22,11 +23,6 @@ struct coder_tables {
     /* From huffman_assign_codes(). */
     uint32_t dc_codes[16];
     uint32_t ac_codes[256];
-};
-
-struct jpeg_encoded {
-    size_t size;
-    int overflowed;
 };
 
 struct jpeg_encoding {

@@ -1,0 +1,212 @@
+/* The encoder's first kernels: they choose a method from a sample of the rows, and filter them. */
+#pragma once
+
+#include "gpu/codec/png/encode/encoding.h"
+#include "gpu/codec/png/predict.h"
+
+enum {
+    SMALLEST_FOR_RUNS = 1 << 18
+};
+
+/* Without a search, only runs of one byte become matches. */
+enum method {
+    METHOD_LINE_WORK, /* No filter, and no search. */
+    METHOD_GRAINY,    /* The best filter for each row, and no search. */
+    METHOD_DRAWING,   /* No filter, which would hide that pixels repeat, and a search. */
+    METHOD_SMOOTH     /* Sub, which keeps what repeats from row to row, and a search. */
+};
+
+PORTABLE bool method_searches(enum method method)
+{
+    return method == METHOD_DRAWING || method == METHOD_SMOOTH;
+}
+
+/*
+ * The kinds of picture are those of the host's writer, codec/png/deflate.c. Wherever that searches
+ * for matches, so must this, or its files would be much larger.
+ */
+PORTABLE enum method choose_method(const struct png_encoding *encoding)
+{
+    const struct traits traits = encoding->totals->traits;
+    const int channels = encoding->image.channels;
+    const bool large = encoding->size >= SMALLEST_FOR_RUNS;
+    if (large && channels == 1 && traits.rows_with_grays == 0 &&
+        traits.repeated_rows < SAMPLED_ROWS / 4)
+        return METHOD_LINE_WORK;
+    if (traits.same_as_left > traits.samples / 2)
+        return METHOD_DRAWING;
+    const bool grainy =
+        large && !channels_have_alpha(channels) && traits.same_as_above < traits.samples / 4;
+    return grainy ? METHOD_GRAINY : METHOD_SMOOTH;
+}
+
+PORTABLE void sample_share(struct traits *row_traits, struct image image, int y, int thread)
+{
+    const int step = image.channels, size = image.width * step;
+    const uint8_t *row = image_row(image, y), *above = row - image.stride;
+    struct traits own = {0, 0, 0, 0, 0};
+    for (int i = step * (1 + 2 * thread); i + 4 <= size; i += 2 * step * ROW_THREADS) {
+        uint8_t from_left = 0, from_above = 0;
+        UNROLLED
+        for (int j = i; j < i + 4; j++) {
+            from_left |= row[j] - row[j - step];
+            from_above |= row[j] - row[j - step] - above[j] + above[j - step];
+        }
+        own.samples++;
+        own.same_as_left += from_left == 0;
+        own.same_as_above += from_above == 0;
+    }
+    add_in_place(&row_traits->samples, own.samples);
+    add_in_place(&row_traits->same_as_left, own.same_as_left);
+    add_in_place(&row_traits->same_as_above, own.same_as_above);
+}
+
+enum {
+    ROW_HAS_GRAYS = 1,
+    ROW_VARIES = 2,
+    ROW_IS_NEW = 4
+};
+
+struct row_sample {
+    struct traits traits;
+    uint32_t flags;
+};
+
+/* For each `index` under SAMPLED_ROWS. */
+PORTABLE void sample_row(struct row_sample *sample, const struct png_encoding *encoding, int index)
+{
+    const struct image image = encoding->image;
+    const int y = 1 + index * sampled_row_step(encoding);
+    if (y >= image.height)
+        return;
+    const struct row_sample empty = {{0, 0, 0, 0, 0}, 0};
+    FIRST_THREAD
+    *sample = empty;
+    EACH_THREAD (thread, ROW_THREADS) {
+        sample_share(&sample->traits, image, y, thread);
+        const uint8_t *row = image_row(image, y), *above = row - image.stride;
+        uint32_t flags = 0;
+        for (int x = thread; image.channels == 1 && x < image.width; x += ROW_THREADS)
+            flags |= (row[x] != 0 && row[x] != 255 ? ROW_HAS_GRAYS : 0) |
+                     (row[x] != row[0] ? ROW_VARIES : 0) | (row[x] != above[x] ? ROW_IS_NEW : 0);
+        shared_or(&sample->flags, flags);
+    }
+    FIRST_THREAD
+    {
+        struct traits *traits = &encoding->totals->traits;
+        add_in_place(&traits->samples, sample->traits.samples);
+        add_in_place(&traits->same_as_left, sample->traits.same_as_left);
+        add_in_place(&traits->same_as_above, sample->traits.same_as_above);
+        add_in_place(&traits->rows_with_grays, sample->flags & ROW_HAS_GRAYS);
+        add_in_place(&traits->repeated_rows, (sample->flags & ~ROW_HAS_GRAYS) == ROW_VARIES);
+    }
+}
+
+/* A word of a row, and the words that hold its bytes' neighbours. */
+struct neighbourhood {
+    uint32_t own, left, above, corner;
+};
+
+/* Four bytes of a row, and the four that lie one pixel to their left. */
+PORTABLE void load_words(struct image image, int y, int word, uint32_t *own, uint32_t *left)
+{
+    /* After a crop, a row starts at any byte. Only words that hold some of it may be read. */
+    const uint32_t skew = (uintptr_t)image.pixels % 4;
+    const uint32_t *words = (const uint32_t *)(image_row(image, y) - skew) + word;
+    const bool has_next = 4 * (word + 1) < image.width * image.channels + (int)skew;
+    const uint32_t before = word > 0 ? funnel_right(words[-1], words[0], 8 * skew) : 0;
+    *own = funnel_right(words[0], has_next ? words[1] : 0, 8 * skew);
+    *left = funnel_right(before, *own, 32 - 8 * (uint32_t)image.channels);
+}
+
+PORTABLE struct neighbourhood load_neighbourhood(struct image image, int y, int word)
+{
+    struct neighbourhood words = {0, 0, 0, 0};
+    load_words(image, y, word, &words.own, &words.left);
+    if (y > 0)
+        load_words(image, y - 1, word, &words.above, &words.corner);
+    return words;
+}
+
+PORTABLE int filter_byte(struct neighbourhood words, int filter, int index)
+{
+    return (word_byte(words.own, index) - predict(filter, word_byte(words.left, index),
+                                                  word_byte(words.above, index),
+                                                  word_byte(words.corner, index))) &
+           0xFF;
+}
+
+struct row_filter {
+    uint32_t costs[PNG_FILTER_PAETH + 1];
+    struct adler sums;
+};
+
+/* A difference costs about its logarithm. Every third word is enough to tell. */
+PORTABLE void weigh_filters(struct row_filter *row, struct image image, int y, int thread)
+{
+    uint32_t costs[PNG_FILTER_PAETH + 1] = {0};
+    for (int word = 3 * thread; word < image.width * image.channels / 4; word += 3 * ROW_THREADS) {
+        const struct neighbourhood words = load_neighbourhood(image, y, word);
+        UNROLLED
+        for (int filter = PNG_FILTER_SUB; filter <= PNG_FILTER_PAETH; filter++) {
+            UNROLLED
+            for (int i = 0; i < 4; i++)
+                costs[filter] +=
+                    (uint32_t)bit_length((uint32_t)abs((int8_t)filter_byte(words, filter, i)));
+        }
+    }
+    UNROLLED
+    for (int filter = PNG_FILTER_SUB; filter <= PNG_FILTER_PAETH; filter++)
+        add_in_place(&row->costs[filter], costs[filter]);
+}
+
+PORTABLE int choose_filter(const struct row_filter *row, enum method method)
+{
+    if (method != METHOD_GRAINY)
+        return method == METHOD_SMOOTH ? PNG_FILTER_SUB : PNG_FILTER_NONE;
+    int best = PNG_FILTER_SUB;
+    for (int filter = best + 1; filter <= PNG_FILTER_PAETH; filter++)
+        if (row->costs[filter] < row->costs[best])
+            best = filter;
+    return best;
+}
+
+PORTABLE void filter_share(struct adler *sums, const struct png_encoding *encoding, int y,
+                           int filter, int thread)
+{
+    const int size = encoding->image.width * encoding->image.channels;
+    uint8_t *out = encoding->rows + y * (1 + size);
+    struct adler_share share = {thread == 0 ? (uint32_t)filter : 0, 0};
+    if (thread == 0)
+        out[0] = (uint8_t)filter;
+    for (int first = 4 * thread; first < size; first += 4 * ROW_THREADS) {
+        const struct neighbourhood words = load_neighbourhood(encoding->image, y, first / 4);
+        uint32_t word = 0;
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            const int byte = filter_byte(words, filter, i);
+            if (first + i < size) {
+                out[1 + first + i] = (uint8_t)byte;
+                word |= (uint32_t)byte << 8 * i;
+            }
+        }
+        adler_add_word(&share, word, 1 + first, 1);
+    }
+    adler_add_share(sums, share, (uint32_t)(encoding->size - y * (1 + size)));
+}
+
+PORTABLE void filter_row(struct row_filter *row, const struct png_encoding *encoding, int y)
+{
+    const enum method method = choose_method(encoding);
+    const struct row_filter empty = {{0}, {0, 0}};
+    FIRST_THREAD
+    *row = empty;
+    EACH_THREAD (thread, ROW_THREADS) {
+        if (method == METHOD_GRAINY)
+            weigh_filters(row, encoding->image, y, thread);
+    }
+    EACH_THREAD (thread, ROW_THREADS)
+        filter_share(&row->sums, encoding, y, choose_filter(row, method), thread);
+    FIRST_THREAD
+    adler_add_row(&encoding->totals->adler, row->sums);
+}
