@@ -126,6 +126,19 @@ def smart_crop() -> Cell:
     return replace(beside_vips("medium", route, 512, ".jpg[Q=80]", crop="attention"), least_db=0)
 
 
+def vips_round(image: pyvips.Image) -> pyvips.Image:
+    """With an SVG mask, as sharp's documentation does it."""
+    width, height = image.width, image.height
+    size = f'width="{width}" height="{height}"'
+    mask = pyvips.Image.svgload_buffer(f'<svg {size}><rect {size} rx="200"/></svg>'.encode())
+    return image.bandjoin(mask[3]).flatten(background=255)
+
+
+def vips_mask(files: Sequence[bytes]) -> list[bytes]:
+    image, mask = map(peers.vips_open, files)
+    return [peers.vips_save(image.bandjoin(mask.colourspace("b-w")).flatten(background=255))]
+
+
 def listed(matrix: MatLike) -> str:
     return ",".join(map(str, matrix.flat))
 
@@ -204,6 +217,10 @@ OPERATIONS = {
     ),
     "flip": operation("flip", lambda i: cv2.flip(i, 1), lambda i: i.fliphor()),
     "pad": operation("pad:left=80", vips=lambda i: i.embed(80, 0, 2000, 1280, extend="white")),
+    "round": operation("round:radius=200", vips=vips_round),
+    "mask": Cell(
+        "medium", "/v1/blend?mode=mask&format=jpeg", {"libvips": vips_mask}, overlay="mirrored"
+    ),
     "trim": operation("trim", vips=trim),
     "warp": operation(
         f"warp:matrix={listed(TILT)}",

@@ -49,6 +49,7 @@ include codec/heif/Makefile.inc
 include codec/jpeg/Makefile.inc
 include codec/npy/Makefile.inc
 include codec/pdf/Makefile.inc
+include codec/placeholder/Makefile.inc
 include codec/png/Makefile.inc
 include codec/pnm/Makefile.inc
 include codec/svg/Makefile.inc

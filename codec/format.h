@@ -65,7 +65,8 @@ struct format {
 
     /* The host's, in the order to try them. The last takes every image. None: not writable. */
     const struct encoder *encoders[2];
-    int max_side; /* Of what is written; 0 if no build writes the format. */
+    int max_side;        /* Of what is written; 0 if no build writes the format. */
+    bool is_placeholder; /* It is a short text that sums up the image, shrunk to `max_side`. */
     /* What it holds, as we write it. */
     bool holds_alpha, holds_frames;
     enum sample_type deepest;

@@ -16,6 +16,8 @@
     X(gif) \
     X(heic) \
     X(npy) \
+    X(blurhash) \
+    X(thumbhash) \
     X(svg) \
     X(pdf)
 /* clang-format on */

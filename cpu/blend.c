@@ -3,7 +3,7 @@
 
 #include "cpu/planes.h"
 
-/* Calls `function` with the mode as a constant first argument. */
+/* Calls `function` with the mode, which is no mask, as a constant first argument. */
 #define WITH_MODE(mode, function, ...)                                                             \
     ((mode) == BLEND_OVER       ? function(BLEND_OVER, __VA_ARGS__)                                \
      : (mode) == BLEND_MULTIPLY ? function(BLEND_MULTIPLY, __VA_ARGS__)                            \
@@ -39,7 +39,11 @@ VECTORIZED static void blend_opaque(const struct blend *blend, const uint8_t *ba
 VECTORIZED static void blend_planes(const struct blend *blend, bool has_alpha, struct planes *base,
                                     const struct planes *over, int count)
 {
-    if (has_alpha)
+    if (blend->mode == BLEND_MASK)
+        mix_planes(BLEND_MASK, blend->strength, true, base, over, count);
+    else if (blend->mode == BLEND_GRAY_MASK)
+        mix_planes(BLEND_GRAY_MASK, blend->strength, true, base, over, count);
+    else if (has_alpha)
         WITH_MODE(blend->mode, mix_planes, blend->strength, true, base, over, count);
     else
         WITH_MODE(blend->mode, mix_planes, blend->strength, false, base, over, count);
@@ -50,7 +54,7 @@ static void blend_covered(const struct step *step, int left, int right, int y)
 {
     const struct blend *blend = &step->blend;
     const struct image source = step->source, overlay = blend->overlay, target = step->target;
-    const bool has_alpha = channels_have_alpha(source.channels);
+    const bool has_alpha = channels_have_alpha(target.channels);
     if (!has_alpha && source.channels == overlay.channels) {
         blend_opaque(blend, image_pixel(source, left, y),
                      image_pixel(overlay, left - blend->left, y - blend->top),

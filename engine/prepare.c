@@ -5,6 +5,7 @@
 #include "codec/reader.h"
 #include "engine/fidelity.h"
 #include "engine/scaling.h"
+#include "ops/within.h"
 
 enum {
     MAX_PLANS_MIB = 128
@@ -124,6 +125,11 @@ static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *
                                       .gray = wish_is_gray(&output->wish),
                                       .background = output->background,
                                       .depth = output_depth(attempt->job, i)};
+        const struct format *stated = output->wish.options.format;
+        if (output->wish.choice == CHOOSE_STATED && stated->is_placeholder &&
+            !chain_end_within(&branches[i].chain, stated->max_side, attempt->pool,
+                              &attempt->job->error))
+            return false;
     }
 
     struct source overlay;
@@ -135,6 +141,7 @@ static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *
         .max_pixels = max_pixels,
         .images_per_second = images_per_second,
         .font = font,
+        .deadline = &attempt->job->deadline,
     };
     if (attempt->overlay.frame_count > 0) {
         overlay = overlay_source(attempt);

@@ -24,6 +24,7 @@ librasterd_a_SOURCES += \
 	ops/url/framing.c ops/url/framing.h \
 	ops/url/operations.c ops/url/operations.h \
 	ops/weights.c ops/weights.h \
+	ops/within.c ops/within.h \
 	ops/work.c ops/work.h \
 	ops/builtin/adjust.c \
 	ops/builtin/bilateral.c \
@@ -47,6 +48,7 @@ librasterd_a_SOURCES += \
 	ops/builtin/pixelate.c \
 	ops/builtin/resize.c \
 	ops/builtin/rotate.c \
+	ops/builtin/round.c \
 	ops/builtin/sharpen.c \
 	ops/builtin/sobel.c \
 	ops/builtin/text.c \

@@ -10,7 +10,9 @@ bool compose_blend(struct planner *planner, struct layer overlay, int left, int 
                    enum blend_mode mode, double strength)
 {
     struct shape shape = layer_shape(&planner->image);
-    if (color_channels(overlay.channels) > color_channels(shape.channels))
+    if (blend_is_mask(mode))
+        shape.channels = color_channels(shape.channels) + 1;
+    else if (color_channels(overlay.channels) > color_channels(shape.channels))
         shape.channels += 2;
     if (!layer_flush(planner, &planner->image) || !layer_flush(planner, &overlay))
         return false;
@@ -22,19 +24,48 @@ bool compose_blend(struct planner *planner, struct layer overlay, int left, int 
     return steps_link_image(&planner->steps, &step->blend.overlay, overlay.view);
 }
 
+/* Narrows the overlay and its place to what lies inside the image. Warns if nothing does. */
+static bool crop_to_image(struct planner *planner, struct layer *overlay, struct rect *placed)
+{
+    const struct rect all = *placed;
+    if (!rect_clip(placed, layer_shape(&planner->image))) {
+        warnings_add(planner->warnings, "blend: the overlay lies outside the image");
+        return false;
+    }
+    layer_crop(overlay, (struct rect){placed->left - all.left, placed->top - all.top, placed->width,
+                                      placed->height});
+    return true;
+}
+
 bool compose_blend_at(struct planner *planner, struct layer overlay, struct rect placed,
                       enum blend_mode mode, double strength)
 {
-    struct rect shown = placed;
-    if (rect_clip(&shown, layer_shape(&planner->image))) {
-        layer_crop(&overlay, (struct rect){shown.left - placed.left, shown.top - placed.top,
-                                           shown.width, shown.height});
-        return compose_blend(planner, overlay, shown.left, shown.top, mode, strength);
-    }
+    if (crop_to_image(planner, &overlay, &placed))
+        return compose_blend(planner, overlay, placed.left, placed.top, mode, strength);
     /* Still a blend, so that the result's channels do not depend on the position. */
-    warnings_add(planner->warnings, "blend: the overlay lies outside the image");
     layer_crop(&overlay, (struct rect){0, 0, 1, 1});
     return compose_blend(planner, overlay, 0, 0, mode, 0);
+}
+
+bool compose_mask_at(struct planner *planner, struct layer mask, struct rect placed,
+                     double strength)
+{
+    const enum blend_mode mode = channels_have_alpha(mask.channels) ? BLEND_MASK : BLEND_GRAY_MASK;
+    if (mode == BLEND_GRAY_MASK && !layer_gray(planner, &mask))
+        return false;
+
+    struct shape whole = layer_shape(&mask);
+    whole.width = layer_shape(&planner->image).width;
+    whole.height = layer_shape(&planner->image).height;
+    const bool shows = crop_to_image(planner, &mask, &placed);
+    if (shows && placed.width == whole.width && placed.height == whole.height &&
+        !planner->size_is_bound)
+        return compose_blend(planner, mask, 0, 0, mode, strength);
+
+    struct layer canvas;
+    return layer_blank(planner, whole, (struct rgba){0}, &canvas) &&
+           (!shows || layer_paste(planner, &mask, canvas.view, placed.left, placed.top)) &&
+           compose_blend(planner, canvas, 0, 0, mode, strength);
 }
 
 bool compose_take_overlay(struct planner *planner, struct layer *overlay)

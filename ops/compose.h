@@ -9,6 +9,9 @@ bool compose_blend(struct planner *planner, struct layer overlay, int left, int 
 /* Blends the part of `overlay` that lies inside the image when all of it is at `placed`. */
 bool compose_blend_at(struct planner *planner, struct layer overlay, struct rect placed,
                       enum blend_mode mode, double strength);
+/* Multiplies the image's alpha by the mask's alpha, or else its gray. Around `placed` that is 0. */
+bool compose_mask_at(struct planner *planner, struct layer mask, struct rect placed,
+                     double strength);
 /* Flushes the image, and gives the request's overlay with no more depth than the image has. */
 bool compose_take_overlay(struct planner *planner, struct layer *overlay);
 /* Scales an overlay that has been taken. One that can be drawn at any size will come in this one.

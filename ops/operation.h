@@ -8,7 +8,7 @@
 enum {
     MAX_PARAMS = 10,
     MAX_CALLS = 32,
-    MAX_OUTPUTS = 16
+    MAX_OUTPUTS = 32
 };
 
 struct planner;

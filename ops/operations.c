@@ -8,6 +8,7 @@
     X(crop) \
     X(trim) \
     X(pad) \
+    X(round) \
     X(flip) \
     X(rotate) \
     X(warp) \

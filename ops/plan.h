@@ -42,6 +42,7 @@ struct plan_input {
     uint64_t max_pixels;
     double images_per_second; /* What `fps` stamps. */
     struct font *font;
+    const struct deadline *deadline; /* For operations that draw or search as they are planned. */
 };
 
 /* The time of one operation, or of several that ran as one pass. */

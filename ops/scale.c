@@ -45,6 +45,19 @@ bool layer_repeat(struct planner *planner, struct layer *layer, int width, int h
     return true;
 }
 
+bool layer_unfold(struct planner *planner, struct layer *layer, int width, int height)
+{
+    const struct shape corner = layer_shape(layer);
+    int32_t *columns, *rows;
+    if (!add_pick(planner, layer, width, height, &columns, &rows))
+        return false;
+    for (int x = 0; x < width; x++)
+        columns[x] = min_int(min_int(x, width - 1 - x), corner.width - 1);
+    for (int y = 0; y < height; y++)
+        rows[y] = min_int(min_int(y, height - 1 - y), corner.height - 1);
+    return true;
+}
+
 /* Adds up the steps as Pillow does, so that ties fall on the same side. */
 static void pick_nearest(struct span span, int32_t *indices)
 {

@@ -16,5 +16,7 @@ bool layer_scale(struct planner *planner, struct layer *layer, struct window win
 /* Enlarges each pixel to a square of `size`, and tiles that over `width` by `height`. */
 bool layer_repeat(struct planner *planner, struct layer *layer, int width, int height, int size,
                   int first_column, int first_row);
+/* Mirrors a top left corner into all four. Its last column and row fill what lies between them. */
+bool layer_unfold(struct planner *planner, struct layer *layer, int width, int height);
 /* The new length of the `other` side, when one side goes from `from` to `to` pixels. */
 double scaled_side(int other, int from, int to);

@@ -23,7 +23,7 @@
 enum step_kind {
     STEP_FILL,      /* Has no source. */
     STEP_MAP,       /* Any channels to any; sides exchanged if it transposes. */
-    STEP_BLEND,     /* The target is in colour if either input is. */
+    STEP_BLEND,     /* The target is in colour if either input is; a mask only adds alpha. */
     STEP_PICK,      /* To any size. */
     STEP_RESAMPLE,  /* To any size. */
     STEP_WARP,      /* To any size; the target may add colour or alpha. */
@@ -121,9 +121,16 @@ enum blend_mode {
     BLEND_OVER,
     BLEND_MULTIPLY,
     BLEND_SCREEN,
-    BLEND_AWAY,   /* Moves colour away from the overlay's, and keeps alpha: an unsharp mask. */
-    BLEND_RECOLOR /* Takes the overlay's colour, and keeps alpha. */
+    BLEND_AWAY,     /* Moves colour away from the overlay's, and keeps alpha: an unsharp mask. */
+    BLEND_RECOLOR,  /* Takes the overlay's colour, and keeps alpha. */
+    BLEND_MASK,     /* Multiplies alpha by the overlay's. What becomes invisible becomes black. */
+    BLEND_GRAY_MASK /* The same by the overlay's gray. */
 };
+
+PORTABLE bool blend_is_mask(enum blend_mode mode)
+{
+    return mode == BLEND_MASK || mode == BLEND_GRAY_MASK;
+}
 
 /* The overlay lies wholly inside the source. Around it the source is copied. */
 struct blend {

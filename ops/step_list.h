@@ -8,6 +8,7 @@
 
 #include "image/pool.h"
 #include "ops/lane.h"
+#include "ops/operation.h"
 #include "ops/step.h"
 
 enum area {
@@ -33,7 +34,7 @@ struct view {
 
 /* Enough for two kept images for each output, and the few that one operation uses. */
 enum {
-    MAX_BLOCKS = 48
+    MAX_BLOCKS = 2 * MAX_OUTPUTS + 16
 };
 
 struct block {

@@ -2,6 +2,7 @@
 
 const $ = (id) => document.getElementById(id);
 const operationOfStep = new WeakMap();
+const untouchedSteps = new WeakSet(); // Just added, so what they lack is no error yet.
 let operations = [];
 let picture = null;
 let outputFormat = "jpeg";
@@ -17,6 +18,13 @@ function element(tag, properties = {}, ...children) {
 function showError(message = "") {
   $("error").textContent = message;
   $("error").hidden = !message;
+}
+
+function showRunFailure(message) {
+  const [, number, complaint] = message.match(/step (\d+) \(\w+\): (.*)/) ?? [];
+  const step = steps()[number - 1];
+  showError(untouchedSteps.has(step) ? "" : message);
+  if (untouchedSteps.has(step)) step.querySelector(".hint").textContent = `To go on: ${complaint}`;
 }
 
 async function call(path, options = {}) {
@@ -66,7 +74,8 @@ function addStep(name) {
       stepButton("↓", `Move ${name} down`, () => step.nextElementSibling?.after(step)),
       stepButton("×", `Remove ${name}`, () => step.remove())),
     element("p", { className: "muted" }, operation.help),
-    element("div", { className: "fields" }, ...operation.parameters.map(field)));
+    element("div", { className: "fields" }, ...operation.parameters.map(field)),
+    element("p", { className: "hint muted", role: "status" }));
   operationOfStep.set(step, operation);
   $("steps").append(step);
   return step;
@@ -141,11 +150,13 @@ function showBars(passes) {
 }
 
 function showResult(meta, blob) {
-  outputFormat = meta.outputs[0].format;
+  const { format, placeholder } = meta.outputs[0];
+  outputFormat = format;
   showImage($("after"), blob);
+  $("after").hidden = Boolean(placeholder);
   Object.assign($("download"), { href: $("after").src, download: `result.${outputFormat}`, hidden: false });
   $("before-note").textContent = describe(meta.input);
-  $("after-note").textContent = describe(meta.outputs[0]);
+  $("after-note").textContent = placeholder ?? describe(meta.outputs[0]);
   $("warnings").replaceChildren(...(meta.warnings ?? []).map((text) => element("li", {}, text)));
   $("curl").textContent = curlCommand();
   $("verdict").textContent = "";
@@ -154,14 +165,14 @@ function showResult(meta, blob) {
 }
 
 // Only the latest request may change the page.
-async function attempt(action) {
+async function attempt(action, showFailure = showError) {
   running?.abort();
   running = new AbortController();
   try {
     await action(running.signal);
     showError();
   } catch (error) {
-    if (error.name !== "AbortError") showError(error.message);
+    if (error.name !== "AbortError") showFailure(error.message);
   }
 }
 
@@ -179,14 +190,15 @@ async function compare(signal) {
   $("verdict").textContent = gpu
     ? `GPU speed-up: ${speedup.kernel.toFixed(1)}× on the kernels, ${speedup.total.toFixed(1)}× in all. ` +
       `Largest pixel difference: ${largest_difference}.`
-    : "This server uses no GPU, so there is only the CPU to show.";
+    : "The GPU could not take this request, so there is only the CPU to show.";
 }
 
 function changed() {
+  for (const hint of $("steps").querySelectorAll(".hint")) hint.replaceChildren();
   $("overlay-field").hidden = !needsOverlay();
   $("curl").textContent = curlCommand();
   clearTimeout(pendingRun);
-  if (picture) pendingRun = setTimeout(attempt, 150, run);
+  if (picture) pendingRun = setTimeout(attempt, 150, run, showRunFailure);
 }
 
 async function usePicture(file) {
@@ -240,6 +252,7 @@ async function start() {
     addStep("resize").querySelector("[name=width]").value = 512;
   }
   $("device").textContent = `${stats.device === "gpu" ? stats.device_note : "CPU"}, ${stats.workers} workers`;
+  $("compare").hidden = stats.device !== "gpu";
   $("app").hidden = false;
   changed();
 }
@@ -249,7 +262,10 @@ $("login").onsubmit = (event) => {
   attempt(start);
 };
 $("controls").onsubmit = (event) => event.preventDefault();
-$("controls").oninput = (event) => event.target === $("operation") || changed();
+$("controls").oninput = (event) => {
+  untouchedSteps.delete(event.target.closest("li"));
+  if (event.target !== $("operation")) changed();
+};
 $("choose").onclick = () => $("file").click();
 $("file").onchange = () => {
   usePicture($("file").files[0]);
@@ -258,7 +274,9 @@ $("file").onchange = () => {
 $("sample").onclick = useSample;
 $("compare").onclick = () => attempt(compare);
 $("add").onclick = () => {
-  addStep($("operation").value).querySelector("[name]")?.focus();
+  const step = addStep($("operation").value);
+  untouchedSteps.add(step);
+  step.querySelector("[name]")?.focus();
   changed();
 };
 $("copy").onclick = () => {

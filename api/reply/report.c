@@ -41,6 +41,10 @@ static void add_result(cJSON *json, const struct request *request, const struct 
         json_add_text(entry, "encoder", output->encoder);
         add_size(entry, output->shape, output->frame_count, output->file.size);
         json_add_numbers(entry, "transform", output->transform.at, COUNT_OF(output->transform.at));
+        if (output->format->is_placeholder) {
+            g_autofree char *text = g_strndup((const char *)output->file.data, output->file.size);
+            cJSON_AddStringToObject(entry, "placeholder", text);
+        }
         if (output->quality)
             json_add_integer(entry, "quality", (uint64_t)output->quality);
     }

@@ -14,8 +14,15 @@ enum {
     MODE
 };
 
-static const char *const modes[] = {
-    [BLEND_OVER] = "over", [BLEND_MULTIPLY] = "multiply", [BLEND_SCREEN] = "screen", NULL};
+enum {
+    MODE_MASK = BLEND_SCREEN + 1
+};
+
+static const char *const modes[] = {[BLEND_OVER] = "over",
+                                    [BLEND_MULTIPLY] = "multiply",
+                                    [BLEND_SCREEN] = "screen",
+                                    [MODE_MASK] = "mask",
+                                    NULL};
 
 static bool scale_overlay(struct planner *planner, struct layer *overlay, double share)
 {
@@ -42,16 +49,20 @@ static bool plan(struct planner *planner, const struct value *values)
         return false;
 
     const struct shape shape = layer_shape(&planner->image), size = layer_shape(&overlay);
-    const struct rect placed = gravity_place(&values[GRAVITY], shape, size.width, size.height);
-    const enum blend_mode mode = values[MODE].integer;
-    if (!values[TILE].boolean)
-        return compose_blend_at(planner, overlay, placed, mode, values[OPACITY].number);
+    struct rect placed = gravity_place(&values[GRAVITY], shape, size.width, size.height);
+    if (values[TILE].boolean) {
+        const bool anchored = values[GRAVITY].given || values[X].given || values[Y].given;
+        if (!layer_repeat(planner, &overlay, shape.width, shape.height, 1,
+                          anchored ? tile_phase(placed.left, size.width) : 0,
+                          anchored ? tile_phase(placed.top, size.height) : 0))
+            return false;
+        placed = (struct rect){0, 0, shape.width, shape.height};
+    }
 
-    const bool anchored = values[GRAVITY].given || values[X].given || values[Y].given;
-    return layer_repeat(planner, &overlay, shape.width, shape.height, 1,
-                        anchored ? tile_phase(placed.left, size.width) : 0,
-                        anchored ? tile_phase(placed.top, size.height) : 0) &&
-           compose_blend(planner, overlay, 0, 0, mode, values[OPACITY].number);
+    const struct value opacity = values[OPACITY];
+    if (values[MODE].integer == MODE_MASK)
+        return compose_mask_at(planner, overlay, placed, opacity.given ? opacity.number : 1);
+    return compose_blend_at(planner, overlay, placed, values[MODE].integer, opacity.number);
 }
 
 const struct operation blend_operation = {
@@ -60,8 +71,10 @@ const struct operation blend_operation = {
             "own alpha counts, so this is also the watermark. The result has the image's depth.",
     .params =
         {
-            [OPACITY] = {"opacity", PARAM_NUMBER, 0, 1, .fallback = "0.5",
-                         .help = "0 hides the overlay, and 1 shows it in full."},
+            [OPACITY] =
+                {"opacity", PARAM_NUMBER, 0, 1, .fallback = "0.5",
+                 .help =
+                     "0 hides the overlay, and 1 shows it in full. For a mask the default is 1."},
             [GRAVITY] = {"gravity", PARAM_WORD, .words = gravity_words, .fallback = "center",
                          .help = "Where the overlay goes. What leaves the image is cut off."},
             [X] = OFFSET_PARAM("x", "0", "left"),
@@ -73,7 +86,9 @@ const struct operation blend_operation = {
                       .help = "Repeats the overlay over the whole image, from the top left or from "
                               "the place given."},
             [MODE] = {"mode", PARAM_WORD, .words = modes, .fallback = "over",
-                      .help = "over covers, multiply darkens and screen lightens."},
+                      .help = "over covers, multiply darkens and screen lightens. mask multiplies "
+                              "the image's alpha by the overlay's alpha, or by its gray if it has "
+                              "none, and clears what lies around the overlay."},
         },
     .needs_overlay = true,
     .plan = plan,

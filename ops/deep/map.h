@@ -128,6 +128,15 @@ PORTABLE struct deep_pixel deep_composite(enum blend_mode mode, float opacity,
     return deep_unpremultiply(sum);
 }
 
+PORTABLE struct deep_pixel deep_mask(float strength, struct deep_pixel base, float mask)
+{
+    base.at[ALPHA] *= 1 - strength * (1 - clamp_unit(mask));
+    UNROLLED
+    for (int c = 0; c < 3; c++)
+        base.at[c] = base.at[ALPHA] > 0 ? base.at[c] : 0;
+    return base;
+}
+
 PORTABLE struct deep_pixel deep_blend(const struct blend *blend, struct image source, int x, int y)
 {
     struct deep_pixel base = deep_load(source, x, y);
@@ -138,6 +147,8 @@ PORTABLE struct deep_pixel deep_blend(const struct blend *blend, struct image so
 
     const struct deep_pixel over = deep_load(blend->overlay, x, y);
     const float strength = (float)blend->strength * (1.0f / WEIGHT_ONE);
+    if (blend_is_mask(blend->mode))
+        return deep_mask(strength, base, blend->mode == BLEND_MASK ? over.at[ALPHA] : over.at[0]);
     if (blend->mode != BLEND_AWAY && blend->mode != BLEND_RECOLOR)
         return deep_composite(blend->mode, strength, base, over);
     UNROLLED

@@ -49,10 +49,20 @@ PORTABLE struct pixel blend_translucent(enum blend_mode mode, int strength, stru
     return result;
 }
 
+PORTABLE struct pixel blend_mask(int strength, struct pixel base, int mask)
+{
+    const int alpha = divide_by_255(base.alpha * (255 - weighted_round((255 - mask) * strength)));
+    const int shows = alpha > 0;
+    const struct pixel result = {shows * base.red, shows * base.green, shows * base.blue, alpha};
+    return result;
+}
+
 /* `has_alpha` says whether the source has an alpha channel. */
 PORTABLE struct pixel blend_pixel(enum blend_mode mode, int strength, bool has_alpha,
                                   struct pixel base, struct pixel over)
 {
+    if (blend_is_mask(mode))
+        return blend_mask(strength, base, mode == BLEND_MASK ? over.alpha : over.red);
     const bool composites = mode != BLEND_AWAY && mode != BLEND_RECOLOR;
     if (composites && has_alpha)
         return blend_translucent(mode, strength, base, over);

@@ -1,6 +1,7 @@
 """The page at /, in headless Chromium."""
 
 import http.server
+import re
 import shutil
 import ssl
 import subprocess
@@ -70,13 +71,16 @@ def test_a_chain_built_by_keyboard_gives_a_working_command(server, page, tmp_pat
 
     page.get_by_label("Operation to add").select_option("text")
     press(page, "Add")
+    expect(page.locator("#steps")).to_contain_text("text is required")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    page.keyboard.type("x")
+    page.keyboard.press("Backspace")
     expect(page.get_by_role("alert")).to_contain_text("text is required")
     page.keyboard.type("it's 12:30, 5% & more")
     expect(page.get_by_role("alert")).to_be_hidden()
     press(page, "Move text up")
-    press(page, "Compare CPU and GPU")
-    expect(page.locator("#verdict")).to_contain_text("no GPU")
     expect(page.locator("#bars")).to_contain_text("kernel")
+    expect(page.locator("#compare")).to_be_hidden()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert all(url.startswith(address) for url in loaded)
 
@@ -84,6 +88,23 @@ def test_a_chain_built_by_keyboard_gives_a_working_command(server, page, tmp_pat
     ops = "text:text='it''s 12:30, 5% & more',resize:width=512"
     expected = server.post("pipeline", photo.read_bytes(), ops=ops).image
     assert Image.open(tmp_path / "result.tiff").tobytes() == expected.tobytes()
+
+
+def test_devices_are_compared_where_there_is_a_gpu(any_gpu, page):
+    page.goto(f"http://127.0.0.1:{any_gpu.port}/")
+    press(page, "Use a sample")
+    expect(page.locator("#compare")).to_be_visible()
+    press(page, "Compare CPU and GPU")
+    expect(page.locator("#verdict")).to_contain_text("GPU speed-up")
+
+
+def test_a_placeholder_is_shown_as_text(server, page):
+    page.goto(f"http://127.0.0.1:{server.port}/")
+    press(page, "Use a sample")
+    page.get_by_text("Format and options").click()
+    page.locator("#options [name=format]").select_option("blurhash")
+    expect(page.locator("#after-note")).to_have_text(re.compile(r"^L\S{27}$"))
+    expect(page.locator("#after")).to_be_hidden()
 
 
 def test_a_file_can_be_chosen_again_after_another_picture(server, page, tmp_path):

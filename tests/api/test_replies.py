@@ -84,11 +84,11 @@ def test_several_outputs_equal_separate_requests(rasterd, params, unpack):
 
 
 def test_the_meta_header_stays_small(server):
-    outputs = [{"name": f"{number:064}", "ops": "blur:sigma=1"} for number in range(16)]
+    outputs = [{"name": f"{number:064}", "ops": "blur:sigma=1"} for number in range(32)]
     reply = post_spec(server, {"outputs": outputs}, reply="json")
     assert len(reply.headers["X-Rasterd-Meta"]) < 2048
     assert "ops" not in reply.meta
-    assert len(reply.json["outputs"]) == 16
+    assert len(reply.json["outputs"]) == 32
 
 
 @pytest.mark.parametrize(
@@ -121,8 +121,8 @@ def test_spellings_of_a_spec(server, step):
         ({"ops": {"op": "gray"}}, "ops must be an array"),
         ({"format": {}}, "'format' must be a string"),
         ({"output": [{"name": "a"}]}, "'output'"),
-        ({"outputs": []}, "1 to 16"),
-        ({"outputs": [{}] * 17}, "1 to 16"),
+        ({"outputs": []}, "1 to 32"),
+        ({"outputs": [{}] * 33}, "1 to 32"),
         ({"outputs": [{}, {}], "reply": "image"}, "holds one output"),
         ({"outputs": [{"name": "../x"}]}, "output 1: name must be"),
         ({"outputs": [{"name": "Meta"}]}, "not 'meta'"),

@@ -43,6 +43,7 @@ SMOOTH_OPERATIONS = {
     ),
     "crop": lambda dice: box(dice) | {"gravity": dice.choice(GRAVITIES)},
     "pad": lambda dice: {side: dice.randint(0, 12) for side in ["top", "right", "bottom", "left"]},
+    "round": lambda dice: {"radius": dice.choice([None, dice.uniform(0, 60)])},
     "flip": lambda dice: {"direction": dice.choice(["horizontal", "vertical"])},
     "rotate": lambda dice: {"angle": dice.choice([90, 180, 270, dice.uniform(-60, 60)])},
     "warp": lambda dice: {"matrix": [1, dice.uniform(-0.3, 0.3), 2, dice.uniform(-0.3, 0.3), 1, 0]},
@@ -56,7 +57,7 @@ SMOOTH_OPERATIONS = {
         place(dice)
         | {
             "opacity": dice.random(),
-            "mode": dice.choice(["over", "multiply", "screen"]),
+            "mode": dice.choice(["over", "multiply", "screen", "mask"]),
             "tile": dice.random() < 0.3,
             "scale": dice.choice([None, dice.uniform(0.1, 1.2)]),
         }

@@ -32,6 +32,7 @@ def random_operation(pick, width, height):
         | {"gravity": one_of([*COMPASS, "smart"])},
         "trim": {"threshold": integer(0, 120)} | one_of([{}, {"color": "808080"}]),
         "pad": {side: integer(0, 9) for side in ["top", "right", "bottom", "left"]},
+        "round": one_of([{}, {"radius": real(0, 40)}]),
         "flip": {"direction": one_of(["horizontal", "vertical"])},
         "rotate": {"angle": one_of([90, 180, 270, real(-180, 180)])},
         "warp": size | {"matrix": f"1,{real(-1, 1)},3,0.2,0.9,-2,{one_of([0, 0.002, -0.02])},0,1"},
