@@ -21,7 +21,7 @@ AM_CONDITIONAL([X86_64], [test "$ac_cv_have_decl___x86_64__" = yes])
 PKG_CHECK_MODULES([GLIB], [glib-2.0])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.75 libcjson libsystemd inih gnutls
                              libcurl >= 7.87.0 libarchive])
-PKG_CHECK_MODULES([TEXT], [freetype2 harfbuzz fribidi])
+PKG_CHECK_MODULES([TEXT], [pangoft2 >= 1.50 harfbuzz >= 4.0 fontconfig cairo])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_CHECK_HEADER([zopfli/zopfli.h])

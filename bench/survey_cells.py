@@ -139,6 +139,12 @@ def vips_mask(files: Sequence[bytes]) -> list[bytes]:
     return [peers.vips_save(image.bandjoin(mask.colourspace("b-w")).flatten(background=255))]
 
 
+def vips_title(image: pyvips.Image) -> pyvips.Image:
+    text = pyvips.Image.text(TITLE, font="DejaVu Sans Bold 64", width=1000, dpi=72)
+    box = text.embed(20, 20, text.width + 40, text.height + 40)
+    return image.insert(box.bandjoin([box, box]), 10, 10)
+
+
 def listed(matrix: MatLike) -> str:
     return ",".join(map(str, matrix.flat))
 
@@ -167,6 +173,7 @@ def replying(reply: str, encode: Callable[[bytes], bytes] = bytes) -> Cell:
 SQUARE = np.ones((7, 7), np.uint8)
 SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
 TILT = np.array([[0.9, 0.1, 20], [-0.1, 0.9, 90], [0.0001, 0, 1]])
+TITLE = "A title that is long enough to wrap into a second line and a third"
 BOX = {"width": 512, "height": 512}
 IMAGINARY_FIT = [{"operation": "fit", "params": BOX | {"type": "jpeg"}}]
 
@@ -227,6 +234,10 @@ OPERATIONS = {
         lambda i: cv2.warpPerspective(i, TILT, inputs.MEDIUM, borderValue=(255, 255, 255)),
     ),
     "text": operation("text:text=rasterd", write_on),
+    "title": operation(
+        f"text:text={urllib.parse.quote(TITLE)}:size=64:font=Bold:width=1000:box=000000:padding=20",
+        vips=vips_title,
+    ),
     "fps": replace(operation("fps", write_on), rephrase=any_whole_jpeg),
     "gray": like_workload("gray"),
     "blend": like_workload("blend", overlay="mirrored"),

@@ -89,6 +89,10 @@ static void announce(const struct daemon *daemon, const struct listeners *listen
     log_message(LOG_INFO, "%s uses the %s (%s), with %d workers and %d MiB of host memory",
                 PACKAGE_STRING, stats->device, stats->device_note, stats->workers,
                 (int)(stats->host_memory.budget >> 20));
+    if (stats->why_no_faces)
+        log_message(LOG_WARNING,
+                    "gravity=smart will find no faces; install opencv-data, or set face_data: %s",
+                    stats->why_no_faces);
     for (int i = 0; i < listeners->count; i++) {
         g_autofree char *text = address_text(&listeners->addresses[i]);
         const char *protocol = daemon->settings->tls_cert ? "HTTPS" : "HTTP";

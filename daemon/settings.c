@@ -7,6 +7,7 @@
 #include "api/names.h"
 #include "api/request/options.h"
 #include "daemon/log.h"
+#include "ops/faces/detector.h"
 #include "ops/font.h"
 
 #define AT(member) offsetof(struct settings, member)
@@ -112,7 +113,11 @@ const struct setting setting_table[] = {
      .help = "A file like ~/.aws/credentials. Without it, AWS_ACCESS_KEY_ID and "
              "AWS_SECRET_ACCESS_KEY are used, if they are set."},
     {"font", SETTING_TEXT, AT(engine.font), DEFAULT_FONT, .argument = "FILE",
-     .help = "The typeface of the text and fps operations."},
+     .help = "The typeface of the text and fps operations, where a request names none."},
+    {"face_data", SETTING_TEXT, AT(engine.face_data), DEFAULT_FACE_DATA, .argument = "FOLDER",
+     .may_be_none = true,
+     .help =
+         "OpenCV's data, with which gravity=smart finds faces. With none it looks for no faces."},
     {"log_level", SETTING_WORD, AT(log_level), "info", .words = log_level_words,
      .help = "info logs each request; debug adds probes and scrapes."},
     {0},
@@ -249,7 +254,8 @@ static bool parse_text(const struct setting *setting, const char *text, const ch
     if (*text == '\0')
         return error_set(error, ERROR_BAD_REQUEST, "%s is empty; its default is %s", setting->name,
                          setting->fallback);
-    if (strcmp(setting->fallback, "none") == 0 && names_equal(text, "none")) {
+    if ((setting->may_be_none || strcmp(setting->fallback, "none") == 0) &&
+        names_equal(text, "none")) {
         *copy = NULL;
         return true;
     }

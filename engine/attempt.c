@@ -54,8 +54,13 @@ static enum next_step prepare(struct worker *worker, struct attempt *attempt)
     if (next != NEXT_STAGE)
         return next;
 
-    const bool prepared = attempt_prepare(attempt, &engine->settings, engine->font,
-                                          rate_per_second(&engine->rate, clock_ms()));
+    const struct plan_input common = {.max_pixels = engine->settings.max_pixels,
+                                      .images_per_second =
+                                          rate_per_second(&engine->rate, clock_ms()),
+                                      .font = engine->font,
+                                      .face_detector = engine->face_detector,
+                                      .deadline = &job->deadline};
+    const bool prepared = attempt_prepare(attempt, &engine->settings, common);
     pool->limit = 0;
     if (prepared)
         return NEXT_STAGE;

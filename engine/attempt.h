@@ -56,8 +56,9 @@ struct attempt {
 };
 
 /* Fills `job->picture` and, unless that is all that the job asks for, plans the job. */
+/* `common` has the fields that do not come from the request. */
 bool attempt_prepare(struct attempt *attempt, const struct engine_settings *settings,
-                     struct font *font, double images_per_second);
+                     struct plan_input common);
 
 /* Takes the first coder in each line that has not declined, and that takes its image. */
 void coders_choose(const struct attempt *attempt, enum device device, struct coders *coders);

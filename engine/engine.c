@@ -10,6 +10,7 @@
 #include "engine/machine.h"
 #include "engine/worker.h"
 #include "image/clock.h"
+#include "ops/faces/detector.h"
 #include "ops/font.h"
 
 /* How far past its job's deadline a worker may be, in a library call that cannot be cut short. */
@@ -123,6 +124,8 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
     memory_init(&engine->memory,
                 settings->host_memory > 0 ? settings->host_memory : machine_memory() / 3 * 2);
 
+    if (settings->face_data)
+        engine->face_detector = face_detector_open(settings->face_data, &engine->why_no_faces);
     engine->font = font_open(settings->font, error);
     if (engine->font && helpers_start(engine_cores(), error) && add_devices(engine, error) &&
         start_threads(engine, error))
@@ -140,6 +143,7 @@ void engine_stop(struct engine *engine)
     helpers_stop();
     if (engine->font)
         font_close(engine->font);
+    face_detector_close(engine->face_detector);
     memory_destroy(&engine->memory);
     queue_destroy(&engine->queue);
     free(engine);
@@ -167,6 +171,7 @@ struct engine_stats engine_stats(struct engine *engine)
     struct engine_stats stats = {
         .device = engine->has_gpu ? "gpu" : "cpu",
         .device_note = engine->has_gpu ? engine->gpu.name : engine->why_no_gpu.detail,
+        .why_no_faces = engine->why_no_faces.code ? engine->why_no_faces.detail : NULL,
         .workers = engine->worker_count,
         .queued = queue_length(&engine->queue),
         .queue_size = engine->settings.queue_size,

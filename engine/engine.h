@@ -14,6 +14,7 @@ struct engine_settings {
     double request_timeout; /* Seconds. */
     unsigned input_formats; /* Bit format_index() of each. */
     const char *font;
+    const char *face_data; /* Or NULL. */
 };
 
 struct memory_use {
@@ -21,8 +22,9 @@ struct memory_use {
 };
 
 struct engine_stats {
-    const char *device;      /* "gpu" or "cpu". */
-    const char *device_note; /* The card's name, or why none is used. */
+    const char *device;       /* "gpu" or "cpu". */
+    const char *device_note;  /* The card's name, or why none is used. */
+    const char *why_no_faces; /* NULL if `face_data` was read, or is not set. */
     int workers, busy_workers;
     int queued, queue_size;
     struct memory_use host_memory, gpu_memory;

@@ -113,8 +113,7 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
     return true;
 }
 
-static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *font,
-                     double images_per_second)
+static bool plan_job(struct attempt *attempt, struct plan_input input)
 {
     const struct request *request = &attempt->job->request;
     struct branch branches[MAX_OUTPUTS];
@@ -133,16 +132,10 @@ static bool plan_job(struct attempt *attempt, uint64_t max_pixels, struct font *
     }
 
     struct source overlay;
-    struct plan_input input = {
-        .trunk = request->trunk,
-        .background = request->background,
-        .branches = branches,
-        .branch_count = request->output_count,
-        .max_pixels = max_pixels,
-        .images_per_second = images_per_second,
-        .font = font,
-        .deadline = &attempt->job->deadline,
-    };
+    input.trunk = request->trunk;
+    input.background = request->background;
+    input.branches = branches;
+    input.branch_count = request->output_count;
     if (attempt->overlay.frame_count > 0) {
         overlay = overlay_source(attempt);
         input.overlay = &overlay;
@@ -243,9 +236,9 @@ static bool add_output(struct attempt *attempt, int index, uint64_t max_pixels)
 }
 
 static bool plan_outputs(struct attempt *attempt, const struct engine_settings *settings,
-                         struct font *font, double images_per_second)
+                         struct plan_input common)
 {
-    if (!plan_job(attempt, settings->max_pixels, font, images_per_second))
+    if (!plan_job(attempt, common))
         return false;
     for (int i = 0; i < attempt->job->request.output_count; i++)
         if (!add_output(attempt, i, settings->max_pixels))
@@ -254,19 +247,18 @@ static bool plan_outputs(struct attempt *attempt, const struct engine_settings *
 }
 
 bool attempt_prepare(struct attempt *attempt, const struct engine_settings *settings,
-                     struct font *font, double images_per_second)
+                     struct plan_input common)
 {
     struct job *job = attempt->job;
     if (!probe_inputs(attempt, settings, job->request.decoding.keep_profile))
         return false;
     if (job->kind == JOB_INFO)
         return true;
-    if (!plan_outputs(attempt, settings, font, images_per_second))
+    if (!plan_outputs(attempt, settings, common))
         return false;
     /* Only the plan tells whether a profile can be kept. If not, it has to convert the colours. */
     if (!outputs_hold_profile(attempt) &&
-        !(probe_inputs(attempt, settings, false) &&
-          plan_outputs(attempt, settings, font, images_per_second)))
+        !(probe_inputs(attempt, settings, false) && plan_outputs(attempt, settings, common)))
         return false;
     warn_of_unused_options(attempt);
     warn_of_lost_depth(attempt);

@@ -19,6 +19,8 @@ struct worker {
 struct engine {
     struct engine_settings settings;
     struct font *font;
+    struct face_detector *face_detector; /* Or NULL. */
+    struct error why_no_faces;
     struct memory memory;
     struct queue queue;
     struct rate rate;

@@ -3,10 +3,16 @@ librasterd_a_SOURCES += \
 	ops/caption.c ops/caption.h \
 	ops/compose.c ops/compose.h \
 	ops/depth.c ops/depth.h \
+	ops/faces/cascade.c ops/faces/cascade.h \
+	ops/faces/detector.c ops/faces/detector.h \
+	ops/faces/haar.c ops/faces/haar.h \
+	ops/faces/lbp.c ops/faces/lbp.h \
 	ops/font.c ops/font.h \
 	ops/gaussian.c ops/gaussian.h \
 	ops/geometry.c ops/geometry.h \
+	ops/glyphs.c ops/glyphs.h \
 	ops/gravity.c ops/gravity.h \
+	ops/interest.c ops/interest.h \
 	ops/lane.h \
 	ops/layer.c \
 	ops/operation.h \
@@ -21,6 +27,7 @@ librasterd_a_SOURCES += \
 	ops/source.c ops/source.h \
 	ops/step.h \
 	ops/tone.c ops/tone.h \
+	ops/typeset.c ops/typeset.h ops/typesetter.h \
 	ops/url/framing.c ops/url/framing.h \
 	ops/url/operations.c ops/url/operations.h \
 	ops/weights.c ops/weights.h \

@@ -1,76 +1,112 @@
 #include "ops/caption.h"
 
+#include <math.h>
+
 #include "ops/compose.h"
-#include "ops/pixel/pixel.h"
+#include "ops/glyphs.h"
 
 enum {
     SIZE,
     COLOR,
-    GRAVITY
+    GRAVITY,
+    X,
+    Y,
+    FONT,
+    BOX,
+    PADDING
 };
 
-/* A limit for the whole request, since glyphs are drawn during planning, which no deadline stops.
- */
+/* For the whole request. Glyphs are drawn during planning, before its cost has been estimated. */
 enum {
     MAX_DRAWN_PIXELS = 100 * 1000 * 1000
 };
 
-/* Gives the pixels, whose alpha holds the glyphs' coverage, their colour. */
-static void tint(struct image image, struct rgba color)
+/* The pixels of the image that a part of the layout touches. */
+static struct rect rect_of(const struct lettering *lettering, struct edges edges)
 {
-    for (int y = 0; y < image.height; y++) {
-        uint8_t *samples = image_row(image, y);
-        for (int x = 0; x < image.width; x++, samples += image.channels) {
-            struct pixel pixel = pixel_of(color);
-            pixel.alpha = divide_by_255(color.alpha * samples[image.channels - 1]);
-            pixel_store(samples, image.channels, pixel);
-        }
-    }
+    const int left = (int)floor(edges.left), top = (int)floor(edges.top);
+    return (struct rect){lettering->left + left, lettering->top + top,
+                         (int)ceil(edges.right) - left, (int)ceil(edges.bottom) - top};
 }
 
-/* The part of the image that gets ink, or one pixel if none does. */
-static struct rect inked_part(struct planner *planner, const struct text_layout *layout,
-                              struct rect box)
+static void warn_of_losses(struct planner *planner, const struct lettering *lettering)
 {
-    const struct shape shape = layer_shape(&planner->image);
-    struct rect ink = {box.left + layout->ink_left, box.top + layout->ink_top, layout->ink_width,
-                       layout->ink_height};
-    if (rect_clip(&ink, shape))
-        return ink;
-    if (layout->ink_width > 0)
+    const struct text_layout *layout = lettering->layout;
+    if (layout->missing)
+        warnings_add(planner->warnings, "text: no font has a glyph for U+%04X", layout->missing);
+    /* After a trim, the image's size is known only once there is a picture. */
+    if (layout->glyph_count == 0 || planner->size_is_bound)
+        return;
+    const struct rect ink = rect_of(lettering, layout->ink);
+    struct rect shown = ink;
+    if (!rect_clip(&shown, layer_shape(&planner->image)))
         warnings_add(planner->warnings, "text: all of it lies outside the image");
-    return (struct rect){0, 0, 1, 1};
+    else if (shown.width < ink.width || shown.height < ink.height)
+        warnings_add(planner->warnings, "text: some of it lies outside the image");
 }
 
-bool caption_draw(struct planner *planner, const char *text, const struct value *values)
+/* The part of the image that gets ink or the box, or one pixel if none does. */
+static struct rect painted_part(const struct lettering *lettering, struct shape shape)
 {
-    struct font *font = planner->input->font;
-    if (!font)
-        return planner_refuse(planner, "this daemon has no font; see its setting 'font'");
-    struct text_layout layout;
-    if (!font_lay_out(font, text, values[SIZE].number, gravity_across(values[GRAVITY].integer),
-                      planner->steps.pool, &layout, planner->error))
-        return false;
-    if (layout.missing)
-        warnings_add(planner->warnings, "text: the font has no glyph for U+%04X", layout.missing);
+    const struct edges box = lettering->box;
+    struct edges all = lettering->layout->ink;
+    if (lettering->box_color.alpha > 0)
+        all = (struct edges){fmin(all.left, box.left), fmin(all.top, box.top),
+                             fmax(all.right, box.right), fmax(all.bottom, box.bottom)};
+    struct rect part = rect_of(lettering, all);
+    return rect_clip(&part, shape) ? part : (struct rect){0, 0, 1, 1};
+}
 
-    const struct rect box =
-        gravity_place(&values[GRAVITY], layer_shape(&planner->image), layout.width, layout.height);
-    const struct rect ink = inked_part(planner, &layout, box);
-    const struct rgba color = values[COLOR].color;
-    const struct shape shape = {ink.width, ink.height, rgba_is_gray(color) ? 2 : 4};
-    const int left = box.left - ink.left, top = box.top - ink.top;
+static bool draw(struct planner *planner, struct lettering lettering)
+{
+    const struct rect part = painted_part(&lettering, layer_shape(&planner->image));
+    const bool gray = rgba_is_gray(lettering.color) && rgba_is_gray(lettering.box_color) &&
+                      !lettering.layout->has_pictures;
+    const struct shape shape = {part.width, part.height, gray ? 2 : 4};
+    lettering.left -= part.left;
+    lettering.top -= part.top;
 
-    planner->drawn_pixels += font_work(&layout, shape, left, top);
+    planner->drawn_pixels += glyphs_work(&lettering, shape);
     if (planner->drawn_pixels > MAX_DRAWN_PIXELS)
         return error_set(planner->error, ERROR_TOO_EXPENSIVE,
                          "the glyphs cover more than %d pixels; use less text or a smaller size",
                          MAX_DRAWN_PIXELS);
     struct place place;
     void *pixels = steps_table(&planner->steps, shape_bytes(shape), &place);
-    if (!pixels || !font_draw(font, &layout, image_at(pixels, shape), left, top, planner->error))
-        return false;
-    tint(image_at(pixels, shape), color);
-    return compose_blend(planner, layer_of(view_at(place, shape)), ink.left, ink.top, BLEND_OVER,
+    const bool will_plan_again = planner->needs_picture && !planner->context;
+    return pixels &&
+           (will_plan_again || glyphs_draw(&lettering, image_at(pixels, shape),
+                                           planner->input->deadline, planner->error)) &&
+           compose_blend(planner, layer_of(view_at(place, shape)), part.left, part.top, BLEND_OVER,
                          1);
+}
+
+bool caption_draw(struct planner *planner, const char *text, int width, const struct value *values)
+{
+    struct font *font = planner->input->font;
+    if (!font)
+        return planner_refuse(planner, "this daemon has no font; see its setting 'font'");
+    const struct text_style style = {.font = values[FONT].given ? values[FONT].text : NULL,
+                                     .size = values[SIZE].number,
+                                     .width = width,
+                                     .alignment = gravity_across(values[GRAVITY].integer)};
+    struct text_layout layout;
+    if (!deadline_allows(planner->input->deadline, planner->error) ||
+        !typeset(font, text, style, &layout, planner->error))
+        return false;
+
+    const int padding = values[PADDING].integer;
+    const struct rect box = gravity_place(&values[GRAVITY], layer_shape(&planner->image),
+                                          layout.width + 2 * padding, layout.height + 2 * padding);
+    const struct lettering lettering = {
+        .layout = &layout,
+        .left = box.left + padding,
+        .top = box.top + padding,
+        .color = values[COLOR].color,
+        .box = {-padding, -padding, layout.width + padding, layout.height + padding},
+        .box_color = values[BOX].given ? values[BOX].color : (struct rgba){0}};
+    warn_of_losses(planner, &lettering);
+    const bool drawn = draw(planner, lettering);
+    text_layout_clear(&layout);
+    return drawn;
 }

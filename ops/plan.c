@@ -230,7 +230,8 @@ static void size_workspace(struct plan *plan)
         state->table_bytes += steps->table_bytes + (64 << 10);
     }
     /* The tables are packed for copying. A provisional plan first makes them anew. */
-    plan->pool_growth = state->table_bytes * (state->provisional ? 2 : 1);
+    plan->pool_growth =
+        state->table_bytes * (state->provisional ? 2 : 1) + state->planner.read_bytes;
     plan->workspace_bytes = state->block_bytes + align_up(state->table_bytes, BLOCK_ALIGNMENT);
 }
 

@@ -9,6 +9,7 @@
 #include "ops/depth.h"
 #include "ops/lane.h"
 
+struct face_detector;
 struct font;
 
 /* An image as its decoder will deliver it. */
@@ -42,6 +43,7 @@ struct plan_input {
     uint64_t max_pixels;
     double images_per_second; /* What `fps` stamps. */
     struct font *font;
+    const struct face_detector *face_detector; /* Or NULL. */
     const struct deadline *deadline; /* For operations that draw or search as they are planned. */
 };
 

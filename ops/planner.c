@@ -79,6 +79,7 @@ bool planner_catch_up(struct planner *planner)
 bool planner_read(struct planner *planner, struct place place, size_t size, const void **data)
 {
     planner->needs_picture = true;
+    planner->read_bytes += size;
     *data = NULL;
     if (!planner->context)
         return true;

@@ -52,6 +52,7 @@ struct planner {
     bool size_is_bound; /* The image's size is an upper bound, as after a trim yet to run. */
     struct layer copy;  /* The operation's result, if smaller outputs can be made from it. */
     uint64_t drawn_pixels;
+    size_t read_bytes; /* Of all that planner_read() was asked for. */
 
     const struct plan_input *input;
     struct warnings *warnings;

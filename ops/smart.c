@@ -1,195 +1,104 @@
-/*
- * The host scores a small preview. A subject tends to have detail, to differ in colour from the
- * picture's margins, and to lie near or above the middle; and people matter most.
- */
+/* The back end makes small copies of the image, and the host searches them. */
 #include "ops/smart.h"
 
 #include <math.h>
 
-#include "ops/pixel/map.h"
+#include "ops/faces/detector.h"
+#include "ops/interest.h"
 
-enum {
-    PREVIEW_SIDE = 64,
-    COLOR_BINS = 8, /* Along each of red, green and blue. */
-    PLACES = 64     /* The steps in which a window is moved along an axis. */
+/* A stretch along one axis. */
+struct range {
+    double start, end;
 };
 
-struct interest {
-    int width, height;
-    float at[PREVIEW_SIDE][PREVIEW_SIDE];
+/* What a crop should hold of some faces, across and down. */
+struct group {
+    struct range faces[2];
+    struct range heads[2]; /* With the hair, and some room above it. */
 };
 
-/* What is transparent shows as flat gray. */
-static struct pixel preview_pixel(struct image preview, int x, int y)
+static struct range range_join(struct range a, struct range b)
 {
-    const uint8_t *row = image_row(preview, clamp_int(y, 0, preview.height - 1));
-    const int offset = clamp_int(x, 0, preview.width - 1) * preview.channels;
-    return stage_flatten((struct rgba){128, 128, 128, 255},
-                         pixel_load(row + offset, preview.channels));
+    return (struct range){fmin(a.start, b.start), fmax(a.end, b.end)};
 }
 
-static float color_distance(struct pixel a, struct pixel b)
+static struct group group_of(struct face face)
 {
-    const int red = a.red - b.red, green = a.green - b.green, blue = a.blue - b.blue;
-    /* A difference in hue says more than one in lightness, which any shadow makes. */
-    const int lightness = (red + green + blue) / 3;
-    const int squares = lightness * lightness / 2 + (red - green) * (red - green) +
-                        (blue - green) * (blue - green) / 2;
-    return sqrtf((float)squares) / 255;
+    const double x = face.x, y = face.y, side = face.side;
+    return (struct group){{{x - side / 2, x + side / 2}, {y - side / 2, y + side / 2}},
+                          {{x - 0.75 * side, x + 0.75 * side}, {y - 1.1 * side, y + 0.7 * side}}};
 }
 
-static float detail(struct image preview, int x, int y)
+/* The first face, and each further one that still fits into a window of `sizes`. */
+static struct group gather(const struct faces *faces, const double *sizes)
 {
-    const struct pixel pixel = preview_pixel(preview, x, y);
-    const float across = color_distance(preview_pixel(preview, x - 1, y), pixel) +
-                         color_distance(preview_pixel(preview, x + 1, y), pixel);
-    const float down = color_distance(preview_pixel(preview, x, y - 1), pixel) +
-                       color_distance(preview_pixel(preview, x, y + 1), pixel);
-    /* A horizon or a pole has contrast in one direction only. */
-    return fminf(0.25f * (across + down) + fminf(across, down), 0.5f);
-}
-
-/* Skin of every shade lies in a small range of chroma. */
-static float skin(struct pixel pixel)
-{
-    const float luma = (float)pixel_luma(pixel);
-    if (luma < 35)
-        return 0;
-    const float red = (((float)pixel.red - luma) / luma - 0.22f) / 0.15f;
-    const float blue = (((float)pixel.blue - luma) / luma + 0.19f) / 0.14f;
-    return fmaxf(1 - red * red - blue * blue, 0);
-}
-
-static int color_bin(struct pixel pixel)
-{
-    const int width = 256 / COLOR_BINS;
-    return (pixel.red / width * COLOR_BINS + pixel.green / width) * COLOR_BINS + pixel.blue / width;
-}
-
-/* For each bin of colours, 1 if the picture's margins have nothing like it, and near 0 if much. */
-static void find_rarity(struct image preview, float *rarity)
-{
-    enum {
-        BINS = COLOR_BINS * COLOR_BINS * COLOR_BINS
-    };
-    int in_margins[BINS] = {0};
-    bool present[BINS] = {0};
-    struct pixel examples[BINS];
-    int total = 0;
-    const int margin = max_int(min_int(preview.width, preview.height) / 10, 1);
-    for (int y = 0; y < preview.height; y++) {
-        for (int x = 0; x < preview.width; x++) {
-            const struct pixel pixel = preview_pixel(preview, x, y);
-            const int bin = color_bin(pixel);
-            /* The bottom margin is left out, because subjects often touch it. */
-            const bool outer = y < margin || x < margin || x >= preview.width - margin;
-            examples[bin] = pixel;
-            present[bin] = true;
-            in_margins[bin] += outer;
-            total += outer;
+    struct group group = group_of(faces->at[0]);
+    for (int i = 1; i < faces->count; i++) {
+        struct group both = group_of(faces->at[i]);
+        bool fits = true;
+        for (int axis = 0; axis < 2; axis++) {
+            both.faces[axis] = range_join(both.faces[axis], group.faces[axis]);
+            both.heads[axis] = range_join(both.heads[axis], group.heads[axis]);
+            fits &= both.faces[axis].end - both.faces[axis].start <= sizes[axis];
         }
+        if (fits)
+            group = both;
     }
-    for (int bin = 0; bin < BINS; bin++) {
-        float alike = 0;
-        for (int other = 0; present[bin] && other < BINS; other++) {
-            if (in_margins[other] > 0)
-                alike += (float)in_margins[other] *
-                         fmaxf(1 - 6 * color_distance(examples[bin], examples[other]), 0);
-        }
-        rarity[bin] = 1 / (1 + 30 * alike / (float)total);
+    return group;
+}
+
+/* The nearest start from which a window holds all of `range`, or else lies within it. */
+static double hold(double start, double size, struct range range)
+{
+    const double a = range.start, b = range.end - size;
+    return fmin(fmax(start, fmin(a, b)), fmax(a, b));
+}
+
+/* Moves the window to `left`, `top`, or as near as the image allows. */
+static void move_within(struct window *window, double left, double top, struct shape shape)
+{
+    window->left = fmax(fmin(left, shape.width - window->width), 0);
+    window->top = fmax(fmin(top, shape.height - window->height), 0);
+}
+
+static void frame_faces(const struct faces *faces, struct image preview, struct shape shape,
+                        struct window *window)
+{
+    /* Where in the window the faces go: in the middle, and a little above it. */
+    static const double places[2] = {0.5, 0.42};
+    const double scales[2] = {(double)preview.width / shape.width,
+                              (double)preview.height / shape.height};
+    const double sizes[2] = {window->width * scales[0], window->height * scales[1]};
+    const struct group group = gather(faces, sizes);
+    double starts[2];
+    for (int axis = 0; axis < 2; axis++) {
+        const struct range all = group.faces[axis], heads = group.heads[axis];
+        const double size = sizes[axis];
+        const double best =
+            heads.end - heads.start > size
+                ? (heads.start + heads.end - size) / 2
+                : hold((all.start + all.end) / 2 - places[axis] * size, size, heads);
+        starts[axis] = hold(best, size, all) / scales[axis];
     }
+    move_within(window, starts[0], starts[1], shape);
 }
 
-static void find_interest(struct image preview, struct interest *interest)
+/*
+ * Reads a copy of the image that is shrunk by `scale`, or to `longest` if that is less. It has no
+ * pixels until there is a picture.
+ */
+static bool read_preview(struct planner *planner, double scale, int longest, struct image *preview)
 {
-    float rarity[COLOR_BINS * COLOR_BINS * COLOR_BINS];
-    find_rarity(preview, rarity);
-    interest->width = preview.width;
-    interest->height = preview.height;
-    for (int y = 0; y < preview.height; y++) {
-        for (int x = 0; x < preview.width; x++) {
-            const struct pixel pixel = preview_pixel(preview, x, y);
-            const float rare = rarity[color_bin(pixel)];
-
-            const float across = ((float)x + 0.5f) / (float)preview.width - 0.5f;
-            const float down = ((float)y + 0.5f) / (float)preview.height - 0.5f;
-            /* Skin near the top of the picture is the most likely to be a face. */
-            const float face = skin(pixel) * fmaxf(0.8f - 4 * down, 0.2f);
-            const float score = detail(preview, x, y) + rare * (0.5f + face);
-            /* Squared, so that one strong subject outweighs much faint texture. */
-            interest->at[y][x] = score * score * (1 - across * across - down * down - 0.6f * down);
-        }
-    }
-}
-
-/* Steps outwards from the middle, so that the middle wins a tie. */
-static double place_share(int place)
-{
-    const int steps = (place + 1) / 2;
-    return 0.5 + (place % 2 ? -1.0 : 1.0) * steps / PLACES;
-}
-
-/* The places of a window along an axis. At each, cells count less towards the window's edges. */
-struct places {
-    int count;
-    float weights[PLACES + 1][PREVIEW_SIDE];
-};
-
-static void find_places(int cells, double size, struct places *places)
-{
-    places->count = size < cells ? PLACES + 1 : 1;
-    for (int place = 0; place < places->count; place++) {
-        const double middle = place_share(place) * (cells - size) + size / 2;
-        float *weights = places->weights[place];
-        float total = 0;
-        for (int i = 0; i < PREVIEW_SIDE; i++) {
-            const float away = (float)((i + 0.5 - middle) / (size / 2 + 0.5));
-            weights[i] = i < cells ? clamp_float(1 - away * away, 0, 1) : 0;
-            total += weights[i];
-        }
-        for (int i = 0; i < PREVIEW_SIDE; i++)
-            weights[i] /= total;
-    }
-}
-
-/* Finds the shares of the spare room to leave before a window, whose size is given in cells. */
-static void best_shares(const struct interest *interest, double width, double height,
-                        double *across, double *down)
-{
-    struct places lefts, tops;
-    find_places(interest->width, width, &lefts);
-    find_places(interest->height, height, &tops);
-
-    float best = 0;
-    for (int top = 0; top < tops.count; top++) {
-        float columns[PREVIEW_SIDE] = {0};
-        for (int y = 0; y < interest->height; y++) {
-            for (int x = 0; x < interest->width; x++)
-                columns[x] += tops.weights[top][y] * interest->at[y][x];
-        }
-        for (int left = 0; left < lefts.count; left++) {
-            float sum = 0;
-            for (int x = 0; x < interest->width; x++)
-                sum += lefts.weights[left][x] * columns[x];
-            if (sum > best) {
-                best = sum;
-                *across = place_share(left);
-                *down = place_share(top);
-            }
-        }
-    }
-}
-
-/* The preview has no pixels until there is a picture. */
-static bool read_preview(struct planner *planner, struct image *preview)
-{
-    const struct shape shape = layer_shape(&planner->image);
-    const int longer = max_int(shape.width, shape.height);
-    const int side = min_int(longer, PREVIEW_SIDE);
     struct layer small = planner->image;
+    const struct shape shape = layer_shape(&small);
+    /* After a trim that is yet to run, either side may turn out to be the longer. */
+    scale = planner->size_is_bound
+                ? 1
+                : fmin(fmin(scale, 1), (double)longest / max_int(shape.width, shape.height));
     const void *pixels;
-    if (!layer_scale(planner, &small, window_of(shape), (int)scaled_side(shape.width, longer, side),
-                     (int)scaled_side(shape.height, longer, side), FILTER_BILINEAR) ||
+    if (!layer_scale(planner, &small, window_of(shape),
+                     clamp_int((int)lround(scale * shape.width), 1, longest),
+                     clamp_int((int)lround(scale * shape.height), 1, longest), FILTER_BILINEAR) ||
         !layer_convert(planner, &small, SAMPLE_8) || !layer_flush(planner, &small) ||
         !planner_read(planner, small.view.place, shape_bytes(small.view.shape), &pixels))
         return false;
@@ -199,19 +108,37 @@ static bool read_preview(struct planner *planner, struct image *preview)
 
 bool smart_place(struct planner *planner, struct window *window)
 {
-    struct image preview;
-    if (!read_preview(planner, &preview))
-        return false;
-
     const struct shape shape = layer_shape(&planner->image);
-    double across = 0.5, down = 0.5;
-    if (preview.pixels) {
-        struct interest interest;
-        find_interest(preview, &interest);
-        best_shares(&interest, window->width / shape.width * preview.width,
-                    window->height / shape.height * preview.height, &across, &down);
+    const struct face_detector *detector = planner->input->face_detector;
+    struct image preview = {0};
+    struct faces faces = {0};
+    const double scale = sqrt(FACE_SEARCH_PIXELS / (double)shape_pixels(shape));
+    if (!deadline_allows(planner->input->deadline, planner->error) ||
+        (detector && !read_preview(planner, scale, FACE_SEARCH_SIDE, &preview)) ||
+        (preview.pixels && !faces_find(detector, preview, &faces, planner->error)))
+        return false;
+    if (faces.count > 0) {
+        frame_faces(&faces, preview, shape, window);
+        return true;
     }
+
+    if (!read_preview(planner, 1, PREVIEW_SIDE, &preview))
+        return false;
+    double across = 0.5, down = 0.5;
+    if (preview.pixels)
+        interest_place(preview, window->width / shape.width * preview.width,
+                       window->height / shape.height * preview.height, &across, &down);
     window->left = across * (shape.width - window->width);
     window->top = down * (shape.height - window->height);
+    return true;
+}
+
+bool focus_place(struct planner *planner, struct value focus, struct window *window)
+{
+    if (focus.list.count != 2)
+        return planner_refuse(planner, "focus must be x,y, such as 0.5,0.3");
+    const struct shape shape = layer_shape(&planner->image);
+    move_within(window, focus.list.items[0] * shape.width - window->width / 2,
+                focus.list.items[1] * shape.height - window->height / 2, shape);
     return true;
 }

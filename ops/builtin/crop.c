@@ -10,7 +10,8 @@ enum {
     GRAVITY,
     X,
     Y,
-    ROUNDING
+    ROUNDING,
+    FOCUS
 };
 
 static const char *const roundings[] = {"down", "even", NULL};
@@ -21,9 +22,12 @@ static bool plan(struct planner *planner, const struct value *values)
     const bool smart = values[GRAVITY].integer == GRAVITY_SMART;
     if (smart && (values[X].given || values[Y].given))
         return planner_refuse(planner, "gravity=smart chooses the place itself; leave out x and y");
+    const struct value focus = values[FOCUS];
+    if (focus.given && (values[GRAVITY].given || values[X].given || values[Y].given))
+        return planner_refuse(planner, "focus gives the place; leave out gravity, x and y");
 
     struct rect rect = {0, 0, values[WIDTH].integer, values[HEIGHT].integer};
-    if (!smart)
+    if (!smart && !focus.given)
         rect = gravity_place_rounding(&values[GRAVITY], shape, rect.width, rect.height,
                                       values[ROUNDING].integer ? rint : floor);
     if (rect.left < 0 || rect.top < 0 || rect.left + rect.width > shape.width ||
@@ -33,9 +37,9 @@ static bool plan(struct planner *planner, const struct value *values)
                               "%dx%d",
                               rect.width, rect.height, rect.left, rect.top, shape.width,
                               shape.height);
-    if (smart) {
+    if (smart || focus.given) {
         struct window window = {0, 0, rect.width, rect.height};
-        if (!smart_place(planner, &window))
+        if (!(smart ? smart_place(planner, &window) : focus_place(planner, focus, &window)))
             return false;
         rect.left = (int)lround(window.left);
         rect.top = (int)lround(window.top);
@@ -55,12 +59,14 @@ const struct operation crop_operation = {
             [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_STATED_SIDE, .required = true,
                         .help = "The height to keep, in pixels."},
             [GRAVITY] = {"gravity", PARAM_WORD, .words = crop_gravity_words, .fallback = "center",
-                         .help = "The part to keep. smart looks for the subject."},
+                         .help =
+                             "The part to keep. smart keeps faces, or else looks for the subject."},
             [X] = OFFSET_PARAM("x", "0", "left"),
             [Y] = OFFSET_PARAM("y", "0", "top"),
             [ROUNDING] = {"rounding", PARAM_WORD, .words = roundings, .fallback = "down",
                           .help = "Where a centred crop goes when it would start at half a pixel. "
                                   "even takes the even neighbour, as torchvision does."},
+            [FOCUS] = FOCUS_PARAM,
         },
     .plan = plan,
 };

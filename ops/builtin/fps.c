@@ -6,7 +6,7 @@ static bool plan(struct planner *planner, const struct value *values)
 {
     char text[32];
     snprintf(text, sizeof text, "%.1f fps", planner->input->images_per_second);
-    return caption_draw(planner, text, values);
+    return caption_draw(planner, text, 0, values);
 }
 
 const struct operation fps_operation = {

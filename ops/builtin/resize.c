@@ -13,7 +13,8 @@ enum {
     GRAVITY,
     ENLARGE,
     SHORTER,
-    ANTIALIAS
+    ANTIALIAS,
+    FOCUS
 };
 
 enum fit {
@@ -131,8 +132,11 @@ static double side_bound(const struct value *values, int side, int input, double
     return own.given ? own.integer : fmax(likely, clamp_int(4 * stated, 4096, 16000));
 }
 
-static bool place_window(struct planner *planner, int gravity, struct window *window)
+static bool place_window(struct planner *planner, const struct value *values, struct window *window)
 {
+    if (values[FOCUS].given)
+        return focus_place(planner, values[FOCUS], window);
+    const int gravity = values[GRAVITY].integer;
     const struct shape shape = layer_shape(&planner->image);
     if (gravity == GRAVITY_SMART)
         return smart_place(planner, window);
@@ -186,6 +190,8 @@ static bool check_conflicts(struct planner *planner, const struct value *values)
         (values[WIDTH].given || values[HEIGHT].given || values[FIT].integer != FIT_INSIDE))
         return planner_refuse(planner,
                               "shorter gives the whole size; leave out width, height and fit");
+    if (values[FOCUS].given && (values[GRAVITY].given || values[FIT].integer != FIT_COVER))
+        return planner_refuse(planner, "focus places a crop, so it needs fit=cover and no gravity");
     if (!values[ANTIALIAS].boolean && values[FILTER].given &&
         (filter == FILTER_LANCZOS3 || filter == FILTER_BOX))
         return planner_refuse(planner,
@@ -215,7 +221,7 @@ static bool plan(struct planner *planner, const struct value *values)
         fitted.height = side_bound(values, HEIGHT, shape.height, fitted.height);
     }
     if (!planner_check_size(planner, fitted.width, fitted.height) ||
-        (mode == FIT_COVER && !place_window(planner, gravity, &fitted.window)) ||
+        (mode == FIT_COVER && !place_window(planner, values, &fitted.window)) ||
         !scale(planner, fitted, filter_of(values)))
         return false;
 
@@ -248,7 +254,7 @@ const struct operation resize_operation = {
                             "hard-edged."},
             [GRAVITY] = {"gravity", PARAM_WORD, .words = crop_gravity_words, .fallback = "center",
                          .help = "The part that cover keeps, or where contain puts the image. With "
-                                 "cover, smart looks for the subject."},
+                                 "cover, smart keeps faces, or else looks for the subject."},
             [ENLARGE] = {"enlarge", PARAM_BOOLEAN,
                          .help = "Whether the image may become larger than it is. Unless this is "
                                  "given, inside does not enlarge and contain does. contain pads "
@@ -261,6 +267,7 @@ const struct operation resize_operation = {
                            .help = "false samples as OpenCV's INTER_LINEAR does, or with "
                                    "filter=bicubic as its INTER_CUBIC. That is for models that "
                                    "were trained so: it turns fine detail into moire."},
+            [FOCUS] = FOCUS_PARAM,
         },
     .plan = plan,
     .shrinkage = shrinkage,

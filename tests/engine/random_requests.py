@@ -41,7 +41,10 @@ SMOOTH_OPERATIONS = {
             [{}, {}, {"antialias": False, "filter": dice.choice(["bilinear", "bicubic"])}]
         )
     ),
-    "crop": lambda dice: box(dice) | {"gravity": dice.choice(GRAVITIES)},
+    "crop": lambda dice: (
+        box(dice)
+        | dice.choice([{"gravity": dice.choice(GRAVITIES)}, {"focus": [dice.random(), 0.3]}])
+    ),
     "pad": lambda dice: {side: dice.randint(0, 12) for side in ["top", "right", "bottom", "left"]},
     "round": lambda dice: {"radius": dice.choice([None, dice.uniform(0, 60)])},
     "flip": lambda dice: {"direction": dice.choice(["horizontal", "vertical"])},
@@ -62,7 +65,11 @@ SMOOTH_OPERATIONS = {
             "scale": dice.choice([None, dice.uniform(0.1, 1.2)]),
         }
     ),
-    "text": lambda dice: place(dice) | {"text": "Ab ĳ", "color": color(dice)},
+    "text": lambda dice: (
+        place(dice)
+        | {"text": "Ab ĳ \U0001f600"[: dice.randint(1, 6)], "color": color(dice)}
+        | dice.choice([{}, {"box": color(dice), "padding": 3, "width": 40, "font": "Bold"}])
+    ),
 }
 OPERATIONS = SMOOTH_OPERATIONS | {
     "trim": lambda dice: {"threshold": dice.randint(0, 120)},
