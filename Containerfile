@@ -15,7 +15,7 @@ FROM docker.io/debian:12-slim
 RUN --mount=from=build,source=/src/build-deb,target=/debs \
     apt-get update && \
     apt-get install --yes --no-install-recommends /debs/rasterd_*.deb \
-        fonts-noto-color-emoji fonts-noto-core opencv-data && \
+        fonts-noto-color-emoji fonts-noto-core fonts-urw-base35 opencv-data poppler-data && \
     rm -r /var/lib/apt/lists
 # On this address the daemon starts only with token_file or auth=none.
 ENV RASTERD_LISTEN=0.0.0.0:8417

@@ -10,6 +10,8 @@ import numpy as np
 import pyvips
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from tests.formats.document_files import pdf, svg
+from tests.formats.raw_files import dng
 from tests.harness import encode
 
 # The files of one request: the image, and the overlay if there is one.
@@ -108,6 +110,45 @@ def tiled(photo: Path, across: int, down: int) -> bytes:
     return encode(Image.fromarray(pixels), "JPEG", quality=90)
 
 
+def logo(_: Path) -> bytes:
+    petal = (
+        '<path d="M32 32C12 22 22 2 32 4S52 22 32 32" fill="url(#g)" transform="rotate({} 32 32)"/>'
+    )
+    gradient = '<linearGradient id="g"><stop stop-color="gold"/><stop offset="1"/></linearGradient>'
+    return svg(gradient + "".join(map(petal.format, range(0, 360, 60))), 'viewBox="0 0 64 64"')
+
+
+def chart(_: Path) -> bytes:
+    dice = random.Random(0)
+    points = " ".join(f"{x},{dice.randrange(100, 400)}" for x in range(0, 800, 2))
+    marks = (
+        f'<text x="{x}" y="480" font-family="DejaVu Sans">{x}</text>'
+        f'<rect x="{x}" y="{dice.randrange(400)}" width="30" height="60" fill="teal"/>'
+        for x in range(0, 800, 40)
+    )
+    line = f'<polyline points="{points}" fill="none" stroke="red"/>'
+    return svg(line + "".join(marks), 'width="800" height="500"')
+
+
+def letter(_: Path) -> bytes:
+    line = "(The quick brown fox jumps over the lazy dog, again and again and again.)'"
+    return pdf(f"BT /F 12 Tf 15 TL 70 780 Td {line * 45} ET", size=(595, 842))
+
+
+def let_pillow_know_jxl() -> None:
+    import pillow_jxl  # noqa: F401
+
+
+def jxl(photo: Path) -> bytes:
+    let_pillow_know_jxl()
+    return encode(picture(photo), "JXL", quality=90, effort=5)
+
+
+def camera_raw(photo: Path, preview_size: tuple[int, int]) -> bytes:
+    shot = picture(photo).resize((3840, 2560))
+    return dng(shot, (encode(shot.resize(preview_size), "JPEG", quality=90), preview_size))
+
+
 KINDS: dict[str, Callable[[Path], bytes]] = {
     "large": Path.read_bytes,
     "medium": medium,
@@ -153,6 +194,14 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "bmp": stored_as("BMP"),
     "tga": stored_as("TGA"),
     "pnm": stored_as("PPM"),
+    "svg-logo": logo,
+    "svg-chart": chart,
+    "pdf": letter,
+    "pdf-scan": stored_as("PDF"),
+    "jxl": jxl,
+    "raw": lambda photo: camera_raw(photo, (150, 100)),
+    "raw-preview": lambda photo: camera_raw(photo, MEDIUM),
+    "ico": square(256, "ICO", "RGBA"),
 }
 
 

@@ -15,7 +15,7 @@ import pyvips
 from PIL import Image, ImageOps
 
 from bench import machine
-from bench.inputs import Case
+from bench.inputs import Case, let_pillow_know_jxl
 from tests.harness import encode
 
 # Takes a request's files, and returns its outputs.
@@ -102,6 +102,29 @@ def let_pillow_read_heic() -> None:
 def pillow_fit_heic(files: Sequence[bytes], side: int) -> list[bytes]:
     let_pillow_read_heic()
     return pillow_fit(files, side)
+
+
+def pillow_fit_jxl(files: Sequence[bytes], side: int, format: str) -> list[bytes]:
+    let_pillow_know_jxl()
+    return pillow_fit(files, side, format)
+
+
+def pdfium_fit(files: Sequence[bytes], side: int) -> list[bytes]:
+    import pypdfium2
+
+    page = pypdfium2.PdfDocument(files[0])[0]
+    image = page.render(scale=side / max(page.get_size())).to_pil()
+    return [encode(image, "jpeg", quality=QUALITY)]
+
+
+def rawpy_fit(files: Sequence[bytes], side: int, preview: bool) -> list[bytes]:
+    import rawpy
+
+    with rawpy.imread(io.BytesIO(files[0])) as raw:
+        if preview:
+            return vips_fit([bytes(raw.extract_thumb().data)], [side])
+        pixels = raw.postprocess(half_size=True, use_camera_wb=True, gamma=(2.4, 12.92))
+    return [vips_save(pyvips.Image.new_from_array(pixels).thumbnail_image(side))]
 
 
 def fitters(side: int, format: str) -> dict[str, Peer]:

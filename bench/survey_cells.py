@@ -46,6 +46,23 @@ def from_heic(kind: str, side: int) -> Cell:
     return Cell(kind, fit_route(side, "jpeg"), {"Pillow": peer})
 
 
+def also(name: str, peer: peers.Peer, cell: Cell) -> Cell:
+    """For a format that only some builds of libvips know."""
+    return replace(cell, peers={**cell.peers, name: peer})
+
+
+def from_pdf(kind: str) -> Cell:
+    """Each library has its own stand-in for a font."""
+    cell = replace(beside_vips(kind, fit_route(1024, "jpeg"), 1024, ".jpg[Q=80]"), least_db=12)
+    return also("PDFium", partial(peers.pdfium_fit, side=1024), cell)
+
+
+def from_raw(kind: str, preview: bool) -> Cell:
+    """libvips would take the preview for the picture, however small."""
+    peer = partial(peers.rawpy_fit, side=512, preview=preview)
+    return Cell(kind, fit_route(512, "jpeg"), {"rawpy": peer})
+
+
 def beside_vips(kind: str, route: str, side: int, suffix: str, **options: str) -> Cell:
     def vips(files: Sequence[bytes]) -> list[bytes]:
         image = pyvips.Image.thumbnail_buffer(files[0], side, **options)
@@ -183,6 +200,15 @@ INPUTS = {
     **{kind: thumbnail(kind) for kind in ["gif", "webp", "webp-lossless", "avif", "tiff"]},
     **{kind: thumbnail(kind) for kind in ["bmp", "tga", "pnm"]},
     "heic": from_heic("heic", 512),
+    **{
+        kind: beside_vips(kind, fit_route(512, "png"), 512, ".png")
+        for kind in ["svg-logo", "svg-chart"]
+    },
+    **{kind: from_pdf(kind) for kind in ["pdf", "pdf-scan"]},
+    "jxl": also("Pillow", partial(peers.pillow_fit_jxl, side=512, format="jpeg"), thumbnail("jxl")),
+    "raw": from_raw("raw", preview=False),
+    "raw-preview": from_raw("raw-preview", preview=True),
+    "ico": thumbnail("ico", 64, "png"),
     "png": thumbnail("png"),
     "alpha": thumbnail("alpha", format="png"),
     "animation": beside_vips(
@@ -197,6 +223,11 @@ OUTPUTS = {
     "webp": written_by_vips("webp", ".webp[Q=80]"),
     "webp-lossless": written_by_vips("webp&lossless=true", ".webp[lossless]"),
     "avif": written_by_pillow("avif", "avif"),
+    "jxl": also(
+        "Pillow",
+        partial(peers.pillow_fit_jxl, side=1024, format="jxl"),
+        written_by_vips("jxl", ".jxl[Q=80]"),
+    ),
     "gif": written_by_vips("gif", ".gif"),
     "tiff": written_by_vips("tiff", ".tif[compression=deflate]"),
     "bmp": written_by_pillow("bmp", "bmp"),

@@ -15,7 +15,7 @@ import pyvips
 from PIL import Image
 
 from bench import machine, peers, traffic
-from bench.inputs import Case
+from bench.inputs import Case, let_pillow_know_jxl
 from bench.rig import Rig
 from bench.survey_cells import CELLS
 
@@ -118,6 +118,8 @@ class DaemonSide:
 def agreement_db(ours: bytes, theirs: bytes) -> float:
     """A huge JPEG is compared at a reduced size."""
     Image.MAX_IMAGE_PIXELS = None
+    if ours.startswith(b"\xff\x0a"):
+        let_pillow_know_jxl()
     our_image, their_image = (Image.open(io.BytesIO(file)) for file in (ours, theirs))
     for image in (our_image, their_image):
         image.draft(None, (2048, 256))

@@ -24,12 +24,12 @@ librasterd_a_SOURCES += \
 
 # What only the helper links. Each format adds its reader here.
 helper_sources = \
-	codec/color/lcms.c codec/color/lcms.h \
 	codec/common/canvas.c codec/common/canvas.h \
 	codec/common/lzw.c codec/common/lzw.h
 
 # What every helper program links.
 serving_sources = \
+	codec/color/lcms.c codec/color/lcms.h \
 	codec/sandbox/confine.c codec/sandbox/confine.h \
 	codec/sandbox/orders.c codec/sandbox/orders.h \
 	codec/sandbox/serve.c codec/sandbox/serve.h
@@ -46,12 +46,15 @@ include codec/bmp/Makefile.inc
 include codec/document/Makefile.inc
 include codec/gif/Makefile.inc
 include codec/heif/Makefile.inc
+include codec/ico/Makefile.inc
 include codec/jpeg/Makefile.inc
+include codec/jxl/Makefile.inc
 include codec/npy/Makefile.inc
 include codec/pdf/Makefile.inc
 include codec/placeholder/Makefile.inc
 include codec/png/Makefile.inc
 include codec/pnm/Makefile.inc
+include codec/raw/Makefile.inc
 include codec/svg/Makefile.inc
 include codec/tga/Makefile.inc
 include codec/tiff/Makefile.inc

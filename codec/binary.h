@@ -35,6 +35,11 @@ static inline void store_be32(uint8_t *at, uint32_t value)
         at[i] = (uint8_t)(value >> (24 - 8 * i));
 }
 
+static inline void store_le32(uint8_t *at, uint32_t value)
+{
+    store_be32(at, __builtin_bswap32(value));
+}
+
 /* Empty unless all of the range lies inside `whole`. */
 static inline struct bytes bytes_slice(struct bytes whole, uint64_t offset, uint64_t size)
 {

@@ -82,6 +82,7 @@ struct picture {
 
     /* Its own upright size, whatever the scale. */
     struct exact_size own_size;
+    const struct picture *container; /* If this is the preview in another file, that file. */
 
     /* For decoders. */
     const struct header *header;

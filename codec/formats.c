@@ -9,6 +9,7 @@
     X(png) \
     X(webp) \
     X(avif) \
+    X(raw) \
     X(tiff) \
     X(bmp) \
     X(tga) \
@@ -18,6 +19,8 @@
     X(npy) \
     X(blurhash) \
     X(thumbhash) \
+    X(jxl) \
+    X(ico) \
     X(svg) \
     X(pdf)
 /* clang-format on */

@@ -212,6 +212,16 @@ static struct exact_size own_size(const struct reading *reading, const struct he
                                       : (struct exact_size){shape.width, shape.height};
 }
 
+/* A camera describes the picture in the raw file, and seldom in the preview. */
+static void inherit(const struct picture *container, struct header *header)
+{
+    header->pages[0].frame.orientation = container->orientation;
+    if (container->header->exif.size > 0)
+        header->exif = container->header->exif;
+    if (exif_read(container->file).adobe_rgb)
+        header->calibration = ADOBE_RGB;
+}
+
 static bool probe(struct reading *reading, struct picture *picture)
 {
     if (!sniff_format(reading->file, &reading->format, reading->error) || !check_accepted(reading))
@@ -219,6 +229,8 @@ static bool probe(struct reading *reading, struct picture *picture)
     struct header *header = pool_alloc(reading->pool, sizeof *header, reading->error);
     if (!header || !read_header(reading, header))
         return false;
+    if (reading->container)
+        inherit(reading->container, header);
 
     *picture = (struct picture){
         .file = reading->file,
@@ -230,6 +242,7 @@ static bool probe(struct reading *reading, struct picture *picture)
         .depth = header->depth ?: 8,
         .most = {max_int(header->most.shrink, 1), header->most.gray, header->most.rough},
         .own_size = own_size(reading, header),
+        .container = reading->container,
         .header = header,
     };
     const struct exif_facts exif = exif_read(header->exif);
@@ -260,6 +273,35 @@ bool codec_probe(struct bytes file, const struct decode_options *options,
     return false;
 }
 
+/* A preview of another aspect has bars, or is a crop. */
+static bool suffices(struct exact_size preview, struct exact_size whole, double scale)
+{
+    const double tolerance = 0.02;
+    return preview.width >= round(scale * whole.width) &&
+           preview.height >= round(scale * whole.height) &&
+           fabs(preview.width * whole.height / (preview.height * whole.width) - 1) <= tolerance;
+}
+
+/* Replaces the picture by its preview, if that is sound and large enough. It sets no error. */
+static bool take_preview(struct reading reading, struct picture *picture)
+{
+    const struct header *header = picture->header;
+    struct decode_options options = *reading.options;
+    options.accepted_formats = 1U << format_index(&jpeg_format);
+    reading.options = &options;
+    reading.error = &(struct error){0};
+    reading.file = bytes_slice(picture->file, header->preview_offset, header->preview_size);
+    if (reading.file.size == 0 || options.scale == 0)
+        return false;
+    reading.container = pool_copy(reading.pool, picture, sizeof *picture, reading.error);
+    struct picture preview;
+    if (!reading.container || !probe(&reading, &preview) ||
+        !suffices(preview.own_size, picture->own_size, options.scale))
+        return false;
+    *picture = preview;
+    return true;
+}
+
 bool codec_probe_at_scale(struct picture *picture, double scale, uint64_t max_pixels,
                           const struct deadline *deadline, struct pool *pool,
                           struct warnings *warnings, struct error *error)
@@ -267,12 +309,12 @@ bool codec_probe_at_scale(struct picture *picture, double scale, uint64_t max_pi
     struct decode_options options = picture->options;
     options.scale = scale;
     options.max_pixels = max_pixels;
-    return probe(&(struct reading){.file = picture->file,
-                                   .options = &options,
-                                   .deadline = deadline,
-                                   .pool = pool,
-                                   .warnings = warnings,
-                                   .error = error,
-                                   .lease = picture->header->lease},
-                 picture);
+    struct reading reading = {.file = picture->file,
+                              .options = &options,
+                              .deadline = deadline,
+                              .pool = pool,
+                              .warnings = warnings,
+                              .error = error,
+                              .lease = picture->header->lease};
+    return take_preview(reading, picture) || probe(&reading, picture);
 }

@@ -87,7 +87,8 @@ struct header {
     struct reduction most;
     struct exact_size own_size; /* Of a document: its size before scaling and rounding. */
     struct lease *lease;        /* Of a document, in the daemon: the helper that has seen it. */
-    const void *details;        /* What a format's own probe leaves for its decoders, or NULL. */
+    size_t preview_offset, preview_size; /* Of a JPEG in the file that shows the same, or 0. */
+    const void *details; /* What a format's own probe leaves for its decoders, or NULL. */
 };
 
 /* One call to a reader, or to a format's own probe. */
@@ -99,8 +100,9 @@ struct reading {
     struct pool *pool;
     struct warnings *warnings;
     struct error *error;
-    struct lease *lease; /* From an earlier probe of the same file, or NULL. */
-    int spare_cores;     /* That a reader may start threads for. */
+    const struct picture *container; /* If the file is the preview in another, that one. */
+    struct lease *lease;             /* From an earlier probe of the same file, or NULL. */
+    int spare_cores;                 /* That a reader may start threads for. */
 };
 
 struct reader {

@@ -20,16 +20,12 @@ struct signature {
 
 /* The first match counts. */
 static const struct signature foreign_signatures[] = {
-    FOREIGN(0, "II*\0\x10\0\0\0CR", "Canon raw"),
     FOREIGN(0, "%!PS", "PostScript"),
-    FOREIGN(0, "\xff\x0a", "JPEG XL"),
-    FOREIGN(4, "JXL \r\n", "JPEG XL"),
     FOREIGN(4, "jP  \r\n", "JPEG 2000"),
     FOREIGN(0, "\xff\x4f\xff\x51", "JPEG 2000"),
     FOREIGN(0, "II\xbc", "JPEG XR"),
     FOREIGN(0, "8BPS", "Photoshop PSD"),
     FOREIGN(0, "gimp xcf", "GIMP XCF"),
-    FOREIGN(0, "\0\0\1\0", "Windows ICO"),
     FOREIGN(0, "icns", "Apple ICNS"),
     FOREIGN(0, "\x93NUMPY", "a NumPy array"),
     FOREIGN(0, "qoif", "QOI"),
@@ -37,10 +33,6 @@ static const struct signature foreign_signatures[] = {
     FOREIGN(0, "v/1\1", "OpenEXR"),
     FOREIGN(0, "#?RADIANCE", "Radiance HDR"),
     FOREIGN(128, "DICM", "DICOM"),
-    FOREIGN(0, "FUJIFILMCCD-RAW", "Fujifilm raw"),
-    FOREIGN(0, "IIRO", "Olympus raw"),
-    FOREIGN(0, "IIU\0", "Panasonic raw"),
-    FOREIGN(4, "ftypcrx ", "Canon raw"),
     FOREIGN(4, "ftyp", "MP4 or QuickTime video"),
     FOREIGN(0, "\x1a\x45\xdf\xa3", "WebM or Matroska video"),
     FOREIGN(0, "PK\3\4", "a ZIP archive"),

@@ -22,12 +22,13 @@ static void add_size(cJSON *json, struct shape shape, int frames, size_t bytes)
 static void add_input(cJSON *json, const struct picture *picture, const char *decoder)
 {
     const struct frame *first = &picture->frames[0];
-    json_add_text(json, "format", picture->format->name);
+    const struct picture *upload = picture->container ?: picture;
+    json_add_text(json, "format", upload->format->name);
     if (decoder)
         json_add_text(json, "decoder", decoder);
     const struct shape square = shape_with_square_pixels(first->shape, first->pixel_aspect);
     add_size(json, shape_upright(square, first->orientation), picture->stored_frames,
-             picture->file.size);
+             upload->file.size);
 }
 
 static void add_result(cJSON *json, const struct request *request, const struct result *result)

@@ -62,9 +62,10 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
         {"max_bytes", PARAM_INTEGER, 1, INT_MAX,
          .help = "Takes the best quality, up to quality, whose file has at most this many bytes. "
                  "The metadata gives that quality. It is an error if none fits."},
-    [OPTION_LOSSLESS] = {"lossless", PARAM_BOOLEAN, .fallback = "false",
-                         .help = "For WebP and AVIF. Without this and format, a lossless input "
-                                 "stays lossless."},
+    [OPTION_LOSSLESS] =
+        {"lossless", PARAM_BOOLEAN, .fallback = "false",
+         .help = "For WebP, AVIF and JPEG XL. Without this and format, a lossless input "
+                 "stays lossless."},
     [OPTION_PROGRESSIVE] = {"progressive", PARAM_BOOLEAN, .fallback = "false",
                             .help = "Writes a progressive JPEG."},
     [OPTION_SUBSAMPLING] =

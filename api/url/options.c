@@ -135,14 +135,12 @@ static bool read_qualities(struct url_options *options, char **texts, struct err
     for (; *texts; texts += 2) {
         const struct format *format = format_from_word(texts[0]);
         struct value quality;
-        /* imgproxy writes JPEG XL too, so its users' lists name it. */
-        if ((!format && !names_equal(texts[0], "jxl")) || !texts[1])
+        if (!format || !texts[1])
             return error_set(error, ERROR_BAD_REQUEST,
                              "it takes pairs of a format and a quality, such as webp:70");
         if (!param_parse(&arguments[URL_QUALITY], texts[1], NULL, &quality, error))
             return false;
-        if (format)
-            options->qualities[format_index(format)] = (uint8_t)quality.integer;
+        options->qualities[format_index(format)] = (uint8_t)quality.integer;
     }
     return true;
 }

@@ -154,11 +154,6 @@ static bool probe(const struct reading *reading, struct header *header)
     return header_keep_tag(reading, icc.data, icc.size, &header->icc);
 }
 
-static void store_le32(uint8_t *at, uint32_t value)
-{
-    store_be32(at, __builtin_bswap32(value));
-}
-
 static bool decode_masked(const struct reading *reading, const struct bmp *bmp, struct image image)
 {
     uint8_t head[AT_INFO + INFO_V4] = {

@@ -3,8 +3,8 @@
  * as long as drawing a logo, so it is done once, here. This process never sees an upload: each gets
  * a copy of it, which ends with the request.
  */
-#include <errno.h>
 #include <glib.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -60,6 +60,7 @@ int main(void)
     document_warm_up();
     if (await_other_threads(&failure) && filter_for_documents(&filter, &failure))
         fonts_forbid_other_files(&failure);
+    malloc_trim(0); /* The fewer pages, the cheaper a copy. */
     greet(&failure);
 
     int sockets[2];

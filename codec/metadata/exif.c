@@ -14,11 +14,16 @@ enum {
     TYPE_LONG = 4,
     TYPE_RATIONAL = 5,
     TAG_INTEROPERABILITY_INDEX = 0x0001,
+    TAG_SUBFILE_TYPE = 0x00fe,
+    TAG_WIDTH = 0x0100,
+    TAG_PHOTOMETRIC = 0x0106,
+    TAG_MAKE = 0x010f,
     TAG_ORIENTATION = 0x0112,
     TAG_X_RESOLUTION = 0x011a,
     TAG_Y_RESOLUTION = 0x011b,
     TAG_RESOLUTION_UNIT = 0x0128,
     TAG_ARTIST = 0x013b,
+    TAG_SUBDIRECTORIES = 0x014a,
     TAG_COPYRIGHT = 0x8298,
     TAG_EXIF_DIRECTORY = 0x8769,
     TAG_GPS_DIRECTORY = 0x8825,
@@ -27,6 +32,9 @@ enum {
     TAG_MAKER_NOTES = 0x927c,
     TAG_COLOR_SPACE = 0xa001,
     TAG_INTEROPERABILITY_DIRECTORY = 0xa005,
+    TAG_DNG_VERSION = 0xc612,
+    SUBFILE_PREVIEW = 1,
+    PHOTOMETRIC_MOSAIC = 32803,
     UNIT_INCH = 2,
     UNIT_CENTIMETER = 3,
     SPACE_SRGB = 1,
@@ -307,6 +315,21 @@ bool exif_has_thumbnail(struct bytes exif)
     struct tiff tiff;
     return open_tiff(exif, &tiff) &&
            next_directory(&tiff, directory_at(&tiff, tiff.bytes.data + 4)) > 0;
+}
+
+/* Its first image is the mosaic, or is a mere preview or missing, with the data under it. */
+bool exif_is_of_camera_raw(struct bytes file)
+{
+    struct tiff tiff;
+    if (!open_tiff(file, &tiff))
+        return false;
+    const struct bytes first = directory_at(&tiff, tiff.bytes.data + 4);
+    return find_entry(&tiff, first, TAG_DNG_VERSION).raw ||
+           find_number(&tiff, first, TAG_PHOTOMETRIC) == PHOTOMETRIC_MOSAIC ||
+           (find_entry(&tiff, first, TAG_MAKE).raw &&
+            find_entry(&tiff, first, TAG_SUBDIRECTORIES).raw &&
+            (find_number(&tiff, first, TAG_SUBFILE_TYPE) == SUBFILE_PREVIEW ||
+             !find_entry(&tiff, first, TAG_WIDTH).raw));
 }
 
 static bool copy_exif(struct bytes exif, bool (*leaves_out)(uint32_t tag), struct carrier *carrier,

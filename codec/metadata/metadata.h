@@ -20,6 +20,8 @@ struct exif_facts exif_read(struct bytes exif);
 /* Leaves `taken_at` as it is unless the EXIF has a valid time. */
 void exif_read_time(struct bytes exif, char taken_at[TIMESTAMP_SIZE]);
 bool exif_has_thumbnail(struct bytes exif);
+/* Whether a whole file is a TIFF structure that holds a camera's raw data. */
+bool exif_is_of_camera_raw(struct bytes file);
 
 /* Where metadata is copied to. */
 struct carrier {

@@ -122,6 +122,8 @@ static bool collect_header(struct call *base)
     header->calibration = claim.calibration;
     header->left_out = claim.left_out;
     header->decoder_bytes = claim.decoder_bytes;
+    header->preview_offset = claim.preview_offset;
+    header->preview_size = claim.preview_size;
     header->lease = base->lease;
     if (is_possible_length(claim.own_size.width) && is_possible_length(claim.own_size.height))
         header->own_size = claim.own_size;

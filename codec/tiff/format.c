@@ -8,10 +8,8 @@ extern const struct encoder tiff_encoder;
 
 static bool recognizes(struct bytes file)
 {
-    const bool is_canon_raw = bytes_match(file, 4, LITERAL("\x10\0\0\0CR"));
-    return (bytes_match(file, 0, LITERAL("II*\0")) && !is_canon_raw) ||
-           bytes_match(file, 0, LITERAL("MM\0*")) || bytes_match(file, 0, LITERAL("II+\0")) ||
-           bytes_match(file, 0, LITERAL("MM\0+"));
+    return bytes_match(file, 0, LITERAL("II*\0")) || bytes_match(file, 0, LITERAL("MM\0*")) ||
+           bytes_match(file, 0, LITERAL("II+\0")) || bytes_match(file, 0, LITERAL("MM\0+"));
 }
 
 const struct format tiff_format = {

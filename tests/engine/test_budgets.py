@@ -11,8 +11,9 @@ import numpy as np
 import psutil
 import pytest
 from batches import tar_of
-from harness import SANITIZED, Daemon, encode, form, scene
+from harness import SANITIZED, Daemon, encode, form, needs_helper, scene
 from image_files import flat_jpeg
+from raw_files import dng
 from wire import SMALL, begin, head, read_reply, stats, wait_until, whole
 
 from bench.budgets import endless_png, noise
@@ -43,6 +44,7 @@ def peak_charged(daemon):
         "format=jpeg&quality=100&progressive=true",
         "format=png",
         "format=gif",
+        pytest.param("format=jxl&quality=100", marks=needs_helper("rasterd-jxl")),
         "format=tiff",
         "format=bmp&reply=json",
         "format=npy&dtype=float32",
@@ -67,6 +69,21 @@ def test_a_batch_is_charged_for_its_results(reply):
         before = peak_resident(daemon)
         size = len(daemon.request("POST", route, body).body)
         assert 20 * MIB < size < peak_resident(daemon) - before <= peak_charged(daemon) + 6 * MIB
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
+@pytest.mark.parametrize(
+    "format", [pytest.param(it, marks=needs_helper(f"rasterd-{it}")) for it in ("jxl", "raw")]
+)
+def test_a_reader_is_charged_for_all_that_it_uses(server, format):
+    if format == "raw":
+        file = dng(scene(2400, 1600))
+    else:
+        file = server.post("copy", scene(1600, 1200, 4), format="jxl", quality=100).body
+    with Daemon("cpu", "--workers", 1) as daemon:
+        before = peak_resident(daemon)
+        assert daemon.post("crop", file, width=9, height=9, format="png").status == 200
+        assert peak_resident(daemon) - before <= peak_charged(daemon)
 
 
 def test_an_overlays_decoder_is_charged():

@@ -3,7 +3,7 @@
 import base64
 
 
-def svg(content, attributes='width="120" height="80"', prolog=""):
+def svg(content, attributes='width="120" height="80"', prolog="") -> bytes:
     spaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
     return f"{prolog}<svg {spaces} {attributes}>{content}</svg>".encode()
 
@@ -12,7 +12,7 @@ def data_url(media_type, file):
     return f"data:{media_type};base64,{base64.b64encode(file).decode()}"
 
 
-def pdf(*contents, size=(120, 80), page_entries="", trailer_entries=""):
+def pdf(*contents, size=(120, 80), page_entries="", trailer_entries="") -> bytes:
     """A page for each content stream. They know Helvetica, which is not embedded, as /F."""
     kids = " ".join(f"{3 + 2 * i} 0 R" for i in range(len(contents)))
     objects = [

@@ -1,6 +1,7 @@
 """The helpers that draw documents: one for each upload, held to its memory and its time."""
 
 import contextlib
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -40,7 +41,7 @@ def test_other_processes_do_not_load_the_libraries():
         (decoder,) = psutil.Process(daemon.process.pid).children()
         for pid in daemon.process.pid, decoder.pid:
             maps = Path(f"/proc/{pid}/maps").read_text()
-            assert "librsvg" not in maps and "libpoppler" not in maps
+            assert not re.findall("librsvg|libpoppler|libjxl|libraw", maps)
 
 
 def test_an_upload_has_a_helper_of_its_own_that_is_stopped_in_time():

@@ -274,10 +274,8 @@ def test_endless_scans_are_refused(server):
     ("body", "name"),
     [
         (b"%!PS-Adobe-3.0\n", "PostScript"),
-        (b"\0\0\0\x0cJXL \r\n\x87\n", "JPEG XL"),
         (b"\0\0\0\x14ftypisom\0\0\0\0isom", "video"),
         (b"<!doctype html>\n<html><svg/></html>", "HTML"),
-        (encode(PHOTO, "ICO"), "ICO"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

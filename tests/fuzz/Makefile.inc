@@ -4,11 +4,11 @@ fuzz_programs = tests/fuzz/batch tests/fuzz/multipart tests/fuzz/ops tests/fuzz/
 tests_fuzz_jpeg_SOURCES = tests/fuzz/jpeg.c $(jpeg_judge_sources)
 tests_fuzz_png_SOURCES = tests/fuzz/png.c $(png_judge_sources)
 tests_fuzz_png_LDADD = $(LDADD) $(HELPER_LIBS) -lz
-tests_fuzz_image_SOURCES = tests/fuzz/image.c $(helper_sources)
+tests_fuzz_image_SOURCES = tests/fuzz/image.c codec/color/lcms.c $(helper_sources)
 tests_fuzz_image_LDADD = $(LDADD) $(HELPER_LIBS)
 if HAVE_HEIF
 fuzz_programs += tests/fuzz/heif
-tests_fuzz_heif_SOURCES = tests/fuzz/heif.c $(helper_sources)
+tests_fuzz_heif_SOURCES = tests/fuzz/heif.c codec/color/lcms.c $(helper_sources)
 tests_fuzz_heif_LDADD = $(LDADD) $(HELPER_LIBS)
 endif
 EXTRA_PROGRAMS += $(fuzz_programs)
