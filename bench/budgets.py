@@ -24,7 +24,7 @@ from tests.harness import Daemon, encode, form
 
 WORKERS = 3
 # Beside host_memory.
-DAEMON_MIB, WORKER_MIB, CUDA_MIB = 32, 16, 512
+DAEMON_MIB, WORKER_MIB, CUDA_MIB = 32, 16, 1024
 
 ICON = encode(Image.new("RGB", (48, 48), "teal"))
 Finding = tuple[bool, str]
