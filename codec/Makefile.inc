@@ -51,6 +51,7 @@ include codec/jpeg/Makefile.inc
 include codec/jxl/Makefile.inc
 include codec/npy/Makefile.inc
 include codec/pdf/Makefile.inc
+include codec/palette/Makefile.inc
 include codec/placeholder/Makefile.inc
 include codec/png/Makefile.inc
 include codec/pnm/Makefile.inc

@@ -41,7 +41,9 @@ bool wish_is_opaque(const struct encode_wish *wish)
 enum sample_type wish_deepest(const struct encode_wish *wish, const struct format *input,
                               bool animated, bool line_work)
 {
-    if (wish->choice == CHOOSE_FOR_WEB)
+    if (wish->choice == CHOOSE_FOR_WEB ||
+        (wish->options.colors > 0 &&
+         (wish->choice != CHOOSE_STATED || wish->options.format->has_palette)))
         return SAMPLE_8;
     const bool given = wish->given & WISH_DEPTH;
     enum sample_type held = SAMPLE_16; /* PNG's, which format_like() then takes. */
@@ -88,8 +90,11 @@ struct encode_options wish_grant(const struct encode_wish *wish, const struct pi
                                  struct shape result, bool line_work)
 {
     struct encode_options options = wish->options;
+    options.is_line_work = line_work;
     if (wish->choice == CHOOSE_LIKE_INPUT) {
         options.format = format_like(input, result, line_work);
+        if (options.colors > 0 && !options.format->has_palette && input->frame_count == 1)
+            options.format = &png_format;
         if (options.format->has_lossless_mode && !(wish->given & WISH_LOSSLESS))
             options.lossless = input->lossless || line_work;
     } else if (wish->choice == CHOOSE_FOR_WEB) {
@@ -114,7 +119,7 @@ unsigned wish_unmet(const struct encode_wish *wish, const struct encode_options 
             (wish->options.lossless != lossy ? 0 : WISH_LOSSLESS) |
             (!granted->progressive || format->has_progressive_mode ? 0 : WISH_PROGRESSIVE) |
             (holds_depth || wish->depth == SAMPLE_8 ? 0 : WISH_DEPTH) |
-            (format == &npy_format ? 0 : WISH_TENSOR));
+            (format == &npy_format ? 0 : WISH_TENSOR) | (format->has_palette ? 0 : WISH_COLORS));
 }
 
 void warn_of_unmet_wishes(unsigned unmet, const struct encode_options *granted,
@@ -122,7 +127,8 @@ void warn_of_unmet_wishes(unsigned unmet, const struct encode_options *granted,
 {
     static const char *const names[] = {"quality",     "lossless",
                                         "progressive", "subsampling",
-                                        "depth",       "dtype, layout, channels, mean or std"};
+                                        "depth",       "dtype, layout, channels, mean or std",
+                                        "colors"};
     const struct format *format = granted->format;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (unmet & 1U << i)

@@ -26,7 +26,8 @@ enum wish_option {
     WISH_PROGRESSIVE = 1 << 2,
     WISH_SUBSAMPLING = 1 << 3, /* Without it, the quality decides. */
     WISH_DEPTH = 1 << 4,       /* Without it, the input's is kept where the format holds it. */
-    WISH_TENSOR = 1 << 5       /* Any of the options for npy. */
+    WISH_TENSOR = 1 << 5,      /* Any of the options for npy. */
+    WISH_COLORS = 1 << 6
 };
 
 /* How a request wants one output to be encoded. */

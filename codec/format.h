@@ -72,7 +72,7 @@ struct format {
     enum sample_type deepest;
     unsigned metadata;
     /* The options that its encoders heed. */
-    bool has_quality, has_subsampling, has_progressive_mode;
+    bool has_quality, has_subsampling, has_progressive_mode, has_palette;
     bool has_lossless_mode; /* Beside a lossy one. */
 };
 

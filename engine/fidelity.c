@@ -102,8 +102,10 @@ bool outputs_hold_profile(const struct attempt *attempt)
                          format->name);
             return false;
         }
-        /* WebP stores gray as RGB. */
-        if (colored != (encoding->frames[0].channels >= 3 || format == &webp_format)) {
+        /* WebP and palettes store gray as RGB. */
+        const bool is_rgb = encoding->frames[0].channels >= 3 || format == &webp_format ||
+                            (format->has_palette && encoding->options.colors > 0);
+        if (colored != is_rgb) {
             warnings_add(&job->warnings,
                          PROFILE_NOT_KEPT_WARNING "the profile is for %s, and the output is not",
                          colored ? "colour" : "gray");
@@ -133,8 +135,8 @@ void warn_of_lost_depth(const struct attempt *attempt)
     struct job *job = attempt->job;
     for (int i = 0; i < job->request.output_count && job->picture.depth > 8; i++) {
         const struct encode_wish *wish = &job->request.outputs[i].wish;
-        if (attempt->outputs[i].frames[0].sample == SAMPLE_8 && !(wish->given & WISH_DEPTH) &&
-            wish->choice != CHOOSE_FOR_WEB)
+        if (attempt->outputs[i].frames[0].sample == SAMPLE_8 &&
+            !(wish->given & (WISH_DEPTH | WISH_COLORS)) && wish->choice != CHOOSE_FOR_WEB)
             warnings_add(&job->warnings, "samples deeper than 8 bits were rounded to 8");
     }
 }

@@ -59,7 +59,13 @@ class Reply:
 
     @property
     def pixels(self):
-        return np.asarray(self.image)
+        """Samples of 8 bits or more, even where the file holds indices or single bits."""
+        image = self.image
+        if image.mode in {"1", "P"} and image.format != "GIF":
+            image = image.convert(
+                ["L", "LA", "RGB", "RGBA"][self.meta["outputs"][0]["channels"] - 1]
+            )
+        return np.asarray(image)
 
     def problem(self, status, code):
         """Checks that this is the given error, and returns its detail."""

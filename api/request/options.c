@@ -71,10 +71,15 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
     [OPTION_SUBSAMPLING] =
         {"subsampling", PARAM_WORD, .words = subsampling_words,
          .help = "Of the chroma, in JPEG and AVIF. Without it, 420; but 444 from quality 90."},
-    [OPTION_DEPTH] =
-        {"depth", PARAM_WORD, .words = depth_words,
-         .help = "The bits of a sample. Without it, the input's, where the output holds that: PNG, "
-                 "TIFF and PNM hold 16 bits, and TIFF floats too. format=auto gives 8."},
+    [OPTION_DEPTH] = {"depth", PARAM_WORD, .words = depth_words,
+                      .help =
+                          "The bits of a sample, which also rules out a palette PNG and a 1-bit "
+                          "file. Without it, the input's, where the output holds that: PNG, "
+                          "TIFF and PNM hold 16 bits, and TIFF floats too. format=auto gives 8."},
+    [OPTION_COLORS] =
+        {"colors", PARAM_INTEGER, 2, 256,
+         .help = "Writes a PNG or a GIF with a palette of at most this many colours, dithered if "
+                 "the image has more. Without format, a still becomes a PNG, unless it is a GIF."},
     [OPTION_BACKGROUND] = {"background", PARAM_COLOR,
                            .help =
                                "What transparency is laid on when the format has none, and what "
@@ -168,13 +173,16 @@ bool options_apply_to_output(const struct value *values, const struct format_lis
                          (values[OPTION_LOSSLESS].given ? WISH_LOSSLESS : 0) |
                          (values[OPTION_PROGRESSIVE].given ? WISH_PROGRESSIVE : 0) |
                          (values[OPTION_SUBSAMPLING].given ? WISH_SUBSAMPLING : 0) |
-                         (values[OPTION_DEPTH].given ? WISH_DEPTH : 0);
+                         (values[OPTION_DEPTH].given ? WISH_DEPTH : 0) |
+                         (values[OPTION_COLORS].given ? WISH_COLORS : 0);
     output->wish.depth = (enum sample_type)values[OPTION_DEPTH].integer;
     output->wish.options = (struct encode_options){
         .quality = values[OPTION_QUALITY].integer,
         .lossless = values[OPTION_LOSSLESS].boolean,
         .progressive = values[OPTION_PROGRESSIVE].boolean,
         .subsampling = (enum subsampling)values[OPTION_SUBSAMPLING].integer,
+        .colors = values[OPTION_COLORS].integer,
+        .plain_samples = values[OPTION_DEPTH].given,
     };
     output->wish.choice = CHOOSE_LIKE_INPUT;
     if (!values[OPTION_FORMAT].given)

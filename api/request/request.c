@@ -48,6 +48,9 @@ static bool read_options(struct request_reader *reader, struct binding own, enum
 static bool add_output(struct request_reader *reader, const char *name, struct chain chain,
                        const struct output_values *values, struct error *error)
 {
+    if (values->items[OPTION_COLORS].given && values->items[OPTION_DEPTH].given)
+        return error_set(error, ERROR_BAD_REQUEST,
+                         "colors asks for a palette, and depth rules one out; give only one");
     struct output_request *output = &reader->request->outputs[reader->request->output_count];
     *output = (struct output_request){.name = name, .chain = chain};
     if (options_apply_to_output(values->items, &reader->accepted, output))

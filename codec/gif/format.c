@@ -23,4 +23,5 @@ const struct format gif_format = {
     .max_side = 65535,
     .holds_alpha = true,
     .holds_frames = true,
+    .has_palette = true,
 };

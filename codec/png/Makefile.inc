@@ -2,6 +2,7 @@ librasterd_a_SOURCES += \
 	codec/png/chunks.c codec/png/chunks.h \
 	codec/png/deflate.c codec/png/deflate.h \
 	codec/png/filter.h \
+	codec/png/few_colors.c codec/png/few_colors.h \
 	codec/png/format.c \
 	codec/png/header.c codec/png/header.h \
 	codec/png/isal.c codec/png/isal.h \

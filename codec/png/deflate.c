@@ -9,6 +9,8 @@
 enum {
     FILTERED_LEVEL = 1,
     DRAWING_LEVEL = 4, /* No slower than level 1 where matches are long. */
+    INDEXED_LEVEL =
+        7, /* There is a third of the data at most, so it can take three times as long. */
     SAMPLED_ROWS = 32,
     SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
     SPAN = 512
@@ -59,6 +61,15 @@ static void subtract_left(uint8_t *row, int size, int step)
     }
 }
 
+/* `image` is the pixels among `rows`. */
+static void subtract_left_of_rows(uint8_t *rows, struct image image)
+{
+    for (int y = 0; y < image.height; y++) {
+        rows[image.stride * (size_t)y] = PNG_FILTER_SUB;
+        subtract_left(image_row(image, y), image.width * image.channels, image.channels);
+    }
+}
+
 uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
 {
     struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(level);
@@ -85,12 +96,35 @@ uint8_t *png_deflate(uint8_t *rows, struct shape shape, size_t *size)
     if (share_repeated(image, (size_t)image.channels) > 0.5)
         return deflate_with_matches(plain, DRAWING_LEVEL, size);
 
-    for (int y = 0; y < image.height; y++) {
-        rows[image.stride * (size_t)y] = PNG_FILTER_SUB;
-        subtract_left(image_row(image, y), row_size, image.channels);
-    }
+    subtract_left_of_rows(rows, image);
     /* A photo's grain leaves no matches worth the search; a gradient's rows do. */
     if (large && !channels_have_alpha(image.channels) && share_repeated(image, image.stride) < 0.25)
         return run_deflate(plain, size);
     return deflate_with_matches(plain, FILTERED_LEVEL, size);
+}
+
+/* Whether neighbours mostly differ, but little, as in a gray photo whose palette is in order. */
+static bool is_smooth(struct image image)
+{
+    size_t equal = 0, near = 0, count = 0;
+    for (int y = 0; y < image.height; y += divide_up(image.height, SAMPLED_ROWS)) {
+        const uint8_t *row = image_row(image, y);
+        for (int x = 1; x < image.width; x++, count++) {
+            equal += row[x] == row[x - 1];
+            near += abs(row[x] - row[x - 1]) <= 4;
+        }
+    }
+    return 2 * equal < count && 3 * near > 2 * count;
+}
+
+uint8_t *png_deflate_indices(uint8_t *rows, struct shape shape,
+                             const struct encode_options *options, size_t *size)
+{
+    const struct image image = {rows + 1, 1 + (size_t)shape.width, shape.width, shape.height, 1};
+    const struct bytes plain = {rows, image.stride * (size_t)image.height};
+    if (options->is_line_work && plain.size >= SMALLEST_FOR_RUNS / 8)
+        return run_deflate(plain, size);
+    if (is_smooth(image))
+        subtract_left_of_rows(rows, image);
+    return deflate_with_matches(plain, INDEXED_LEVEL, size);
 }

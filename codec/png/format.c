@@ -29,6 +29,7 @@ const struct format png_format = {
     .encoders = {&png_wide_encoder, &png_encoder},
     .max_side = INT_MAX,
     .holds_alpha = true,
+    .has_palette = true,
     .deepest = SAMPLE_16,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_COMMENT |
                 METADATA_PNG_TEXT | METADATA_DENSITY | METADATA_PROFILE,

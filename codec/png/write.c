@@ -3,11 +3,14 @@
 #include <stdlib.h>
 
 #include "codec/common/stb_write.h"
+#include "codec/palette/reduce.h"
 #include "codec/png/chunks.h"
 #include "codec/png/deflate.h"
+#include "codec/png/few_colors.h"
 #include "codec/png/filter.h"
 
 enum {
+    SMALL_IMAGE_BYTES = 256 << 10,
     COMPRESSOR_BYTES = 700 << 10 /* libdeflate's tables, at the levels that we use. */
 };
 
@@ -30,6 +33,12 @@ bool png_end_file(const struct encoding *encoding, struct bytes deflated)
            chunk_append(encoding->out, "IEND", none, none, encoding->error);
 }
 
+/* A small image may not repay its palette, and gray with alpha gains little from one. */
+static bool plain_may_be_smaller(const struct encoding *encoding)
+{
+    return encoding_bytes(encoding) <= SMALL_IMAGE_BYTES || encoding->frames[0].channels == 2;
+}
+
 static bool takes(const struct encoding *encoding, struct needs *needs)
 {
     const size_t filtered = encoding_bytes(encoding) + (size_t)encoding->frames[0].height;
@@ -39,10 +48,21 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     needs->ms = megapixels(encoding_pixels(encoding)) *
                 (encoding->frames[0].sample == SAMPLE_8 ? PNG_ENCODE_MS : 10);
     needs->unstoppable_ms = megapixels(filtered) * 12;
+    if (encoding->frames[0].sample != SAMPLE_8 || encoding->options.plain_samples)
+        return true;
+    /* A palette's indices, their rows and the deflated data are held together. */
+    const size_t pixels = encoding_pixels(encoding);
+    needs->heap = max_size(needs->heap, COMPRESSOR_BYTES + 2 * pixels + needs->file) +
+                  (plain_may_be_smaller(encoding) ? needs->file : 0);
+    if (encoding->options.colors > 0) {
+        needs->heap += palette_reduce_bytes(encoding->frames[0].width);
+        needs->ms = megapixels(pixels) * 30;
+        needs->unstoppable_ms = megapixels(pixels) * 200;
+    }
     return true;
 }
 
-static enum verdict encode(const struct encoding *encoding)
+static enum verdict write_samples(const struct encoding *encoding)
 {
     size_t size;
     uint8_t *file = stb_write_png(encoding->frames[0], &size);
@@ -54,6 +74,29 @@ static enum verdict encode(const struct encoding *encoding)
                                   encoding->error);
     free(file);
     return done_or_failed(ok);
+}
+
+static enum verdict encode(const struct encoding *encoding)
+{
+    const enum verdict verdict =
+        encoding->options.plain_samples ? VERDICT_DECLINED : png_write_few_colors(encoding);
+    if (verdict == VERDICT_DECLINED)
+        return write_samples(encoding);
+    if (verdict == VERDICT_FAILED || encoding->options.colors > 0 ||
+        !plain_may_be_smaller(encoding))
+        return verdict;
+
+    struct buffer other = {0};
+    struct encoding plain = *encoding;
+    plain.out = &other;
+    const enum verdict compared = write_samples(&plain);
+    if (compared == VERDICT_DONE && other.size < encoding->out->size) {
+        const struct buffer larger = *encoding->out;
+        *encoding->out = other;
+        other = larger;
+    }
+    buffer_free(&other);
+    return compared;
 }
 
 const struct encoder png_encoder = {.name = STB_WRITE_NAME, .takes = takes, .start = encode};

@@ -2,10 +2,13 @@
 #include "codec/common/pixels.h"
 #include "codec/encoding.h"
 #include "codec/metadata/metadata.h"
+#include "codec/palette/palette.h"
 #include "codec/tiff/file.h"
 
 enum {
     STRIP_BYTES = 256 << 10,
+    TRIAL_BYTES = 64 << 10,
+    BITS_LEVEL = 6,
     HEADER_BYTES = 8
 };
 
@@ -29,25 +32,40 @@ static void describe_metadata(TIFF *tiff, const struct metadata *kept, int index
     }
 }
 
-static void describe_page(TIFF *tiff, const struct encoding *encoding, int index, int strip_rows)
+/* How a page's samples are stored. */
+enum packing {
+    PACKING_SAMPLES,
+    PACKING_FAX, /* One bit a pixel, in Group 4. */
+    PACKING_DEFLATED_BITS
+};
+
+static void describe_pixels(TIFF *tiff, struct image image, enum packing packing, int strip_rows)
 {
-    const struct image image = encoding->frames[index];
+    const bool bilevel = packing != PACKING_SAMPLES;
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image.width);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, image.height);
-    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * (int)sample_bytes(image.sample));
-    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, image.channels);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, bilevel ? 1 : 8 * (int)sample_bytes(image.sample));
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, bilevel ? 1 : image.channels);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip_rows);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
-                 image.channels >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+                 bilevel               ? PHOTOMETRIC_MINISWHITE
+                 : image.channels >= 3 ? PHOTOMETRIC_RGB
+                                       : PHOTOMETRIC_MINISBLACK);
     if (channels_have_alpha(image.channels))
         TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &(uint16_t){EXTRASAMPLE_UNASSALPHA});
-    TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-    TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, 1);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION,
+                 packing == PACKING_FAX ? COMPRESSION_CCITTFAX4 : COMPRESSION_ADOBE_DEFLATE);
+    if (packing != PACKING_FAX)
+        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, bilevel ? BITS_LEVEL : 1);
     if (image.sample == SAMPLE_FLOAT) /* Many readers lack the predictor for floats. */
         TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
-    else
+    else if (!bilevel)
         TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+}
+
+static void describe_page(TIFF *tiff, const struct encoding *encoding, int index)
+{
     if (encoding->frame_count > 1) {
         TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_PAGE);
         TIFFSetField(tiff, TIFFTAG_PAGENUMBER, index, encoding->frame_count);
@@ -55,22 +73,79 @@ static void describe_page(TIFF *tiff, const struct encoding *encoding, int index
     describe_metadata(tiff, &encoding->metadata, index);
 }
 
+static size_t packed_row_bytes(struct image image, enum packing packing)
+{
+    return packing == PACKING_SAMPLES ? shape_row_bytes(image_shape(image))
+                                      : (size_t)divide_up(image.width, 8);
+}
+
+static bool write_strip(TIFF *tiff, uint32_t index, struct image rows, enum packing packing,
+                        uint8_t *strip)
+{
+    const size_t stride = packed_row_bytes(rows, packing), size = stride * (size_t)rows.height;
+    if (packing == PACKING_SAMPLES) {
+        image_copy(
+            (struct image){strip, stride, rows.width, rows.height, rows.channels, rows.sample},
+            rows);
+    } else {
+        for (int y = 0; y < rows.height; y++)
+            bilevel_pack_row(rows, y, strip + stride * (size_t)y);
+        for (size_t i = 0; i < size; i++) /* In a fax, white is 0. */
+            strip[i] = (uint8_t)~strip[i];
+    }
+    return TIFFWriteEncodedStrip(tiff, index, strip, (tmsize_t)size) >= 0;
+}
+
+static struct image rows_of(struct image image, int top, int count)
+{
+    image.pixels = image_row(image, top);
+    image.height = min_int(count, image.height - top);
+    return image;
+}
+
+static size_t trial_size(struct image rows, enum packing packing, uint8_t *strip)
+{
+    struct buffer out = {0};
+    struct tiff_file file = {.out = &out};
+    TIFF *tiff = tiff_open(&file);
+    if (tiff) {
+        describe_pixels(tiff, rows, packing, rows.height);
+        write_strip(tiff, 0, rows, packing, strip);
+    }
+    const size_t size = out.size;
+    if (tiff)
+        TIFFClose(tiff);
+    buffer_free(&out);
+    return size;
+}
+
+/* Group 4 is what programs for documents expect, but it makes a dithered picture larger. */
+static enum packing choose_packing(const struct encoding *encoding, struct image image,
+                                   uint8_t *strip)
+{
+    if (encoding->options.plain_samples ||
+        (image.channels > 1 && encoding->metadata.icc.size > 0) || !image_is_bilevel(image))
+        return PACKING_SAMPLES;
+    const int count = clamp_int(TRIAL_BYTES / divide_up(image.width, 8), 1, image.height);
+    const struct image middle = rows_of(image, (image.height - count) / 2, count);
+    return 2 * trial_size(middle, PACKING_FAX, strip) <=
+                   3 * trial_size(middle, PACKING_DEFLATED_BITS, strip)
+               ? PACKING_FAX
+               : PACKING_DEFLATED_BITS;
+}
+
 static bool write_page(TIFF *tiff, const struct encoding *encoding, int index, uint8_t *strip)
 {
-    struct image rest = encoding->frames[index];
-    struct image packed = {
-        strip, shape_row_bytes(image_shape(rest)), rest.width, 0, rest.channels, rest.sample};
-    const int strip_rows = (int)max_size(STRIP_BYTES / packed.stride, 1);
-    describe_page(tiff, encoding, index, strip_rows);
-    for (int y = 0; y < rest.height; y += strip_rows) {
-        rest.pixels = image_row(encoding->frames[index], y);
-        packed.height = min_int(strip_rows, rest.height - y);
-        image_copy(packed, rest);
+    const struct image image = encoding->frames[index];
+    const enum packing packing = choose_packing(encoding, image, strip);
+    const int strip_rows = (int)max_size(STRIP_BYTES / packed_row_bytes(image, packing), 1);
+    describe_pixels(tiff, image, packing, strip_rows);
+    describe_page(tiff, encoding, index);
+    for (int y = 0; y < image.height; y += strip_rows)
         if (!deadline_allows(encoding->deadline, encoding->error) ||
-            TIFFWriteEncodedStrip(tiff, (uint32_t)(y / strip_rows), strip,
-                                  (tmsize_t)packed.stride * packed.height) < 0)
+            !write_strip(tiff, (uint32_t)(y / strip_rows), rows_of(image, y, strip_rows), packing,
+                         strip))
             return false;
-    }
     return TIFFWriteDirectory(tiff);
 }
 
@@ -84,8 +159,10 @@ static size_t largest_strip(const struct encoding *encoding)
 
 static bool takes(const struct encoding *encoding, struct needs *needs)
 {
+    const size_t fax_runs = 16 * (size_t)encoding->frames[0].width;
     /* Our strip, libtiff's copy for the predictor, its output, and the compressor's tables. */
-    needs->heap = 3 * largest_strip(encoding) + (1 << 20) + metadata_file_bytes(encoding->metadata);
+    needs->heap = 3 * largest_strip(encoding) + (1 << 20) + fax_runs +
+                  metadata_file_bytes(encoding->metadata);
     needs->file = encoding_bytes(encoding) / 100 * 101 +
                   (size_t)(encoding->frame_count - 1) * encoding->metadata.icc.size;
     needs->ms =

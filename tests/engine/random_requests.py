@@ -155,7 +155,9 @@ def output(dice, names):
     if format == "jpeg":
         options["subsampling"] = dice.choice([None, "420", "422", "444"])
         options["progressive"] = dice.random() < 0.15
-    if format in {"png", "tiff"}:
+    if format in {"png", "gif"} and dice.random() < 0.2:
+        options["colors"] = dice.randint(64, 256)
+    elif format in {"png", "tiff"}:
         options["depth"] = 8  # ops/test_deep.py compares deep results, which Pillow cannot read.
     return options
 

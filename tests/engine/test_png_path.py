@@ -146,11 +146,11 @@ def write(daemon, route, pixels, **options):
 @pytest.mark.parametrize("mode", MODES)
 def test_photos_and_screenshots_are_written_exactly_and_small(any_gpu, mode):
     for pixels in [scene(*SIZE, MODES[mode]), screenshot(mode)]:
-        assert largest_difference(write(any_gpu, "copy", pixels), pixels) == 0
+        assert largest_difference(write(any_gpu, "copy", pixels, depth=8), pixels) == 0
 
 
 def test_an_edge_map_is_written_small(any_gpu):
-    assert write(any_gpu, "canny", scene(*SIZE)).any()
+    assert write(any_gpu, "canny", scene(*SIZE), depth=8).any()
 
 
 @pytest.mark.parametrize("left", [1, 2, 3])
@@ -171,6 +171,17 @@ def test_metadata_is_kept(any_gpu):
     reply = any_gpu.post("copy", encode(scene(*SIZE), exif=tags), metadata="keep")
     assert reply.meta["outputs"][0]["encoder"] == "cuda"
     assert reply.image.getexif()[0x013B] == "An artist"
+
+
+def test_the_host_writes_what_has_few_colours(any_gpu):
+    def encoder(route, pixels):
+        return any_gpu.post(route, pixels).meta["outputs"][0]["encoder"]
+
+    pixels = scene(*SIZE, 1)[..., None] * np.uint8([1, 1, 0])
+    pixels[0, :256, :2] = np.arange(256)[:, None]
+    assert encoder("copy", pixels) != "cuda" and encoder("canny", pixels) != "cuda"
+    pixels[-1, -1, 2] = 1
+    assert encoder("copy", pixels) == "cuda"
 
 
 def test_the_host_writes_small_images(any_gpu):

@@ -4,7 +4,9 @@
 #include <libdeflate.h>
 #include <math.h>
 
+#include "codec/palette/palette.h"
 #include "codec/png/chunks.h"
+#include "codec/png/few_colors.h"
 #include "codec/png/header.h"
 #include "codec/png/write.h"
 #include "gpu/codec/png/decode/decoding.h"
@@ -14,7 +16,10 @@
 enum {
     /* The kernels may take 1.3 ms however small an image is. The host deflates this much in that.
      */
-    SMALLEST_TO_ENCODE = 350000
+    SMALLEST_TO_ENCODE = 350000,
+    /* The host counts colours in bands of rows. A photo has too many in the first, small one. */
+    FIRST_BAND_BYTES = 16 << 10,
+    BAND_BYTES = 256 << 10
 };
 
 /* Inflating and unfiltering on one core, at the fast end of what occurs. */
@@ -76,13 +81,53 @@ static const struct decoder decoder = {GPU_CODER_NAME, takes_file, start_decodin
 static bool takes_image(const struct encoding *encoding, struct needs *needs)
 {
     const struct shape shape = image_shape(encoding->frames[0]);
-    if (!png_encoding_takes(shape))
+    const struct encode_options *options = &encoding->options;
+    const bool expects_few_colors =
+        options->colors > 0 || (options->is_line_work && !options->plain_samples);
+    if (expects_few_colors || !png_encoding_takes(shape))
         return false;
+    needs->host_scratch = max_size(BAND_BYTES, shape_stride(shape));
     struct png_encoding kernels;
     needs->device_scratch = png_encoding_init(&kernels, encoding->frames[0], NULL);
     needs->file = kernels.stream_capacity;
     needs->ms = megapixels(shape_pixels(shape)) * PNG_ENCODE_MS / GPU_SPEEDUP;
     return kernels.size >= SMALLEST_TO_ENCODE;
+}
+
+/* The rows from `top` on that fit in `bytes`, but at least one, as they lie in the host's scratch.
+ */
+static struct image band_at(const struct encoding *encoding, int top, size_t bytes)
+{
+    struct image band = encoding->frames[0];
+    band.pixels = encoding->scratch.host;
+    band.height = clamp_int((int)(bytes / band.stride), 1, band.height - top);
+    return band;
+}
+
+static struct image fetch_band(const struct encoding *encoding, int top, size_t bytes)
+{
+    const struct image band = band_at(encoding, top, bytes);
+    encoding->lane->backend->read(encoding->lane, band.pixels, image_row(encoding->frames[0], top),
+                                  image_bytes(band));
+    return band;
+}
+
+/* Declines an image that the host would write with a palette. */
+static enum verdict check_many_colors(const struct encoding *encoding)
+{
+    const struct image image = encoding->frames[0];
+    const int limit = png_few_colors_limit(image);
+    struct palette palette = {0};
+    struct image band = band_at(encoding, image.height / 2, FIRST_BAND_BYTES);
+    for (int top = 0; palette_of_image(band, ALPHA_EXACT, limit, &palette, NULL);
+         top += band.height) {
+        if (top == image.height)
+            return VERDICT_DECLINED;
+        band = fetch_band(encoding, top, BAND_BYTES);
+        if (!encoding->lane->backend->wait(encoding->lane, encoding->error))
+            return VERDICT_FAILED;
+    }
+    return VERDICT_DONE;
 }
 
 static enum verdict start_encoding(const struct encoding *encoding)
@@ -97,6 +142,8 @@ static enum verdict start_encoding(const struct encoding *encoding)
     mailbox->overflow = (const uint8_t *)kernels.stream;
 
     gpu_lane_queued(own, launch_png_encoder(&kernels, own->stream));
+    if (!encoding->options.plain_samples)
+        fetch_band(encoding, encoding->frames[0].height / 2, FIRST_BAND_BYTES);
     encoding->lane->backend->lap(encoding->lane, encoding->encode_ms);
     return VERDICT_DONE;
 }
@@ -126,6 +173,10 @@ static enum verdict finish_encoding(const struct encoding *encoding)
     const struct png_encoded encoded = gpu_lane_of(encoding->lane)->mailbox->png;
     if (encoded.size == 0)
         return VERDICT_DECLINED;
+    const enum verdict verdict =
+        encoding->options.plain_samples ? VERDICT_DONE : check_many_colors(encoding);
+    if (verdict != VERDICT_DONE)
+        return verdict;
     const struct bytes none = {0};
     return done_or_failed(
         png_begin_file(encoding, 8, png_color_type_of(encoding->frames[0].channels)) &&
