@@ -124,7 +124,9 @@ def test_what_is_left_to_libde265(any_gpu, kind):
     assert_as_on_the_host(any_gpu, LEFT_TO_LIBDE265[kind](), decoder="libde265")
 
 
-def test_without_the_library():
+def test_without_the_library(pytestconfig):
+    if pytestconfig.getoption("device") == "gpu":
+        pytest.skip("only the stand-in can hide the library")
     with Daemon("stand-in", env={"STAND_IN_LACKS_NVDEC": "1"}) as daemon:
         assert_as_on_the_host(daemon, heif("heic", picture()), decoder="libde265")
 
