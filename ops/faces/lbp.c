@@ -99,11 +99,11 @@ PORTABLE void find_patterns(const uint16_t *windows, const struct stump *stump, 
                                   *(const wrapping_lanes *)(sums + stump->columns[column]);
     }
     static const int16_t bits[3][3] = {{128, 64, 32}, {1, 0, 16}, {2, 4, 8}};
-    const lanes middle = (lanes)(strips[2][1] - strips[1][1]);
+    const wrapping_lanes middle = strips[2][1] - strips[1][1];
     lanes darker = {0};
     for (int row = 0; row < 3; row++)
         for (int column = 0; column < 3; column++)
-            darker |= ((lanes)(strips[row + 1][column] - strips[row][column]) - middle) >> 15 &
+            darker |= (lanes)(strips[row + 1][column] - strips[row][column] - middle) >> 15 &
                       bits[row][column];
     *patterns = darker ^ 255;
 }
