@@ -6,6 +6,7 @@
 
 /* The launches and the wait that even the smallest job on the GPU pays for. */
 static const double gpu_overhead_ms = 0.08;
+static const double bus_ms_per_copy = 0.03;
 static const double bus_ms_per_megapixel = 0.15;
 
 static struct decoder_choice choose_decoder(const struct decoding *decoding, bool on_gpu, int rank)
@@ -34,7 +35,7 @@ static struct encoder_choice choose_encoder(const struct encoding *encoding, boo
 
 static double bus_ms(const struct image *frames, int count)
 {
-    double ms = 0;
+    double ms = count * bus_ms_per_copy;
     for (int i = 0; i < count; i++)
         ms += megapixels(shape_pixels(image_shape(frames[i]))) * bus_ms_per_megapixel;
     return ms;
