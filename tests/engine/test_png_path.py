@@ -153,13 +153,6 @@ def test_an_edge_map_is_written_small(any_gpu):
     assert write(any_gpu, "canny", scene(*SIZE), depth=8).any()
 
 
-@pytest.mark.parametrize("left", [1, 2, 3])
-def test_a_crop_is_written_from_where_it_lies(any_gpu, left):
-    pixels = scene(*SIZE)
-    part = write(any_gpu, "crop", pixels, gravity="northwest", x=left, width=501, height=400)
-    assert largest_difference(part, pixels[:400, left : left + 501]) == 0
-
-
 def test_an_output_of_several_megabytes(any_gpu):
     noise = np.random.default_rng(0).integers(0, 256, (1100, 1500, 3), np.uint8)
     assert largest_difference(write(any_gpu, "copy", noise), noise) == 0

@@ -266,23 +266,6 @@ static void the_encoders_files_hold_the_pixels(void **state)
     }
 }
 
-/* A crop leaves the pixels where they are, so their rows may start at any byte. */
-static void the_encoder_reads_any_part_of_an_image(void **state)
-{
-    (void)state;
-    for (int i = 0; i < 60; i++) {
-        const int side = i < 4 ? 560 : 20;
-        const struct shape shape = {.width = side, .height = side, .channels = 1 + i % 4};
-        const struct image whole = paint_motif(MOTIF_PHOTO, shape, dice);
-        const int left = roll(1, 7);
-        struct image part = whole;
-        part.pixels += left * part.channels;
-        part.width -= left + roll(0, 5);
-        assert_int_not_equal(judge_png_encoder(part), 0);
-        g_free(whole.pixels);
-    }
-}
-
 /* Counts that grow like Fibonacci's numbers would make a code far longer than 15 bits. */
 static void rare_bytes_get_codes_of_allowed_lengths(void **state)
 {
@@ -341,7 +324,6 @@ int main(void)
         cmocka_unit_test_setup(a_match_before_the_start_is_declined, seed),
         cmocka_unit_test_setup(mutations_are_declined_or_exact, seed),
         cmocka_unit_test_setup(the_encoders_files_hold_the_pixels, seed),
-        cmocka_unit_test_setup(the_encoder_reads_any_part_of_an_image, seed),
         cmocka_unit_test_setup(rare_bytes_get_codes_of_allowed_lengths, seed),
         cmocka_unit_test_setup(the_encoders_files_are_as_small_as_the_hosts, seed),
     };

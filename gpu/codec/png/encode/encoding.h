@@ -63,9 +63,9 @@ struct block_plan {
 };
 
 struct png_encoding {
-    struct image image;
-    uint8_t *rows; /* Filtered, and then a margin for wide loads. */
-    int size;      /* Of those. */
+    struct image image; /* Laid out by image_at(). */
+    uint8_t *rows;      /* Filtered, and then a margin for wide loads. */
+    int size;           /* Of those. */
 
     /* For each byte of them, if matches are searched for. Both are distances, or 0 for none. */
     uint16_t *links[HASH_KINDS]; /* To an earlier place whose bytes have the same hash. */

@@ -107,24 +107,14 @@ struct neighbourhood {
     uint32_t own, left, above, corner;
 };
 
-/* Four bytes of a row, and the four that lie one pixel to their left. */
-PORTABLE void load_words(struct image image, int y, int word, uint32_t *own, uint32_t *left)
-{
-    /* After a crop, a row starts at any byte. Only words that hold some of it may be read. */
-    const uint32_t skew = (uintptr_t)image.pixels % 4;
-    const uint32_t *words = (const uint32_t *)(image_row(image, y) - skew) + word;
-    const bool has_next = 4 * (word + 1) < image.width * image.channels + (int)skew;
-    const uint32_t before = word > 0 ? funnel_right(words[-1], words[0], 8 * skew) : 0;
-    *own = funnel_right(words[0], has_next ? words[1] : 0, 8 * skew);
-    *left = funnel_right(before, *own, 32 - 8 * (uint32_t)image.channels);
-}
-
 PORTABLE struct neighbourhood load_neighbourhood(struct image image, int y, int word)
 {
-    struct neighbourhood words = {0, 0, 0, 0};
-    load_words(image, y, word, &words.own, &words.left);
-    if (y > 0)
-        load_words(image, y - 1, word, &words.above, &words.corner);
+    const uint32_t *row = (const uint32_t *)image_row(image, y);
+    const uint32_t *above = (const uint32_t *)image_row(image, max_int(y - 1, 0));
+    const uint32_t shift = 32 - 8 * (uint32_t)image.channels;
+    struct neighbourhood words = {row[word], 0, y > 0 ? above[word] : 0, 0};
+    words.left = funnel_right(word > 0 ? row[word - 1] : 0, words.own, shift);
+    words.corner = funnel_right(word > 0 && y > 0 ? above[word - 1] : 0, words.above, shift);
     return words;
 }
 
