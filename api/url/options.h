@@ -51,6 +51,7 @@ enum url_argument {
     URL_PRESERVE_HDR,
     URL_ENFORCE_THUMBNAIL,
     URL_DISABLE_ANIMATION,
+    URL_PAGE,
     URL_RAW,
     URL_QUALITY,
     URL_MAX_BYTES,

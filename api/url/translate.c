@@ -221,9 +221,13 @@ static bool add_fields(struct translation *translation)
                      values[URL_FORMAT].given ? values[URL_FORMAT].text : "auto") &&
            (!needs_background || add_field(translation, "background", "%08x", background)) &&
            add_field(translation, "metadata", "%s", metadata) &&
-           add_field(translation, "depth", "8") &&
+           (values[URL_PRESERVE_HDR].boolean || add_field(translation, "depth", "8")) &&
+           (!is_turned_off(values[URL_STRIP_PROFILE]) ||
+            add_field(translation, "profile", "keep")) &&
            add_field(translation, "autorotate", "%d", !is_turned_off(values[URL_AUTO_ROTATE])) &&
            (!still || add_field(translation, "frames", "first")) &&
+           (!values[URL_PAGE].given ||
+            add_field(translation, "page", "%d", values[URL_PAGE].integer + 1)) &&
            (!quality || add_field(translation, "quality", "%d", quality)) &&
            (!max_bytes || add_field(translation, "max_bytes", "%d", max_bytes));
 }

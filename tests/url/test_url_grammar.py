@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 from harness import BUILD, Daemon, encode, scene
-from PIL import Image
+from PIL import Image, ImageCms
 from shop import KEY, PHOTO, PIXELS, SALT, Shop, base64url, signed
 from wire import SMALL, stats, wait_until
 
@@ -177,11 +177,18 @@ def test_auto_formats_are_tried_in_order(tmp_path):
     with Shop(tmp_path, "--auto-formats", "avif, webp") as shop:
         assert shop.get(Accept=CHROME).image.format == "AVIF"
         assert shop.get(Accept="image/webp").image.format == "WEBP"
-        assert shop.get("", shop.add("a", animation("GIF")), Accept=CHROME).image.format == "WEBP"
+        assert shop.get("", shop.add("a", animation("GIF")), Accept=CHROME).image.n_frames == 3
         upload = shop.request("POST", "/v1/copy?format=auto", SMALL, {"Accept": CHROME})
         assert upload.image.format == "AVIF"
+    with Shop(tmp_path, "--auto-formats", "png,webp") as shop:
+        assert shop.get("", "local:///a", Accept="image/png,image/webp").image.format == "WEBP"
     with Shop(tmp_path, "--auto-formats", "none") as shop:
         assert shop.get(Accept=CHROME).image.format == "PNG"
+
+
+def test_pages_count_from_0(shop):
+    source = shop.add("pages", animation("TIFF"))
+    assert np.array_equal(shop.get("pg:2/f:png", source).pixels, scene(40, 30, seed=2))
 
 
 def test_quality(shop):
@@ -205,6 +212,23 @@ def test_metadata_is_stripped_unless_asked_for(shop):
     assert not shop.get("", source).image.getexif()
     assert shop.get("sm:0", source).image.getexif()[0x010F] == "Camera"
     assert dict(shop.get("kcr:1", source).image.getexif()) == {0x8298: "Mine"}
+
+
+def test_the_profile_is_stripped_unless_asked_for(shop):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    red, green = (profile.index(name) for name in [b"rXYZ", b"gXYZ"])
+    swapped = bytearray(profile)
+    swapped[red], swapped[green] = ord("g"), ord("r")
+    source = shop.add("profiled.png", encode(PIXELS, icc_profile=bytes(swapped)))
+    assert "icc_profile" not in shop.get("", source).image.info
+    assert shop.get("scp:0", source).image.info["icc_profile"] == swapped
+
+
+def test_depth_is_8_unless_asked_for(shop):
+    deep = np.arange(60000, dtype=np.uint16).reshape(200, 300)
+    source = shop.add("deep.png", encode(deep))
+    assert shop.get("", source).image.mode == shop.get("f:png", source).image.mode == "L"
+    assert np.array_equal(shop.get("ph:1/f:png", source).pixels, deep)
 
 
 def test_a_url_can_lower_the_limits_and_not_raise_them(tmp_path):
