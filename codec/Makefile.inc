@@ -6,6 +6,7 @@ librasterd_a_SOURCES += \
 	codec/color/cache.c codec/color/profile.h \
 	codec/color/samples.c codec/color/samples.h \
 	codec/color/table.c codec/color/table.h \
+	codec/common/content.c codec/common/content.h \
 	codec/common/pixels.c codec/common/pixels.h \
 	codec/common/stb_write.c codec/common/stb_write.h \
 	codec/encoding.c codec/encoding.h \

@@ -103,23 +103,39 @@ struct encode_options wish_grant(const struct encode_wish *wish, const struct pi
     if (wish->choice != CHOOSE_STATED && channels_have_alpha(result.channels) &&
         !options.format->holds_alpha)
         options.format = &png_format;
-    options.quality = wish->qualities[format_index(options.format)] ?: options.quality;
-    if (!(wish->given & WISH_SUBSAMPLING) && options.quality >= FULL_CHROMA_QUALITY)
-        options.subsampling = SUBSAMPLING_444;
+    if (!(wish->given & WISH_QUALITY) && options.format->usual_qualities)
+        options.quality = options.format->usual_qualities[options.effort];
+    wish_set_quality(wish, &options,
+                     wish->qualities[format_index(options.format)] ?: options.quality);
     return options;
+}
+
+void wish_set_quality(const struct encode_wish *wish, struct encode_options *granted, int quality)
+{
+    const bool full_chroma = quality >= FULL_CHROMA_QUALITY || granted->format->keeps_chroma;
+    granted->quality = quality;
+    if (!(wish->given & WISH_SUBSAMPLING))
+        granted->subsampling = full_chroma ? SUBSAMPLING_444 : SUBSAMPLING_420;
+}
+
+bool options_are_lossy(const struct encode_options *options)
+{
+    return options->format->has_quality &&
+           !(options->format->has_lossless_mode && options->lossless);
 }
 
 unsigned wish_unmet(const struct encode_wish *wish, const struct encode_options *granted)
 {
     const struct format *format = granted->format;
-    const bool lossy = format->has_quality && !(format->has_lossless_mode && granted->lossless);
+    const bool lossy = options_are_lossy(granted);
     const bool holds_depth = wish->choice != CHOOSE_FOR_WEB && wish->depth <= format->deepest;
     return wish->given &
            ((lossy ? 0 : WISH_QUALITY) | (lossy && format->has_subsampling ? 0 : WISH_SUBSAMPLING) |
             (wish->options.lossless != lossy ? 0 : WISH_LOSSLESS) |
             (!granted->progressive || format->has_progressive_mode ? 0 : WISH_PROGRESSIVE) |
             (holds_depth || wish->depth == SAMPLE_8 ? 0 : WISH_DEPTH) |
-            (format == &npy_format ? 0 : WISH_TENSOR) | (format->has_palette ? 0 : WISH_COLORS));
+            (format == &npy_format ? 0 : WISH_TENSOR) | (format->has_palette ? 0 : WISH_COLORS) |
+            (format->has_effort ? 0 : WISH_EFFORT));
 }
 
 void warn_of_unmet_wishes(unsigned unmet, const struct encode_options *granted,
@@ -128,7 +144,7 @@ void warn_of_unmet_wishes(unsigned unmet, const struct encode_options *granted,
     static const char *const names[] = {"quality",     "lossless",
                                         "progressive", "subsampling",
                                         "depth",       "dtype, layout, channels, mean or std",
-                                        "colors"};
+                                        "colors",      "effort"};
     const struct format *format = granted->format;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (unmet & 1U << i)

@@ -27,7 +27,8 @@ enum wish_option {
     WISH_SUBSAMPLING = 1 << 3, /* Without it, the quality decides. */
     WISH_DEPTH = 1 << 4,       /* Without it, the input's is kept where the format holds it. */
     WISH_TENSOR = 1 << 5,      /* Any of the options for npy. */
-    WISH_COLORS = 1 << 6
+    WISH_COLORS = 1 << 6,
+    WISH_EFFORT = 1 << 7
 };
 
 /* How a request wants one output to be encoded. */
@@ -52,6 +53,10 @@ enum sample_type wish_deepest(const struct encode_wish *wish, const struct forma
                               bool animated, bool line_work);
 struct encode_options wish_grant(const struct encode_wish *wish, const struct picture *input,
                                  struct shape result, bool line_work);
+/* Gives granted options that quality, and the subsampling that goes with it. */
+void wish_set_quality(const struct encode_wish *wish, struct encode_options *granted, int quality);
+/* Whether the quality has a bearing on the file. */
+bool options_are_lossy(const struct encode_options *options);
 
 /* The given options that have no effect on what was granted. */
 unsigned wish_unmet(const struct encode_wish *wish, const struct encode_options *granted);

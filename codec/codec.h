@@ -95,9 +95,17 @@ enum subsampling {
     SUBSAMPLING_444
 };
 
+/* How much time an encoder spends on making its file smaller. */
+enum effort {
+    EFFORT_NORMAL,
+    EFFORT_FAST,
+    EFFORT_BEST
+};
+
 struct encode_options {
     const struct format *format;
     int quality;
+    enum effort effort;
     bool lossless;
     bool progressive;
     enum subsampling subsampling;

@@ -46,9 +46,12 @@ bool encoder_takes(const struct encoder *encoder, const struct encoding *encodin
                    struct needs *needs)
 {
     *needs = (struct needs){0};
+    const struct encode_options *options = &encoding->options;
     const bool is_plain = encoding->frame_count == 1 &&
                           (encoding->frames[0].sample == SAMPLE_8 || encoder->takes_deep);
-    if ((encoder->finish && !is_plain) || !encoder->takes(encoding, needs))
+    const bool suits_lane =
+        is_plain && !(options->effort == EFFORT_BEST && options->format->has_effort);
+    if ((encoder->finish && !suits_lane) || !encoder->takes(encoding, needs))
         return false;
     const size_t metadata = metadata_file_bytes(encoding->metadata);
     needs->file += FILE_HEADER_BYTES * (size_t)encoding->frame_count + metadata;

@@ -1,15 +1,9 @@
 #include "engine/max_bytes.h"
 
-bool quality_matters(const struct encode_options *options)
-{
-    return options->format->has_lossless_mode ? !options->lossless
-                                              : options->format == &jpeg_format;
-}
-
 static bool refuse(const struct encoding *encoding, size_t size, size_t max_bytes)
 {
     const char *name = encoding->options.format->name;
-    if (quality_matters(&encoding->options))
+    if (options_are_lossy(&encoding->options))
         return error_set(
             encoding->error, ERROR_FORMAT_LIMIT,
             "even at quality 1 the %s has %zu bytes, and max_bytes is %zu; make the image smaller",
@@ -33,7 +27,7 @@ static int judge_file(struct quality_search *search, struct encoding *encoding)
         buffer_free(encoding->out);
     }
     const bool open =
-        search->too_large - search->fitting > 1 && quality_matters(&encoding->options);
+        search->too_large - search->fitting > 1 && options_are_lossy(&encoding->options);
     return open ? (search->fitting + search->too_large) / 2 : 0;
 }
 
@@ -45,7 +39,7 @@ bool quality_search_goes_on(struct quality_search *search, struct encoding *enco
     if (*verdict == VERDICT_DONE) {
         const size_t size = encoding->out->size;
         const int next = judge_file(search, encoding);
-        encoding->options.quality = next ?: search->fitting;
+        wish_set_quality(search->wish, &encoding->options, next ?: search->fitting);
         if (!next) {
             *encoding->out = search->best;
             *verdict = done_or_failed(search->fitting || refuse(encoding, size, search->max_bytes));

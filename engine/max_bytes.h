@@ -2,15 +2,13 @@
  */
 #pragma once
 
+#include "codec/choice.h"
 #include "codec/coder.h"
 
-/* Whether the options' quality has a bearing on the file. */
-bool quality_matters(const struct encode_options *options);
-
-/* The state of a search, by bisection. Set `max_bytes`, or 0 for no limit, and leave the rest zero.
- */
+/* The state of a search, by bisection. Set the first two fields, and leave the rest zero. */
 struct quality_search {
-    size_t max_bytes;
+    size_t max_bytes; /* 0 is no limit. */
+    const struct encode_wish *wish;
     int fitting;        /* The highest quality whose file is known to fit, or 0. */
     int too_large;      /* The lowest whose file is known not to, or 0. */
     struct buffer best; /* The file at `fitting`. */

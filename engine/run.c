@@ -133,13 +133,14 @@ static bool encode(struct run *run, int index)
     encoding->lane = run->lane;
     encoding->encode_ms = &run->result->ms[STAGE_ENCODE];
 
-    struct quality_search search = {.max_bytes = run->job->request.outputs[index].max_bytes};
+    const struct output_request *request = &run->job->request.outputs[index];
+    struct quality_search search = {request->max_bytes, &request->wish};
     enum verdict verdict = encode_once(run, encoder, encoding);
     while (quality_search_goes_on(&search, encoding, &verdict))
         verdict = encoder_takes(encoder, encoding, &(struct needs){0})
                       ? encode_once(run, encoder, encoding)
                       : VERDICT_DECLINED;
-    if (search.max_bytes && quality_matters(&encoding->options))
+    if (search.max_bytes && options_are_lossy(&encoding->options))
         output->quality = encoding->options.quality;
     return heed_encoder(run, index, verdict);
 }

@@ -27,6 +27,8 @@ __attribute__((constructor)) static void list_format_words(void)
 
 static const char *const subsampling_words[] = {
     [SUBSAMPLING_420] = "420", [SUBSAMPLING_422] = "422", [SUBSAMPLING_444] = "444", NULL};
+static const char *const effort_words[] = {
+    [EFFORT_NORMAL] = "normal", [EFFORT_FAST] = "fast", [EFFORT_BEST] = "best", NULL};
 static const char *const metadata_words[] = {"strip", "keep", "copyright", NULL};
 static const char *const profile_words[] = {"srgb", "keep", "ignore", NULL};
 static const char *const depth_words[] = {[SAMPLE_8] = "8", [SAMPLE_16] = "16", NULL};
@@ -57,20 +59,24 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
                  "lose something. auto takes the first of the setting auto_formats that the Accept "
                  "header names and that holds the image, else JPEG, or PNG with alpha."},
     [OPTION_QUALITY] = {"quality", PARAM_INTEGER, 1, 100, .fallback = "80",
-                        .help = "For lossy formats."},
+                        .help = "For lossy formats. AVIF has a scale of its own, and without this "
+                                "takes what looks like 80 in WebP: 60 at normal effort."},
     [OPTION_MAX_BYTES] =
         {"max_bytes", PARAM_INTEGER, 1, INT_MAX,
          .help = "Takes the best quality, up to quality, whose file has at most this many bytes. "
                  "The metadata gives that quality. It is an error if none fits."},
+    [OPTION_EFFORT] = {"effort", PARAM_WORD, .words = effort_words, .fallback = "normal",
+                       .help = "Trades time against bytes, in AVIF, WebP, JPEG, PNG and TIFF. best "
+                               "always encodes on the CPU."},
     [OPTION_LOSSLESS] =
         {"lossless", PARAM_BOOLEAN, .fallback = "false",
          .help = "For WebP, AVIF and JPEG XL. Without this and format, a lossless input "
                  "stays lossless."},
     [OPTION_PROGRESSIVE] = {"progressive", PARAM_BOOLEAN, .fallback = "false",
                             .help = "Writes a progressive JPEG."},
-    [OPTION_SUBSAMPLING] =
-        {"subsampling", PARAM_WORD, .words = subsampling_words,
-         .help = "Of the chroma, in JPEG and AVIF. Without it, 420; but 444 from quality 90."},
+    [OPTION_SUBSAMPLING] = {"subsampling", PARAM_WORD, .words = subsampling_words,
+                            .help = "Of the chroma, in JPEG and AVIF. Without it, 444 in AVIF and "
+                                    "from quality 90, and else 420."},
     [OPTION_DEPTH] = {"depth", PARAM_WORD, .words = depth_words,
                       .help =
                           "The bits of a sample, which also rules out a palette PNG and a 1-bit "
@@ -114,8 +120,9 @@ const struct param request_options[REQUEST_OPTION_COUNT + 1] = {
                                 "input's RGB or gray space and embeds its profile, where the "
                                 "output holds one. ignore takes the samples as they are."},
     [OPTION_FRAMES] = {"frames", PARAM_WORD, .words = frames_words, .fallback = "all",
-                       .help = "Of an animation or a multi-page TIFF. GIF, WebP and TIFF hold "
-                               "several; other formats take the first, with a warning."},
+                       .help =
+                           "Of an animation or a multi-page TIFF. GIF, WebP, AVIF and TIFF hold "
+                           "several; other formats take the first, with a warning."},
     [OPTION_PAGE] = {"page", PARAM_INTEGER, 1, INT_MAX,
                      .help = "Takes one page or frame, counted from 1. Without it, a PDF gives its "
                              "first page."},
@@ -174,10 +181,12 @@ bool options_apply_to_output(const struct value *values, const struct format_lis
                          (values[OPTION_PROGRESSIVE].given ? WISH_PROGRESSIVE : 0) |
                          (values[OPTION_SUBSAMPLING].given ? WISH_SUBSAMPLING : 0) |
                          (values[OPTION_DEPTH].given ? WISH_DEPTH : 0) |
-                         (values[OPTION_COLORS].given ? WISH_COLORS : 0);
+                         (values[OPTION_COLORS].given ? WISH_COLORS : 0) |
+                         (values[OPTION_EFFORT].given ? WISH_EFFORT : 0);
     output->wish.depth = (enum sample_type)values[OPTION_DEPTH].integer;
     output->wish.options = (struct encode_options){
         .quality = values[OPTION_QUALITY].integer,
+        .effort = (enum effort)values[OPTION_EFFORT].integer,
         .lossless = values[OPTION_LOSSLESS].boolean,
         .progressive = values[OPTION_PROGRESSIVE].boolean,
         .subsampling = (enum subsampling)values[OPTION_SUBSAMPLING].integer,

@@ -26,7 +26,8 @@ helper_sources += \
 endif
 
 if HAVE_AVIF
-helper_sources += codec/heif/av1.c codec/heif/avif_write.c
+helper_sources += codec/heif/av1.c codec/heif/avif_write.c \
+	codec/heif/edit_list.c codec/heif/edit_list.h
 endif
 
 if HAVE_HEIC

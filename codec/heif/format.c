@@ -37,19 +37,38 @@ static bool is_heic(struct bytes file)
 
 #if HAVE_AVIF
 /* The figures bound what libaom 3.6 was measured to need for noise, thin images included. */
-static bool avif_takes(const struct encoding *encoding, struct needs *needs)
+static size_t still_heap(const struct encoding *encoding, size_t samples_of_two_pixels)
 {
     const struct image image = encoding->frames[0];
     const size_t pixels = encoding_pixels(encoding);
-    const bool lossless = encoding->options.lossless;
+    const size_t sides = (size_t)image.width + (size_t)image.height;
+    return samples_of_two_pixels * (6 * pixels + 500 * sides) +
+           (channels_have_alpha(image.channels) ? 12 * pixels : 0) +
+           (avif_may_copy_blocks(encoding) ? (64 << 20) + 80 * pixels : 0);
+}
+
+/* libaom keeps many frames, each with a border, and at the best effort it looks far ahead. */
+static size_t sequence_heap(const struct encoding *encoding)
+{
+    const struct image image = encoding->frames[0];
+    const size_t bordered = ((size_t)image.width + 320) * ((size_t)image.height + 320);
+    const size_t bytes = encoding->options.effort == EFFORT_BEST ? 300 : 120;
+    return bordered * (channels_have_alpha(image.channels) ? bytes / 2 * 3 : bytes);
+}
+
+static bool avif_takes(const struct encoding *encoding, struct needs *needs)
+{
+    static const double ms[] = {[EFFORT_FAST] = 40, [EFFORT_NORMAL] = 100, [EFFORT_BEST] = 300};
+    const int channels = encoding->frames[0].channels;
+    const size_t pixels = encoding_pixels(encoding);
+    const bool still = encoding->frame_count == 1, lossless = encoding->options.lossless;
     const bool halves_chroma = !lossless && encoding->options.subsampling == SUBSAMPLING_420;
     const size_t samples_of_two_pixels = halves_chroma ? 3 : 6;
-    const size_t sides = (size_t)image.width + (size_t)image.height;
-    needs->heap = (20 << 20) + samples_of_two_pixels * (6 * pixels + 500 * sides) +
-                  (image.channels < 3 ? 4 * pixels : 0);
-    needs->file =
-        pixels * (samples_of_two_pixels + 2 * channels_have_alpha(image.channels)) / 4 * 3;
-    needs->ms = megapixels(pixels) * (lossless ? 100 : 30);
+    needs->file = pixels * (samples_of_two_pixels + 2 * channels_have_alpha(channels)) / 4 * 3;
+    needs->heap = (20 << 20) + (channels < 3 ? 4 * encoding_frame_pixels(encoding) : 0) +
+                  (still ? still_heap(encoding, samples_of_two_pixels)
+                         : sequence_heap(encoding) + needs->file);
+    needs->ms = megapixels(pixels) * ms[encoding->options.effort] / (still ? 1 : 2);
     needs->unstoppable_ms = INFINITY; /* So it always runs in the helper. */
     return true;
 }
@@ -71,10 +90,14 @@ const struct format avif_format = {
     .reader_ms = 13,
     .max_side = 32768,
     .holds_alpha = true,
+    .holds_frames = true,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_PROFILE,
+    .has_effort = true,
     .has_quality = true,
     .has_subsampling = true,
     .has_lossless_mode = true,
+    .usual_qualities = (const int[]){[EFFORT_FAST] = 62, [EFFORT_NORMAL] = 60, [EFFORT_BEST] = 58},
+    .keeps_chroma = true,
 };
 
 const struct format heic_format = {

@@ -24,6 +24,7 @@ const struct format jpeg_format = {
     .max_side = MAX_JPEG_SIDE,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_COMMENT | METADATA_DENSITY |
                 METADATA_PROFILE,
+    .has_effort = true,
     .has_quality = true,
     .has_subsampling = true,
     .has_progressive_mode = true,

@@ -125,6 +125,7 @@ static void start(struct compressor *encoder, struct shape shape)
         jpeg->comp_info[0].h_samp_factor = options->subsampling == SUBSAMPLING_444 ? 1 : 2;
         jpeg->comp_info[0].v_samp_factor = options->subsampling == SUBSAMPLING_420 ? 2 : 1;
     }
+    jpeg->optimize_coding = options->effort == EFFORT_BEST;
     if (options->progressive)
         jpeg_simple_progression(jpeg);
     set_density(jpeg, encoder->encoding->metadata.density);
@@ -223,10 +224,16 @@ size_t jpeg_scan_bytes(const struct encoding *encoding)
     return coded_samples(encoding) / 8 * bits;
 }
 
+/* Whether libjpeg fits Huffman tables to the image, for which it first keeps all coefficients. */
+static bool fits_tables(const struct encode_options *options)
+{
+    return options->progressive || options->effort == EFFORT_BEST;
+}
+
 static bool avx2_takes(const struct encoding *encoding, struct needs *needs)
 {
     const struct shape shape = image_shape(encoding->frames[0]);
-    if (encoding->options.progressive || !jpeg_avx2_available() || shape.width < MIN_AVX2_WIDTH ||
+    if (fits_tables(&encoding->options) || !jpeg_avx2_available() || shape.width < MIN_AVX2_WIDTH ||
         shape_pixels(shape) < MIN_AVX2_PIXELS)
         return false;
     needs->heap = jpeg_working_bytes(shape);
@@ -251,7 +258,7 @@ static bool library_takes(const struct encoding *encoding, struct needs *needs)
     needs->heap = jpeg_working_bytes(shape);
     needs->file = jpeg_scan_bytes(encoding);
     needs->ms = megapixels(shape_pixels(shape)) * (encoding->options.progressive ? 6 : 2);
-    if (encoding->options.progressive) { /* It keeps all coefficients, and codes them at the end. */
+    if (fits_tables(&encoding->options)) {
         needs->heap += coded_samples(encoding) * sizeof(JCOEF);
         needs->unstoppable_ms = megapixels(coded_samples(encoding)) * 25;
     }

@@ -3,31 +3,19 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
+#include "codec/common/content.h"
 #include "codec/png/chunks.h"
 #include "codec/png/run_deflate.h"
 
 enum {
     FILTERED_LEVEL = 1,
     DRAWING_LEVEL = 4, /* No slower than level 1 where matches are long. */
-    INDEXED_LEVEL =
-        7, /* There is a third of the data at most, so it can take three times as long. */
-    SAMPLED_ROWS = 32,
+    /* There is a third of the data at most, so it can take three times as long. */
+    INDEXED_LEVEL = 7,
+    BEST_LEVEL = 9,
     SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
     SPAN = 512
 };
-
-/* How often, from 0 to 1, four bytes of a sampled row equal those `distance` before them. */
-static double share_repeated(struct image image, size_t distance)
-{
-    const int last = image.width * image.channels - (int)sizeof(uint32_t);
-    size_t repeats = 0, count = 0;
-    for (int y = 1; y < image.height; y += divide_up(image.height, SAMPLED_ROWS)) {
-        const uint8_t *row = image_row(image, y);
-        for (int i = 0; i <= last; i += 2 * image.channels, count++)
-            repeats += memcmp(row + i, row + i - distance, sizeof(uint32_t)) == 0;
-    }
-    return (double)repeats / (double)max_size(count, 1);
-}
 
 /* Black and white, and not in blocks whose rows repeat, as a barcode's do. */
 static bool is_line_work(struct image image)
@@ -83,22 +71,65 @@ uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
     return packed;
 }
 
-uint8_t *png_deflate(uint8_t *rows, struct shape shape, size_t *size)
+static int paeth_predictor(int left, int up, int corner)
+{
+    const int to_left = abs(up - corner), to_up = abs(left - corner);
+    const int to_corner = abs(left + up - 2 * corner);
+    return to_left <= to_up && to_left <= to_corner ? left : to_up <= to_corner ? up : corner;
+}
+
+/* In place, so from the bottom right. Each row's filter byte stands before its pixels. */
+static void filter_by_paeth(struct image image)
+{
+    const int step = image.channels, size = image.width * step;
+    for (int y = image.height - 1; y > 0; y--) {
+        uint8_t *row = image_row(image, y);
+        const uint8_t *above = image_row(image, y - 1);
+        for (int i = size - 1; i >= step; i--)
+            row[i] -= paeth_predictor(row[i - step], above[i], above[i - step]);
+        for (int i = 0; i < step; i++)
+            row[i] -= above[i];
+        row[-1] = PNG_FILTER_PAETH;
+    }
+    subtract_left(image.pixels, size, step);
+    image.pixels[-1] = PNG_FILTER_SUB;
+}
+
+/* Deflates the rows both as they are and filtered, and keeps the smaller stream. */
+static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size)
+{
+    size_t filtered_size = 0;
+    uint8_t *unfiltered = deflate_with_matches(rows, BEST_LEVEL, size);
+    filter_by_paeth(image);
+    uint8_t *filtered = deflate_with_matches(rows, BEST_LEVEL, &filtered_size);
+    if (!filtered || (unfiltered && *size <= filtered_size)) {
+        free(filtered);
+        return unfiltered;
+    }
+    free(unfiltered);
+    *size = filtered_size;
+    return filtered;
+}
+
+uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size_t *size)
 {
     const int row_size = shape.width * shape.channels;
     const struct image image = {rows + 1, 1 + (size_t)row_size, shape.width, shape.height,
                                 shape.channels};
     const struct bytes plain = {rows, image.stride * (size_t)image.height};
+    if (effort == EFFORT_BEST)
+        return deflate_best(image, plain, size);
     const bool large = plain.size >= SMALLEST_FOR_RUNS;
     if (large && is_line_work(image))
         return run_deflate(plain, size);
     /* Screenshots, text and masks repeat pixels exactly. Filtering only hides that from deflate. */
-    if (share_repeated(image, (size_t)image.channels) > 0.5)
+    if (image_is_drawing(image))
         return deflate_with_matches(plain, DRAWING_LEVEL, size);
 
     subtract_left_of_rows(rows, image);
     /* A photo's grain leaves no matches worth the search; a gradient's rows do. */
-    if (large && !channels_have_alpha(image.channels) && share_repeated(image, image.stride) < 0.25)
+    if (large && !channels_have_alpha(image.channels) &&
+        image_share_repeated(image, image.stride) < 0.25)
         return run_deflate(plain, size);
     return deflate_with_matches(plain, FILTERED_LEVEL, size);
 }
@@ -122,6 +153,8 @@ uint8_t *png_deflate_indices(uint8_t *rows, struct shape shape,
 {
     const struct image image = {rows + 1, 1 + (size_t)shape.width, shape.width, shape.height, 1};
     const struct bytes plain = {rows, image.stride * (size_t)image.height};
+    if (options->effort == EFFORT_BEST)
+        return deflate_best(image, plain, size);
     if (options->is_line_work && plain.size >= SMALLEST_FOR_RUNS / 8)
         return run_deflate(plain, size);
     if (is_smooth(image))

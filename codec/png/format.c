@@ -30,6 +30,7 @@ const struct format png_format = {
     .max_side = INT_MAX,
     .holds_alpha = true,
     .has_palette = true,
+    .has_effort = true,
     .deepest = SAMPLE_16,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_COMMENT |
                 METADATA_PNG_TEXT | METADATA_DENSITY | METADATA_PROFILE,

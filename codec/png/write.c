@@ -48,6 +48,11 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     needs->ms = megapixels(encoding_pixels(encoding)) *
                 (encoding->frames[0].sample == SAMPLE_8 ? PNG_ENCODE_MS : 10);
     needs->unstoppable_ms = megapixels(filtered) * 12;
+    if (encoding->options.effort == EFFORT_BEST) {
+        needs->heap += needs->file; /* It deflates twice. */
+        needs->ms = megapixels(filtered) * 20;
+        needs->unstoppable_ms = megapixels(filtered) * 1000;
+    }
     if (encoding->frames[0].sample != SAMPLE_8 || encoding->options.plain_samples)
         return true;
     /* A palette's indices, their rows and the deflated data are held together. */
@@ -56,8 +61,8 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
                   (plain_may_be_smaller(encoding) ? needs->file : 0);
     if (encoding->options.colors > 0) {
         needs->heap += palette_reduce_bytes(encoding->frames[0].width);
-        needs->ms = megapixels(pixels) * 30;
-        needs->unstoppable_ms = megapixels(pixels) * 200;
+        needs->ms += megapixels(pixels) * 30;
+        needs->unstoppable_ms += megapixels(pixels) * 200;
     }
     return true;
 }
@@ -65,7 +70,7 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
 static enum verdict write_samples(const struct encoding *encoding)
 {
     size_t size;
-    uint8_t *file = stb_write_png(encoding->frames[0], &size);
+    uint8_t *file = stb_write_png(encoding->frames[0], encoding->options.effort, &size);
     if (!file)
         return done_or_failed(error_no_memory(encoding->error));
     const bool ok = buffer_append(encoding->out, file, PNG_OPENING_BYTES, encoding->error) &&
@@ -122,7 +127,8 @@ static enum verdict encode_wide(const struct encoding *encoding)
 
     size_t size = 0;
     uint8_t *packed =
-        png_deflate(rows, (struct shape){image.width, image.height, 2 * image.channels}, &size);
+        png_deflate(rows, (struct shape){image.width, image.height, 2 * image.channels},
+                    encoding->options.effort, &size);
     const bool ok = packed ? png_begin_file(encoding, 16, png_color_type_of(image.channels)) &&
                                  png_end_file(encoding, (struct bytes){packed, size})
                            : error_no_memory(encoding->error);

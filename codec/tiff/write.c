@@ -9,6 +9,7 @@ enum {
     STRIP_BYTES = 256 << 10,
     TRIAL_BYTES = 64 << 10,
     BITS_LEVEL = 6,
+    BEST_LEVEL = 9,
     HEADER_BYTES = 8
 };
 
@@ -140,6 +141,8 @@ static bool write_page(TIFF *tiff, const struct encoding *encoding, int index, u
     const enum packing packing = choose_packing(encoding, image, strip);
     const int strip_rows = (int)max_size(STRIP_BYTES / packed_row_bytes(image, packing), 1);
     describe_pixels(tiff, image, packing, strip_rows);
+    if (encoding->options.effort == EFFORT_BEST && packing != PACKING_FAX)
+        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, BEST_LEVEL);
     describe_page(tiff, encoding, index);
     for (int y = 0; y < image.height; y += strip_rows)
         if (!deadline_allows(encoding->deadline, encoding->error) ||

@@ -24,6 +24,7 @@ const struct format webp_format = {
     .holds_alpha = true,
     .holds_frames = true,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_PROFILE,
+    .has_effort = true,
     .has_quality = true,
     .has_lossless_mode = true,
 };

@@ -1,5 +1,6 @@
 #include "codec/webp/write.h"
 
+#include <math.h>
 #include <webp/encode.h>
 #include <webp/mux.h>
 
@@ -11,6 +12,20 @@ enum {
     /* Up to this size, libwebp may save a pass by keeping all of a lossy frame's tokens. */
     MAX_BUFFERED_PIXELS = 4000000
 };
+
+/* libwebp's settings, and each one's milliseconds for a megapixel of a photo. */
+struct setting {
+    int level;
+    double ms;
+};
+
+static const struct setting lossy_methods[] = {
+    [EFFORT_FAST] = {2, 25},
+    [EFFORT_NORMAL] = {3, 45}, /* The fastest that chooses modes by rate and distortion. */
+    [EFFORT_BEST] = {6, 80},
+};
+static const struct setting lossless_presets[] = {
+    [EFFORT_FAST] = {0, 15}, [EFFORT_NORMAL] = {1, 40}, [EFFORT_BEST] = {6, 200}};
 
 static bool buffers_tokens(const struct encoding *encoding)
 {
@@ -25,12 +40,15 @@ static WebPConfig configure(const struct encoding *encoding)
     WebPConfigInit(&config);
     if (options->lossless) {
         /* One channel, such as an alpha mask, is quick to code and gains much from the level. */
-        WebPConfigLosslessPreset(&config, channels == 1 ? 3 : 1);
+        const int level = lossless_presets[options->effort].level;
+        WebPConfigLosslessPreset(&config, channels == 1 ? max_int(level, 3) : level);
         config.exact = true;
     } else {
         config.quality = (float)options->quality;
-        /* 3 is the fastest that weighs rate against distortion. 4 packs alpha far better. */
-        config.method = channels_have_alpha(channels) ? 4 : 3;
+        config.method = lossy_methods[options->effort].level;
+        /* Method 4 packs alpha far better than 3. Method 6 takes seconds for a megapixel of it. */
+        if (channels_have_alpha(channels) && options->effort != EFFORT_FAST)
+            config.method = clamp_int(config.method, 4, 5);
         config.low_memory = !buffers_tokens(encoding);
     }
     return config;
@@ -167,9 +185,12 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     needs->file = lossless ? encoding_bytes(encoding) / 20 * 21 : pixels * lossy_bytes;
     /* libwebp holds the file twice while it assembles it. */
     needs->heap = (512 << 10) + frame_pixels * working_bytes + 2 * needs->file;
-    needs->ms = megapixels(pixels) * (lossless ? 40 : 45);
+    const enum effort effort = encoding->options.effort;
+    needs->ms = megapixels(pixels) * (lossless ? lossless_presets : lossy_methods)[effort].ms;
     needs->unstoppable_ms =
         megapixels(frame_pixels) * (any_lossless ? 400 : 250) * (encoding->frame_count > 1 ? 2 : 1);
+    if (effort == EFFORT_BEST) /* Its searches take very long on some pictures. */
+        needs->unstoppable_ms = INFINITY;
     return true;
 }
 

@@ -43,6 +43,12 @@ def test_it_never_raises_the_quality(rasterd):
     assert "quality" not in output(plain)
 
 
+def test_the_subsampling_follows_the_chosen_quality(rasterd):
+    wanted = rasterd.post("copy", PIXELS, format="jpeg", quality=70).body
+    reply = rasterd.post("copy", PIXELS, format="jpeg", quality=95, max_bytes=len(wanted))
+    assert reply.body == wanted
+
+
 def test_it_goes_down_to_quality_1_and_then_fails(rasterd):
     least = len(rasterd.post("copy", PIXELS, format="jpeg", quality=1).body)
     assert len(rasterd.post("copy", PIXELS, format="jpeg", max_bytes=least).body) == least

@@ -152,6 +152,8 @@ def output(dice, names):
         options["lossless"] = True
     elif format in {"jpeg", "webp"}:
         options["quality"] = dice.randint(50, 100)
+    if dice.random() < 0.15:
+        options["effort"] = dice.choice(["fast", "best"])
     if format == "jpeg":
         options["subsampling"] = dice.choice([None, "420", "422", "444"])
         options["progressive"] = dice.random() < 0.15

@@ -42,7 +42,7 @@ def test_palette_and_key_transparency_is_kept(rasterd, mode, format, key):
 @pytest.mark.parametrize("format", ["png", "webp", "avif", "tiff", "bmp", "tga"])
 def test_alpha_survives_writing_and_reading(rasterd, format, channels):
     pixels = scene(37, 21, channels)
-    written = rasterd.post("copy", pixels, format=format)
+    written = rasterd.post("copy", pixels, format=format, lossless=format == "avif")
     for image in written.image, decoded(rasterd, written.body).image:
         assert largest_difference(rgba(image)[..., 3], pixels[..., -1]) == 0
 

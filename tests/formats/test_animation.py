@@ -29,10 +29,11 @@ def test_frames_delays_and_loop_count_are_kept(rasterd, format, result, loop):
     assert largest_difference(frames_of(image), expected) == 0
 
 
-def test_avif_sequences_become_webp(rasterd):
+@pytest.mark.parametrize(("params", "result"), [({}, "AVIF"), ({"format": "webp"}, "WEBP")])
+def test_avif_sequences_keep_their_frames(rasterd, params, result):
     file = animation("AVIF")
-    image = rasterd.post("copy", file, lossless=True).image
-    assert (image.format, delays_of(image)) == ("WEBP", DELAYS)
+    image = rasterd.post("copy", file, lossless=True, **params).image
+    assert (image.format, delays_of(image)) == (result, DELAYS)
     assert psnr(frames_of(image), frames_of(opened(file))) > 40
 
 
@@ -43,7 +44,7 @@ def test_an_avif_plays_as_often_as_its_edit_list_says(server, repeats, rounds, p
     file[edits + 7] = repeats
     (once,) = struct.unpack_from(">Q", file, edits + 12)
     struct.pack_into(">Q", file, head + 32, rounds * once if rounds else 2**64 - 1)
-    assert server.post("copy", bytes(file)).image.info["loop"] == plays
+    assert server.post("copy", bytes(file), format="webp").image.info["loop"] == plays
 
 
 def test_gif_counts_repeats_where_webp_counts_plays(rasterd):

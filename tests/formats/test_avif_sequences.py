@@ -44,7 +44,7 @@ def test_frames_and_delays_beside_sound(server, per_chunk):
     track = Track(frames(PICTURES), delays=(30, 60, 60, 600, 24), per_chunk=per_chunk)
     file = sequence(SOUND, track)
     assert_plays(server, file, PICTURES)
-    image = server.post("copy", file).image
+    image = server.post("copy", file, format="webp").image
     delays = [frame.load() and frame.info["duration"] for frame in ImageSequence.Iterator(image)]
     assert (delays, image.info["loop"]) == ([50, 100, 100, 1000, 40], 0)
     assert decoded(server, file, frames="first").image.n_frames == 1

@@ -102,6 +102,7 @@ def test_short_delays_are_played_as_browsers_play_them(server, source, format):
         ("lossless", {"format": "jpeg", "lossless": True}),
         ("progressive", {"format": "png", "progressive": True}),
         ("subsampling", {"format": "webp", "subsampling": 444}),
+        ("effort", {"format": "bmp", "effort": "best"}),
         ("depth", {"format": "jpeg", "depth": 16}),
         ("depth", {"format": "auto", "depth": 16}),
         (None, {"format": "png", "lossless": True, "progressive": False, "depth": 8}),
