@@ -158,7 +158,8 @@ def vips_mask(files: Sequence[bytes]) -> list[bytes]:
 
 def vips_title(image: pyvips.Image) -> pyvips.Image:
     text = pyvips.Image.text(TITLE, font="DejaVu Sans Bold 64", width=1000, dpi=72)
-    box = text.embed(20, 20, text.width + 40, text.height + 40)
+    left, top = 20 + text.xoffset, 20 + text.yoffset
+    box = text.embed(left, top, left + text.width + 20, top + text.height + 20)
     return image.insert(box.bandjoin([box, box]), 10, 10)
 
 

@@ -16,6 +16,8 @@ needs_face_data = pytest.mark.skipif(
 
 def needs_fonts(*families):
     listed = subprocess.getoutput("fc-list : family") if shutil.which("fc-list") else ""
+    if "Fontconfig error" in listed:  # It then guesses at folders, and the daemon does not.
+        listed = ""
     missing = [family for family in families if family not in listed]
     return pytest.mark.skipif(bool(missing), reason=f"no font {', '.join(missing)}")
 

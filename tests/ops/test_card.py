@@ -46,3 +46,17 @@ def test_a_card(rasterd):
     assert 2 * 44 + 40 < len(title) < 4 * 44 + 40
     assert (title.min(2) == 255).mean() > 0.05
     assert (title[..., 0] - title[..., 2] > 100).sum() > 200  # The emoji has its own colours.
+
+
+def test_thirty_two_sizes_of_an_avatar(rasterd):
+    """Each output keeps two images in the workspace, which is the most that a plan can hold."""
+    widths = range(400, 80, -10)
+    avatar = "resize:width=64:height=64:fit=cover:gravity=smart,round,blend:mode=mask:scale=0.9"
+    outputs = [{"ops": f"resize:width={width},{avatar}", "format": "png"} for width in widths]
+    request = form(
+        image=encode(portrait((900, 1200)), "JPEG"),
+        overlay=encode(portrait((64, 64))),
+        spec=json.dumps({"outputs": outputs}),
+    )
+    reply = rasterd.request("POST", f"/v1/pipeline?reply=json&device={rasterd.device}", *request)
+    assert [(each["width"], each["channels"]) for each in reply.json["outputs"]] == [(64, 4)] * 32
