@@ -18,6 +18,7 @@ FORMATS = {
     "avif": ALL,
     "webp": ALL,
     "jpeg": ALL[1:],
+    "jxl&lossless=true": ALL,
     "webp&lossless=true": ALL,
     "png": ALL[1:],
     "tiff": ALL[1:],

@@ -47,5 +47,6 @@ const struct format jxl_format = {
     .deepest = SAMPLE_16,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_PROFILE,
     .has_quality = true,
+    .has_effort = true,
     .has_lossless_mode = true,
 };

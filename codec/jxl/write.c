@@ -5,13 +5,12 @@
 #include "codec/jxl/jxl.h"
 
 enum {
-    /* Of 1 to 9. For photos, 7 saves nothing if lossy, and 2 to 5% in eight times as long if not.
-     */
-    LOSSY_EFFORT = 5,
-    LOSSLESS_EFFORT = 3,
+    LOSSY_EFFORT = 5,      /* Of 1 to 9. For photos, 7 saves no bytes, and 3 hardly any time. */
     EXIF_OFFSET_BYTES = 4, /* They start the box, and say that the TIFF structure follows. */
     OUTPUT_STEP = 1 << 16
 };
+
+static const int lossless_efforts[] = {[EFFORT_FAST] = 1, [EFFORT_NORMAL] = 3, [EFFORT_BEST] = 7};
 
 /* cjxl's scale, on which a quality looks about as it does in JPEG. */
 static float distance_for(int quality)
@@ -66,7 +65,7 @@ static bool add_metadata(JxlEncoder *encoder, const struct encoding *encoding)
 
 static bool choose_settings(JxlEncoderFrameSettings *settings, const struct encode_options *options)
 {
-    const int effort = options->lossless ? LOSSLESS_EFFORT : LOSSY_EFFORT;
+    const int effort = options->lossless ? lossless_efforts[options->effort] : LOSSY_EFFORT;
     return JxlEncoderFrameSettingsSetOption(settings, JXL_ENC_FRAME_SETTING_EFFORT, effort) ==
                JXL_ENC_SUCCESS &&
            (options->lossless

@@ -151,3 +151,13 @@ def test_a_public_animation(rasterd, djxl):
     ours = rasterd.post("copy", file, format="tiff").image
     theirs = opened(djxl(file, "apng"))
     assert np.array_equal(*([rgba(frame) for frame in frames_of(it)] for it in (ours, theirs)))
+
+
+def test_more_effort_makes_a_smaller_lossless_file(server):
+    fast, best = (
+        server.post("copy", PHOTO, format="jxl", lossless=True, effort=effort).body
+        for effort in ["fast", "best"]
+    )
+    assert len(best) < len(fast)
+    for file in fast, best:
+        assert np.array_equal(server.post("copy", file, format="png").pixels, PHOTO)
