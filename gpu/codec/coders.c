@@ -4,6 +4,7 @@
 
 extern const struct gpu_codec gpu_heic_codec;
 extern const struct gpu_codec gpu_jpeg_codec;
+extern const struct gpu_codec gpu_npy_codec;
 extern const struct gpu_codec gpu_png_codec;
 extern const struct gpu_codec gpu_webp_codec;
 
@@ -11,8 +12,7 @@ static const struct gpu_codec *const codecs[] = {
 #if HAVE_NVDEC
     &gpu_heic_codec,
 #endif
-    &gpu_jpeg_codec,
-    &gpu_png_codec,
+    &gpu_jpeg_codec, &gpu_npy_codec, &gpu_png_codec,
 #if HAVE_WEBP
     &gpu_webp_codec,
 #endif

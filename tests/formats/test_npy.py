@@ -25,6 +25,7 @@ def test_by_default_it_is_the_file_that_numpy_saves(rasterd):
     np.save(saved, picture)
     assert reply.body == saved.getvalue()
     assert reply.headers["Content-Type"] == "application/x-npy"
+    assert reply.meta["outputs"][0]["encoder"] == ("cuda" if rasterd.device == "gpu" else "rasterd")
 
 
 @pytest.mark.parametrize("layout", ["hwc", "chw"])
