@@ -43,7 +43,7 @@ def measure(
 ) -> None:
     """Times requests of so many images each, and prints their row."""
     end = throughput.WARM_UP + rig.options.seconds
-    connections = rig.options.connections[-1] if images == 1 else max(2, machine.CORES // 2)
+    connections = rig.options.connections[-1] if images == 1 else machine.CORES
     with rig.watch() as watch:
         outcome = rig.send(exchanges, connections=connections, seconds=end)
     rig.check(name, outcome)

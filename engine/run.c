@@ -248,6 +248,7 @@ enum run_end attempt_run(struct attempt *attempt, struct lane *lane, struct resu
     const double started_at = clock_ms();
     struct run run = {.attempt = attempt, .job = attempt->job, .lane = lane, .result = result};
     lane->deadline = &run.job->deadline;
+    lane->in_batch = run.job->whole != NULL;
     const bool done = run_stages(&run);
     /* A failure may be only a sign that the lane, or a decoder on it, has given nonsense. */
     if (!done)

@@ -1,8 +1,14 @@
 #include "gpu/stream.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "gpu/kernels.h"
+
+enum {
+    NAP_NS = 150000,
+    MOST_NAPS = 10
+};
 
 bool cuda_succeeded(cudaError_t status, const char *what, struct error *error)
 {
@@ -57,11 +63,23 @@ static void collect_laps(struct gpu_lane *own)
     }
 }
 
+/* A blocking wait ends sooner, but costs the host more than a few naps do. */
+static cudaError_t await_stream(const struct gpu_lane *own)
+{
+    for (int naps = 0; own->lane.in_batch && naps < MOST_NAPS; naps++) {
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        const cudaError_t status = cudaStreamQuery(own->stream);
+        if (status != cudaErrorNotReady)
+            return status;
+    }
+    return cudaStreamSynchronize(own->stream);
+}
+
 static void drain(struct gpu_lane *own)
 {
     if (!own->pending)
         return;
-    gpu_lane_queued(own, cudaStreamSynchronize(own->stream));
+    gpu_lane_queued(own, await_stream(own));
     own->pending = false;
     collect_laps(own);
 }
@@ -69,6 +87,9 @@ static void drain(struct gpu_lane *own)
 static void lap(struct lane *lane, double *ms)
 {
     struct gpu_lane *own = gpu_lane_of(lane);
+    /* Laps are half of a small image's calls of CUDA, and those calls limit a batch's rate. */
+    if (lane->in_batch)
+        return;
     if (own->lap_count == MAX_LAPS)
         drain(own);
     own->lap_ms[own->lap_count] = ms;

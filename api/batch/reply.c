@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "api/batch/request.h"
-#include "api/describe/metrics.h"
 #include "api/json.h"
 #include "api/reply/bundle.h"
 #include "api/reply/report.h"
@@ -76,8 +75,6 @@ bool batch_take_outcome(struct batch *batch, int index, struct job *image, struc
 {
     struct batch_request *request = (struct batch_request *)batch;
     const bool done = image->error.code == ERROR_NONE;
-    if (done)
-        metrics_count_stages(request->metrics, image->result.ms);
     if (request->stacks && !stack_outputs(request, index, image, error))
         return false;
     if (request->reply_form == REPLY_IMAGE)

@@ -52,7 +52,7 @@ static bool make_room(struct batch_request *request, struct job *job, bool stack
 }
 
 bool batch_request_read(struct job *job, struct request_reader *reader, struct bytes body,
-                        const char *content_type, const char *id, struct metrics *metrics)
+                        const char *content_type, const char *id)
 {
     struct error *error = &job->error;
     struct batch_request *request = pool_alloc(&job->pool, sizeof *request, error);
@@ -69,7 +69,6 @@ bool batch_request_read(struct job *job, struct request_reader *reader, struct b
     request_take_overlay(&job->request, request->files.overlay, &job->warnings);
     request->id = id;
     request->names_outputs = reader->names_outputs;
-    request->metrics = metrics;
     request->batch = (struct batch){request->files.count, body.size, fill, batch_take_outcome};
     batch_attach(&request->batch, job);
     job->reply_copies_files = request->reply_form == REPLY_JSON;

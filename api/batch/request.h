@@ -7,8 +7,6 @@
 #include "api/request/request.h"
 #include "engine/batch.h"
 
-struct metrics;
-
 /* One of an image's outputs, as it waits for the reply. */
 struct batch_result {
     char *name;
@@ -19,7 +17,6 @@ struct batch_result {
 struct batch_request {
     struct batch batch;
     const char *id;
-    struct metrics *metrics;
     struct batch_files files;
     enum reply_form reply_form;
     bool names_outputs; /* Its spec has `outputs`. */
@@ -31,7 +28,7 @@ struct batch_request {
 
 /* Reads the body and the fields, and makes `job` a batch that lives in its pool. */
 bool batch_request_read(struct job *job, struct request_reader *reader, struct bytes body,
-                        const char *content_type, const char *id, struct metrics *metrics);
+                        const char *content_type, const char *id);
 
 /* The batch's `take`. */
 bool batch_take_outcome(struct batch *batch, int index, struct job *image, struct error *error);

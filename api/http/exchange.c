@@ -264,7 +264,7 @@ static bool read_job(struct exchange *exchange, struct error *error)
     const struct bytes body = {exchange->upload.body.data, exchange->upload.body.size};
     if (exchange->route->batch)
         return batch_request_read(job, &exchange->reader, body, exchange->head.content_type,
-                                  exchange->id, &exchange->service->metrics);
+                                  exchange->id);
     struct form form;
     if (!form_read(body, exchange->head.content_type, &job->pool, &form, &exchange->fields,
                    error) ||

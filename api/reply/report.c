@@ -31,8 +31,9 @@ static void add_input(cJSON *json, const struct picture *picture, const char *de
              upload->file.size);
 }
 
-static void add_result(cJSON *json, const struct request *request, const struct result *result)
+static void add_result(cJSON *json, const struct job *job, const struct result *result)
 {
+    const struct request *request = &job->request;
     cJSON *outputs = cJSON_AddArrayToObject(json, "outputs");
     for (int i = 0; i < request->output_count; i++) {
         const struct output *output = &result->outputs[i];
@@ -51,11 +52,12 @@ static void add_result(cJSON *json, const struct request *request, const struct 
     }
 
     cJSON *timing = cJSON_AddObjectToObject(json, "timing_ms");
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+    /* The stages and operations of a batch's images are not timed. */
+    for (enum stage stage = job->whole ? STAGE_TOTAL : 0; stage < STAGE_COUNT; stage++)
         json_add_decimal(timing, stage_names[stage], result->ms[stage]);
 
     cJSON *ops = cJSON_AddArrayToObject(json, "ops");
-    for (int i = 0; i < result->op_time_count; i++) {
+    for (int i = 0; !job->whole && i < result->op_time_count; i++) {
         cJSON *entry = json_append_object(ops);
         json_add_text(entry, "op", result->op_times[i].name);
         json_add_decimal(entry, "ms", result->op_times[i].ms);
@@ -75,7 +77,7 @@ void report_add_images(cJSON *json, const struct job *job, const char *id)
     json_add_text(json, "device", job->result.device);
     json_add_integer(json, "worker", (uint64_t)job->worker);
     add_input(cJSON_AddObjectToObject(json, "input"), &job->picture, job->result.decoder);
-    add_result(json, &job->request, &job->result);
+    add_result(json, job, &job->result);
     add_warnings(json, &job->warnings);
 }
 
@@ -109,7 +111,7 @@ static void add_pass(cJSON *json, const char *key, const struct job *job,
 {
     cJSON *pass = cJSON_AddObjectToObject(json, key);
     json_add_text(pass, "decoder", result->decoder);
-    add_result(pass, &job->request, result);
+    add_result(pass, job, result);
 }
 
 /* Receiving and queueing are the same for both devices, so they are no part of the comparison. */

@@ -159,6 +159,7 @@ def test_a_reply_in_json_fits_its_schema(server):
     reply = server.post("batch", tar_of({"a": PHOTO, "b": b"notes\n"}), reply="json", **RESIZE)
     good, bad = reply.json["images"]
     assert base64.b64decode(good["outputs"][0]["data"]) == alone(server, PHOTO).body
+    assert (list(good["timing_ms"]), good["ops"]) == (["total"], [])
     assert bad["error"]["status"] == 415
     components = server.request("GET", "/openapi.json").json["components"]
     schema = {"$ref": "#/components/schemas/BatchMeta", "components": components}

@@ -11,6 +11,7 @@
 
 typedef enum {
     cudaSuccess,
+    cudaErrorNotReady,
     cudaErrorInsufficientDriver
 } cudaError_t;
 
@@ -51,6 +52,7 @@ cudaError_t cudaHostUnregister(void *memory);
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamQuery(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
                             cudaStream_t stream);

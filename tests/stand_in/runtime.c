@@ -175,13 +175,24 @@ cudaError_t stand_in_launch(cudaStream_t stream, void (*kernel)(const void *para
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+static cudaError_t run_launches(cudaStream_t stream, unsigned most)
 {
     open_card();
-    for (struct launch *launch; (launch = g_queue_pop_head(&stream->launches)); g_free(launch))
+    for (struct launch *launch; most-- > 0 && (launch = g_queue_pop_head(&stream->launches));
+         g_free(launch))
         launch->kernel(launch->parameters);
     close_card();
-    return cudaSuccess;
+    return g_queue_is_empty(&stream->launches) ? cudaSuccess : cudaErrorNotReady;
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream)
+{
+    return run_launches(stream, 1);
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+{
+    return run_launches(stream, G_MAXUINT);
 }
 
 struct copy {
