@@ -23,6 +23,22 @@ void gpu_lane_queued(struct gpu_lane *own, cudaError_t status)
         own->failure = status;
 }
 
+/* One call clears the counters of dozens of small images. */
+void *gpu_lane_zeros(struct gpu_lane *own, void *spare, size_t size)
+{
+    const size_t taken = align_up(size, BLOCK_ALIGNMENT);
+    if (taken > ZEROS_BYTES / 2) {
+        gpu_lane_queued(own, cudaMemsetAsync(spare, 0, size, own->stream));
+        return spare;
+    }
+    if (taken > own->zeros_left) {
+        gpu_lane_queued(own, cudaMemsetAsync(own->zeros, 0, ZEROS_BYTES, own->stream));
+        own->zeros_left = ZEROS_BYTES;
+    }
+    own->zeros_left -= taken;
+    return own->zeros + own->zeros_left;
+}
+
 static void write_memory(struct lane *lane, void *to, const void *from, size_t size)
 {
     struct gpu_lane *own = gpu_lane_of(lane);
@@ -124,6 +140,8 @@ struct lane *gpu_lane_open(const struct gpu *gpu, struct error *error)
     cudaError_t status = cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking);
     if (status == cudaSuccess)
         status = cudaHostAlloc((void **)&own->mailbox, sizeof *own->mailbox, cudaHostAllocMapped);
+    if (status == cudaSuccess)
+        status = cudaMalloc((void **)&own->zeros, ZEROS_BYTES);
     for (int i = 0; i < MAX_LAPS && status == cudaSuccess; i++)
         status = cudaEventCreate(&own->events[i]);
     if (!cuda_succeeded(status, "cannot make a stream", error)) {
@@ -139,6 +157,7 @@ void gpu_lane_close(struct lane *lane)
     for (int i = 0; i < MAX_LAPS && own->events[i]; i++)
         cudaEventDestroy(own->events[i]);
     cudaFreeHost(own->mailbox);
+    cudaFree(own->zeros);
     if (own->stream)
         cudaStreamDestroy(own->stream);
     free(own);
@@ -155,6 +174,7 @@ bool gpu_lane_recover(struct lane *lane)
     /* Reading the last error clears it, unless it is of the kind that ruins the context. */
     struct gpu_lane *own = gpu_lane_of(lane);
     cudaGetLastError();
+    own->zeros_left = 0;
     own->failure = cudaStreamSynchronize(own->stream);
     return own->failure == cudaSuccess;
 }

@@ -10,6 +10,7 @@
 
 enum {
     MAX_LAPS = 48, /* Timing events between two waits. More cause a wait of their own. */
+    ZEROS_BYTES = 128 << 10
 };
 
 /* Pinned host memory that kernels write their results to, so that no copy has to follow them. */
@@ -28,6 +29,9 @@ struct gpu_lane {
     cudaStream_t stream;
     struct mailbox *mailbox;
 
+    uint8_t *zeros; /* ZEROS_BYTES on the card, for gpu_lane_zeros(). */
+    size_t zeros_left;
+
     bool pending;        /* Something was queued since the last wait. */
     cudaError_t failure; /* The first since gpu_lane_recover(). */
 
@@ -43,6 +47,12 @@ static inline struct gpu_lane *gpu_lane_of(struct lane *lane)
 
 /* Notes that work was queued, and with what outcome. */
 void gpu_lane_queued(struct gpu_lane *own, cudaError_t status);
+
+/*
+ * Gives `size` bytes of the card's memory that will be zero for the next launch, and that it may
+ * write. They are `spare`, which has that size too, unless the lane has enough cleared in advance.
+ */
+void *gpu_lane_zeros(struct gpu_lane *own, void *spare, size_t size);
 
 /* Turns a failure into an error whose detail starts with `what`. */
 bool cuda_succeeded(cudaError_t status, const char *what, struct error *error);

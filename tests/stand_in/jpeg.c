@@ -1,4 +1,5 @@
 /* The JPEG kernels' launchers, which here run each thread in turn on the host. */
+#include <assert.h>
 #include <string.h>
 
 #include "gpu/codec/jpeg/launch.h"
@@ -9,8 +10,18 @@ cudaError_t prepare_decoder(void)
     return cudaSuccess;
 }
 
-static void read_tiles(const void *decoding)
+/* The kernels need their counters cleared, and leave them written. */
+static void use_zeros(void *zeros, size_t size)
 {
+    for (size_t i = 0; i < size; i++)
+        assert(((const uint8_t *)zeros)[i] == 0);
+    memset(zeros, 1, size);
+}
+
+static void read_tiles(const void *parameters)
+{
+    const struct jpeg_decoding *decoding = parameters;
+    use_zeros(decoding->next_tile, decoding->zeroed_size);
     host_read_tiles(decoding);
 }
 
@@ -32,6 +43,7 @@ cudaError_t launch_reconstruction(const struct jpeg_decoding *decoding, cudaStre
 static void write_strips(const void *parameters)
 {
     const struct jpeg_encoding *encoding = parameters;
+    use_zeros(encoding->next_strip, encoding->zeroed_size);
     struct buffer data = {0};
     encoding->encoded->overflowed = !host_write_strips(encoding, &data);
     encoding->encoded->size = data.size;

@@ -90,8 +90,11 @@ static void close_card(void)
     g_mutex_unlock(&card.lock);
 }
 
+/* The first allocation is the arena. The lanes' small ones, which follow, are not guarded. */
 cudaError_t cudaMalloc(void **memory, size_t size)
 {
+    if (card.base)
+        return cudaHostAlloc(memory, size, 0);
     card.size = size;
     *memory = card.base = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return cudaSuccess;
@@ -99,7 +102,10 @@ cudaError_t cudaMalloc(void **memory, size_t size)
 
 cudaError_t cudaFree(void *memory)
 {
+    if (memory != card.base)
+        return cudaFreeHost(memory);
     munmap(card.base, card.size);
+    card.base = NULL;
     return cudaSuccess;
 }
 

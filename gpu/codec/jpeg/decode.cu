@@ -225,10 +225,6 @@ cudaError_t launch_tile_reader(const struct jpeg_decoding *decoding, cudaStream_
 {
     const size_t tile_size =
         offsetof(struct tile, lookups) + sizeof tile::lookups[0] * (size_t)decoding->table_pairs;
-    const cudaError_t status =
-        cudaMemsetAsync(decoding->next_tile, 0, decoding->zeroed_size, stream);
-    if (status != cudaSuccess)
-        return status;
     read_tiles<<<decoding->tiles, TILE_THREADS, tile_size, stream>>>(*decoding);
     return cudaGetLastError();
 }

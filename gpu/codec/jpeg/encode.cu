@@ -111,10 +111,6 @@ write_strips(CONSTANT struct jpeg_encoding encoding)
 
 cudaError_t launch_encoder(const struct jpeg_encoding *encoding, cudaStream_t stream)
 {
-    const cudaError_t status =
-        cudaMemsetAsync(encoding->next_strip, 0, encoding->zeroed_size, stream);
-    if (status != cudaSuccess)
-        return status;
     write_strips<<<encoding->strips, STRIP_BLOCKS, 0, stream>>>(*encoding);
     return cudaGetLastError();
 }
