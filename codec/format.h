@@ -83,7 +83,7 @@ struct format {
 extern const struct format *const formats[];
 
 /* The formats that other code chooses by name. */
-extern const struct format jpeg_format, npy_format, png_format, webp_format;
+extern const struct format jpeg_format, npy_format, png_format, svg_format, webp_format;
 
 /* The format's place in `formats`. A set of formats is an unsigned with a bit for each place. */
 int format_index(const struct format *format);

@@ -41,11 +41,19 @@ void header_name_decoder(struct header *header, const char *name)
     g_strcanon(header->decoder, G_CSET_a_2_z G_CSET_DIGITS "-_", '?');
 }
 
+bool header_wants_page(const struct reading *reading, const struct header *header)
+{
+    const struct decode_options *options = reading->options;
+    return header->page_count == 0 ||
+           (options->all_frames && (options->page == 0 || header->stored_pages < options->page));
+}
+
 bool header_add_page(const struct reading *reading, struct header *header, struct page page)
 {
     const int count = header->page_count;
+    const bool wanted = header_wants_page(reading, header);
     header->stored_pages++;
-    if (count > 0 && (!reading->options->all_frames || count == reading->options->page))
+    if (!wanted)
         return true;
     if (count == MAX_PAGES)
         return error_set(reading->error, ERROR_TOO_LARGE,

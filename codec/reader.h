@@ -131,6 +131,8 @@ static inline bool page_suits(struct page page, struct shape frame)
 
 void header_name_decoder(struct header *header, const char *name);
 
+/* Whether the options ask for the next stored page to be decoded. */
+bool header_wants_page(const struct reading *reading, const struct header *header);
 /* Counts a stored page and, if the options ask for it, checks its size and lists it. */
 bool header_add_page(const struct reading *reading, struct header *header, struct page page);
 

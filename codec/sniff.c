@@ -103,6 +103,8 @@ void sniff_curl_mistake(struct bytes file, struct error *error)
     if (error->code != ERROR_UNSUPPORTED_FORMAT && error->code != ERROR_DAMAGED_IMAGE &&
         error->code != ERROR_TOO_LARGE)
         return;
+    if (svg_format.recognizes(file)) /* It may well be a single line. */
+        return;
     const struct bytes start = opening(file);
     for (size_t i = 0; i < start.size; i++)
         if (start.data[i] == '\0' || start.data[i] == '\r' || start.data[i] == '\n')

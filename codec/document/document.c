@@ -7,6 +7,7 @@ enum {
     /* These suffice for most documents. The daemon holds a helper to them: see sandbox/read.c. */
     BASE_BYTES = 24 << 20,
     BYTES_PER_FILE_BYTE = 16,
+    MAX_BYTES_FOR_FILE = 64 << 20, /* One page needs little of a large file. */
     BYTES_PER_PIXEL = 16
 };
 
@@ -28,7 +29,8 @@ bool document_add_page(const struct reading *reading, struct header *header, str
     if (!header_add_page(reading, header, page))
         return false;
     header->own_size = (struct exact_size){size.width * density, size.height * density};
-    header->decoder_bytes = BASE_BYTES + BYTES_PER_FILE_BYTE * reading->file.size +
+    header->decoder_bytes = BASE_BYTES +
+                            min_size(BYTES_PER_FILE_BYTE * reading->file.size, MAX_BYTES_FOR_FILE) +
                             BYTES_PER_PIXEL * min_size(header->pixels, UINT32_MAX);
     return true;
 }

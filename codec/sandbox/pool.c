@@ -42,6 +42,8 @@ static char **make_environment(void)
                                         "TSAN_OPTIONS",    "FONTCONFIG_FILE", "FONTCONFIG_PATH"};
     /* Huge pages save the decoders a third of their time on a large image. */
     char **environment = g_environ_setenv(NULL, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", TRUE);
+    /* LibRaw's idle threads would otherwise spin. */
+    environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", TRUE);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (g_getenv(names[i]))
             environment = g_environ_setenv(environment, names[i], g_getenv(names[i]), TRUE);

@@ -5,8 +5,6 @@
 #include "codec/document/document.h"
 #include "codec/svg/root.h"
 
-extern const struct format svg_format;
-
 #define CSS_DPI 96.0
 
 const char *const document_font_data = NULL;

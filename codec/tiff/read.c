@@ -219,12 +219,21 @@ static bool note_page_profile(const struct reading *reading, TIFF *tiff,
            buffer_append(profiles, icc, size, reading->error);
 }
 
+/* Pages do not build on each other, so those before the one asked for are passed over. */
+static int skip_pages(const struct reading *reading, TIFF *tiff)
+{
+    int count = 0;
+    while (count + 1 < reading->options->page && !TIFFLastDirectory(tiff) && next_page(tiff))
+        count++;
+    return count;
+}
+
 static bool list_pages(const struct reading *reading, TIFF *tiff, struct header *header,
                        struct buffer *profiles)
 {
     for (;;) {
         struct tiff_layout layout = read_layout(reading, tiff, header);
-        const bool wanted = header->page_count == 0 || reading->options->all_frames;
+        const bool wanted = header_wants_page(reading, header);
         if ((wanted && !(check_supported(reading, tiff, &layout) &&
                          note_page_profile(reading, tiff, header, profiles, &layout.page))) ||
             !header_add_page(reading, header, layout.page))
@@ -250,6 +259,7 @@ static bool probe(const struct reading *reading, struct header *header)
     TIFF *tiff = tiff_open(&file);
     if (!tiff)
         return reading_damaged(reading, file.complaint);
+    header->stored_pages = skip_pages(reading, tiff);
     struct buffer profiles = {0};
     const bool ok = read_metadata(reading, tiff, header) &&
                     list_pages(reading, tiff, header, &profiles) &&
@@ -284,6 +294,7 @@ static bool decode(const struct reading *reading, const struct header *header,
     TIFF *tiff = tiff_open(&file);
     if (!tiff)
         return reading_damaged(reading, file.complaint);
+    skip_pages(reading, tiff);
     bool ok = true;
     for (int i = 0; ok && i < header->page_count && (i == 0 || next_page(tiff)); i++) {
         const struct tiff_layout layout = read_layout(reading, tiff, header);

@@ -3,7 +3,7 @@
 import io
 
 import pytest
-from harness import encode, largest_difference, scene
+from harness import Daemon, encode, largest_difference, scene
 from PIL import Image
 
 FIRST = scene(40, 30)
@@ -34,3 +34,9 @@ def test_a_still_has_one_page(rasterd):
     file = encode(FIRST, "JPEG")
     assert rasterd.post("copy", file, page=1).body == rasterd.post("copy", file).body
     assert "only 1" in rasterd.post("copy", file, page=2).problem(400, "bad_request")
+
+
+def test_the_earlier_pages_of_a_tiff_do_not_count():
+    file = encode(FIRST, "TIFF", save_all=True, append_images=[Image.new("L", (30, 20), 7)])
+    with Daemon("cpu", "--max-pixels", 1000) as daemon:
+        assert daemon.post("copy", file, page=2).pixels.tolist() == [[7] * 30] * 20

@@ -92,7 +92,7 @@ def test_the_largest_output_sets_the_size(rasterd):
         Image.open(io.BytesIO(base64.b64decode(each["data"]))) for each in reply.json["outputs"]
     )
     assert small.size == (30, 10)
-    assert_sharp_halves(np.asarray(large), 600, 200)
+    assert_sharp_halves(np.asarray(large.convert("RGBA")), 600, 200)
 
 
 def test_the_limit_on_pixels_is_for_the_size_drawn(rasterd):
@@ -101,7 +101,7 @@ def test_the_limit_on_pixels_is_for_the_size_drawn(rasterd):
     assert_sharp_halves(rasterd.post("resize", vast, width=60).pixels, 60, 20)
     assert "max_pixels" in rasterd.post("resize", ICON, width=900000).problem(413, "too_large")
     thin = svg("", 'width="40000" height="1"')
-    assert "32767" in rasterd.post("copy", thin).problem(413, "too_large")
+    assert rasterd.post("copy", thin).problem(413, "too_large").endswith("32767")
 
 
 def test_an_overlay_is_drawn_at_its_scale(rasterd):
