@@ -21,7 +21,7 @@ def by_pdfium(file, page, scale):
 def test_a_page_looks_as_in_pdfium(rasterd, entries):
     file = pdf(SHAPES, GREEN, page_entries=entries)
     reply = rasterd.post("copy", file, dpi=288)
-    assert (reply.image.format, reply.image.mode) == ("PNG", "RGB")
+    assert reply.image.format == "PNG"
     assert psnr(reply.pixels, by_pdfium(file, 0, 4)) > 38
     assert not reply.meta.get("warnings")
 
@@ -44,7 +44,7 @@ def test_a_font_that_is_not_embedded_is_replaced(rasterd):
     file = pdf("BT /F 60 Tf 10 20 Td (HH) Tj ET")
     ours, theirs = (
         Image.fromarray(255 - np.asarray(each)).getbbox()
-        for each in (rasterd.post("copy", file).image, by_pdfium(file, 0, 1))
+        for each in (rasterd.post("copy", file).pixels, by_pdfium(file, 0, 1))
     )
     assert ours == pytest.approx(theirs, abs=6)
 

@@ -48,14 +48,14 @@ static enum verdict decode(const struct decoding *decoding)
 const struct decoder confined_decoder = {.takes = takes, .start = decode};
 const struct decoder frugal_decoder = {.takes = takes, .start = decode};
 
-bool confined_profile(struct bytes icc, struct cicp cicp, const struct deadline *deadline,
-                      struct profile *profile, struct error *error)
+bool confined_profile(struct bytes icc, const struct color_tags *tags,
+                      const struct deadline *deadline, struct profile *profile, struct error *error)
 {
     (void)deadline, (void)error;
     if (icc.size > 0)
         profile_from_icc(icc, profile);
     else
-        profile_from_cicp(cicp, profile);
+        profile_from_tags(tags, profile);
     return true;
 }
 
