@@ -204,8 +204,8 @@ bool png_read_header(const struct reading *reading, struct header *header)
     header->decoder_bytes = 32 * (size_t)layout.width * (size_t)channels;
     const bool has_frames = survey.promised_frames > 0 && frames > 0;
     /* Read as a still, the first frame keeps its depth. */
-    const bool as_still =
-        page.flags & PAGE_WIDE && survey.starts_with_frame && !reading->options->all_frames;
+    const bool as_still = page.flags & PAGE_WIDE && survey.starts_with_frame &&
+                          !reading->options->all_frames && reading->options->page <= 1;
     header->animated = has_frames && !as_still;
     if (!(header->animated ? add_frames(reading, page, header)
                            : header_add_page(reading, header, page)))

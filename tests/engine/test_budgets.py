@@ -13,6 +13,7 @@ import pytest
 from batches import tar_of
 from harness import SANITIZED, Daemon, encode, form, needs_helper, scene
 from image_files import flat_jpeg
+from PIL import Image
 from raw_files import dng
 from wire import SMALL, begin, head, read_reply, stats, wait_until, whole
 
@@ -46,9 +47,12 @@ def peak_charged(daemon):
         "format=jpeg&effort=best",
         "format=png",
         "format=png&effort=best",
+        "format=png&depth=16",
+        "format=png&colors=256",
         "format=gif",
         pytest.param("format=jxl&quality=100", marks=needs_helper("rasterd-jxl")),
         "format=tiff",
+        "format=tiff&depth=16",
         "format=bmp&reply=json",
         "format=npy&dtype=float32",
     ],
@@ -87,6 +91,32 @@ def test_a_reader_is_charged_for_all_that_it_uses(server, format):
         before = peak_resident(daemon)
         assert daemon.post("crop", file, width=9, height=9, format="png").status == 200
         assert peak_resident(daemon) - before <= peak_charged(daemon)
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [("RGB", "tiff_adobe_deflate"), ("RGB", "jpeg"), ("YCbCr", "tiff_lzw"), ("F", "tiff_lzw")],
+)
+def test_a_tiff_in_one_strip_is_charged_for_that_strip(mode, compression):
+    picture = Image.linear_gradient("L").resize((3000, 2000)).convert(mode)
+    file = encode(picture, "TIFF", compression=compression, strip_size=1 << 30)
+    with Daemon("cpu", "--workers", 1) as daemon:
+        before = peak_resident(daemon)
+        assert daemon.post("crop", file, width=9, height=9).status == 200
+        # Up to 32 MiB of samples are shared with the helper, and so resident in both processes.
+        counted_twice, code = 3000 * 2000 * 4, 6 * MIB
+        assert peak_resident(daemon) - before <= peak_charged(daemon) + counted_twice + code
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
+def test_an_animated_gif_is_charged_for_its_screen():
+    first, second = (Image.linear_gradient("L").rotate(a).resize((1600, 1200)) for a in (0, 90))
+    file = encode(first, "TIFF", save_all=True, append_images=[second], compression="tiff_lzw")
+    with Daemon("cpu", "--workers", 1) as daemon:
+        before = peak_resident(daemon)
+        assert daemon.post("copy", file, format="gif").status == 200
+        assert peak_resident(daemon) - before <= peak_charged(daemon) + 6 * MIB
 
 
 def test_an_overlays_decoder_is_charged():

@@ -1,5 +1,7 @@
 """Samples of more than 8 bits in the codecs. ops/test_deep.py has the operations."""
 
+import struct
+
 import numpy as np
 import pytest
 from deep_files import deep_file, deep_scene, samples_of
@@ -70,6 +72,20 @@ def test_depth_16_chooses_a_format_that_holds_it(rasterd):
     assert reply.image.format == "PNG"
     assert np.array_equal(
         samples_of(reply), rasterd.post("copy", file, format="png").pixels * np.uint16(257)
+    )
+
+
+def test_the_first_frame_of_an_animated_png_keeps_its_depth(rasterd):
+    frames = [deep_scene(20, 10, 1, seed)[..., 0] for seed in range(2)]
+    file, later = (png16(frame[..., None]) for frame in frames)
+    controls = [chunk(b"fcTL", struct.pack(">5I2H2B", i, 20, 10, 0, 0, 1, 5, 0, 0)) for i in (0, 1)]
+    start = chunk(b"acTL", struct.pack(">II", 2, 0)) + controls[0]
+    second = controls[1] + chunk(b"fdAT", struct.pack(">I", 2) + later[41:-16])
+    file = file[:33] + start + file[33:-12] + second + file[-12:]
+    assert np.array_equal(rasterd.post("copy", file, frames="first").pixels, frames[0])
+    assert rasterd.post("copy", file).image.n_frames == 2
+    assert np.array_equal(
+        rasterd.post("copy", file, page=2).pixels[..., 0], np.rint(frames[1] / 257)
     )
 
 
