@@ -7,6 +7,7 @@
 /* Declares what only the helper links. In the daemon its address is NULL. */
 #define IN_HELPER __attribute__((weak))
 
+struct encode_options;
 struct header;
 struct reading;
 
@@ -69,6 +70,9 @@ struct format {
     bool is_placeholder; /* It is a short text that sums up the image, shrunk to `max_side`. */
     /* What it holds, as we write it. */
     bool holds_alpha, holds_frames;
+    bool lacks_gray; /* It stores a gray image as RGB. */
+    /* The channels that it writes, where the options and not the image decide that. Or NULL. */
+    int (*channel_count)(const struct encode_options *options);
     enum sample_type deepest;
     unsigned metadata;
     /* The options that its encoders heed. */

@@ -102,8 +102,8 @@ bool outputs_hold_profile(const struct attempt *attempt)
                          format->name);
             return false;
         }
-        /* WebP and palettes store gray as RGB. */
-        const bool is_rgb = encoding->frames[0].channels >= 3 || format == &webp_format ||
+        /* A palette is RGB too. */
+        const bool is_rgb = encoding->frames[0].channels >= 3 || format->lacks_gray ||
                             (format->has_palette && encoding->options.colors > 0);
         if (colored != is_rgb) {
             warnings_add(&job->warnings,

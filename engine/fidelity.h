@@ -20,6 +20,5 @@ bool outputs_hold_profile(const struct attempt *attempt);
 void warn_of_unused_options(const struct attempt *attempt);
 void warn_of_lost_depth(const struct attempt *attempt);
 
-/* A model must get the numbers that it was trained on, and not merely a picture that looks alike.
- */
+/* A model must get the numbers that it was trained on, not only a picture that looks alike. */
 bool request_takes_no_shortcut(const struct request *request);

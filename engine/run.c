@@ -127,8 +127,8 @@ static bool encode(struct run *run, int index)
                               .shape = image_shape(encoding->frames[0]),
                               .frame_count = encoding->frame_count,
                               .transform = run->attempt->plans[0]->transforms[index]};
-    if (output->format == &npy_format)
-        output->shape.channels = tensor_channel_count(&encoding->options.tensor);
+    if (output->format->channel_count)
+        output->shape.channels = output->format->channel_count(&encoding->options);
     encoding->out = &output->file;
     encoding->lane = run->lane;
     encoding->encode_ms = &run->result->ms[STAGE_ENCODE];

@@ -1,5 +1,4 @@
-/* Has an image that can come in any size, such as a drawing, come in the one that it is shown in.
- */
+/* An image that can be read at any size, such as a drawing, is read at the size that is shown. */
 #pragma once
 
 #include "engine/attempt.h"

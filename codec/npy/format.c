@@ -1,6 +1,12 @@
 #include <limits.h>
 
+#include "codec/codec.h"
 #include "codec/npy/write.h"
+
+static int channel_count(const struct encode_options *options)
+{
+    return tensor_channel_count(&options->tensor);
+}
 
 const struct format npy_format = {
     .name = "npy",
@@ -9,5 +15,6 @@ const struct format npy_format = {
     .encoders = {&npy_encoder},
     .max_side = INT_MAX,
     .holds_alpha = true,
+    .channel_count = channel_count,
     .deepest = SAMPLE_FLOAT,
 };

@@ -23,6 +23,7 @@ const struct format webp_format = {
     .max_side = 16383,
     .holds_alpha = true,
     .holds_frames = true,
+    .lacks_gray = true,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_PROFILE,
     .has_effort = true,
     .has_quality = true,
