@@ -44,7 +44,7 @@ static void check_plan(const struct request *request, struct pool *pool)
     const struct plan_input input = {
         .image = {.shape = {203, 101, 3}, .orientation = 6, .most.shrink = 8},
         .overlay = &(struct source){.shape = {20, 10, 4}, .orientation = 1},
-        .branches = &(struct branch){output->chain, false, output->background},
+        .branches = &(struct branch){.chain = output->chain, .background = output->background},
         .branch_count = 1,
         .max_pixels = 100000,
         .font = font,

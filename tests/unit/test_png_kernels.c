@@ -293,7 +293,7 @@ static void the_encoders_files_are_as_small_as_the_hosts(void **state)
             const struct image image = paint_motif(motif, shape, dice);
             g_autoptr(GByteArray) rows = filter_rows(image, PNG_FILTER_NONE, dice);
             size_t hosts;
-            free(png_deflate(rows->data, shape, &hosts));
+            free(png_deflate(rows->data, shape, EFFORT_NORMAL, &hosts));
             const size_t ours = judge_png_encoder(image);
             /* Some of these shrink to a kilobyte, in which a few codes are more than 5%. */
             if (ours == 0 || ours > hosts + max_size(hosts / 20, rows->len / 1000))

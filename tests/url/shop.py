@@ -86,7 +86,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.closing.wait()
 
     def serve_stalled(self):
-        self.send(200, PHOTO[:5000], len(PHOTO), **self.server.headers)
+        self.send(200, PHOTO[:5000], self.query.get("length", len(PHOTO)), **self.server.headers)
         self.rfile.read(1)
         self.close_connection = True
 

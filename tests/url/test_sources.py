@@ -246,6 +246,15 @@ def test_stalled_downloads_hold_no_worker_and_end_with_their_clients(tmp_path, o
         wait_until(lambda: used() == 0)
 
 
+def test_a_stalled_download_gives_up_its_pinned_memory(tmp_path, origin):
+    settings = ["--sources", origin.url, "--source-timeout", "10min"]
+    with Shop(tmp_path, *settings, device="stand-in") as shop:
+        peak = stats(shop)["memory"]["host"]["peak"]
+        with begin_get(shop, f"{origin.url}/stalled?length={peak + 10**6}"):
+            wait_until(lambda: stats(shop)["memory"]["host"]["used"] == 5000)
+        assert stats(shop)["memory"]["host"]["peak"] >= peak + 10**6
+
+
 def test_stopping_ends_downloads(tmp_path, origin):
     settings = ["--sources", origin.url, "--drain-timeout", "100ms", "--source-timeout", "10min"]
     with Shop(tmp_path, *settings) as shop, begin_get(shop, f"{origin.url}/stalled") as client:
