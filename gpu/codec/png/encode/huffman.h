@@ -21,10 +21,13 @@ PORTABLE void rank_symbols(struct huffman_tree *tree, uint32_t *counts, int symb
         add_in_place(&tree->leaves, symbol < symbols && counts[symbol] > 0);
         add_in_place(&tree->total, symbol < symbols ? counts[symbol] : 0);
     }
+    const uint32_t occurring = tree->leaves;
     FIRST_THREAD
-    for (int i = 0; tree->leaves < 2; i++) {
-        tree->leaves += counts[i] == 0;
-        counts[i] += counts[i] == 0;
+    for (uint32_t i = 0, leaves = occurring; leaves < 2; i++) {
+        if (counts[i] == 0) {
+            counts[i] = 1;
+            tree->leaves = ++leaves;
+        }
     }
     EACH_THREAD (symbol, CODE_THREADS) {
         if (symbol >= symbols || counts[symbol] == 0)
