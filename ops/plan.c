@@ -164,10 +164,15 @@ static bool plan_trunk(struct planner *planner, struct reduction reduction)
     const struct plan_input *input = planner->input;
     const struct reduction whole = {.shrink = 1};
     planner->background = input->background;
-    if (!source_layer(planner, &input->image, reduction, AREA_IMAGE, &planner->image) ||
-        (input->overlay &&
-         !source_layer(planner, input->overlay, whole, AREA_OVERLAY, &planner->overlay)) ||
-        !plan_chain(planner, input->trunk, branches_need_depth(input), NULL))
+    if (!source_layer(planner, &input->image, reduction, AREA_IMAGE, &planner->image))
+        return false;
+    if (input->overlay) {
+        if (!source_layer(planner, input->overlay, whole, AREA_OVERLAY, &planner->overlay))
+            return false;
+        /* If it had to be converted, it now lies in a block, which any later blend will read. */
+        steps_keep(&planner->steps, planner->overlay.view.place);
+    }
+    if (!plan_chain(planner, input->trunk, branches_need_depth(input), NULL))
         return false;
     /* Otherwise each branch would repeat the pending stages. */
     const bool shared = input->branch_count > 1 && input->trunk.count > 0;

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from harness import encode, largest_difference, scene
+from image_files import DISPLAY_P3, matrix_profile
 from pictures import each_channels, noise, split, squeeze
 from PIL import Image
 
@@ -86,3 +87,12 @@ def test_an_animated_overlay_gives_its_first_frame_and_a_warning(rasterd):
     reply = rasterd.post("blend", np.zeros((4, 4, 3), np.uint8), overlay, opacity=1)
     assert (reply.pixels == 200).all()
     assert "first of 2 frames" in reply.meta["warnings"][0]
+
+
+@pytest.mark.parametrize("before", ["blur:sigma=1,median", "copy,pad:left=30,sobel"])
+def test_an_overlay_that_is_converted_first_outlives_the_operations_before_it(rasterd, before):
+    overlay = encode(scene(90, 70, seed=1), icc_profile=matrix_profile("P3", DISPLAY_P3))
+    image, in_srgb = scene(100, 80), rasterd.post("copy", overlay).pixels
+    expected = rasterd.post("blend", rasterd.post("pipeline", image, ops=before).pixels, in_srgb)
+    reply = rasterd.post("pipeline", image, overlay, ops=f"{before},blend")
+    assert largest_difference(reply.pixels, expected.pixels) == 0
