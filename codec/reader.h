@@ -32,7 +32,8 @@ struct page {
     struct frame
         frame; /* An orientation of 0 leaves it to the EXIF. The flags tell the sample type. */
     unsigned flags;
-    /* Its part of the header's `page_profiles`. With a size of 0, the header's own profile counts.
+    /*
+     * Its part of the header's `page_profiles`. With a size of 0, the header's own profile counts.
      */
     uint32_t icc_start, icc_size;
 };
@@ -43,7 +44,8 @@ struct cicp {
     uint8_t narrow_depth; /* If RGB samples have the narrow range of video, their bits. */
 };
 
-/* Colour described as by PNG's gAMA and cHRM, in hundred-thousandths. A part that is 0 is sRGB's.
+/*
+ * Colour described as by PNG's gAMA and cHRM, in hundred-thousandths. A part that is 0 is sRGB's.
  */
 struct calibration {
     uint32_t gamma;     /* A sample is light to this power. */

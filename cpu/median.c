@@ -32,7 +32,8 @@ PORTABLE void sort(uint8_t *v, int count)
     order(&v[3], &v[4]);
 }
 
-/* In a square whose columns and rows are sorted, the median is on the three middle antidiagonals.
+/*
+ * In a square whose columns and rows are sorted, the median is on the three middle antidiagonals.
  */
 PORTABLE uint8_t median_of_sorted(uint8_t square[5][5], int side)
 {

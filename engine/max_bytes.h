@@ -1,4 +1,5 @@
-/* The option max_bytes: encodes the same pixels at several qualities, to find the best that fits.
+/*
+ * The option max_bytes: encodes the same pixels at several qualities, to find the best that fits.
  */
 #pragma once
 

@@ -21,7 +21,8 @@ struct upload {
 struct upload upload_begin(struct engine *engine, size_t expected);
 /* Fails with ERROR_OVERLOADED when `host_memory` is used up. */
 bool upload_append(struct upload *upload, const void *data, size_t size, struct error *error);
-/* Moves a body that is slow to come out of pinned memory, where it holds its whole declared size.
+/*
+ * Moves a body that is slow to come out of pinned memory, where it holds its whole declared size.
  */
 bool upload_unpin(struct upload *upload, struct error *error);
 /* Safe to repeat, and on an upload that is all zero. */

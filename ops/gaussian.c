@@ -21,7 +21,8 @@ static const double least_sigma_for_grid = 12;
 static const double spacings_per_sigma = 0.6;
 static const double enlarging_sigma = 0.8; /* In spacings. */
 
-/* The kernel's radius. The tails that it cuts off weigh a fifth of a level, or 4 of 65,535 if deep.
+/*
+ * The kernel's radius. The tails that it cuts off weigh a fifth of a level, or 4 of 65,535 if deep.
  */
 static int radius_of(double sigma, enum sample_type sample)
 {
@@ -152,7 +153,8 @@ static bool change_channels(struct planner *planner, struct layer *layer, int ch
     return true;
 }
 
-/* Adds alpha for the step, which then keeps 16 bits between its passes and saves a level of error.
+/*
+ * Adds alpha for the step, which then keeps 16 bits between its passes and saves a level of error.
  */
 static bool shrink_to_grid(struct planner *planner, struct layer *layer, struct gaussian gaussian)
 {

@@ -110,7 +110,8 @@ static bool plan_branches(struct planner *planner, struct view *results,
     const int count = input->branch_count;
     const bool size_is_bound = planner->size_is_bound;
     const struct transform transform = planner->transform;
-    /* Making one size from another loses as little as a decoder's shrinking, so allow both alike.
+    /*
+     * Making one size from another loses as little as a decoder's shrinking, so allow both alike.
      */
     const bool in_stages = count > 1 && input->image.most.shrink > 1 && !planner->needs_picture;
 
@@ -180,7 +181,8 @@ static bool plan_trunk(struct planner *planner, struct reduction reduction)
            layer_flush(planner, &planner->image);
 }
 
-/* `context` is NULL before there are pixels. With it, steps run when an operation reads a result.
+/*
+ * `context` is NULL before there are pixels. With it, steps run when an operation reads a result.
  */
 static bool plan_all(struct plan *plan, struct pool *pool, struct run_context *context,
                      struct error *error)

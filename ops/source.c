@@ -77,7 +77,8 @@ struct reduction source_reduction(const struct plan_input *input)
     return reduction;
 }
 
-/* If every output asks for depth, the operations compute in it. Otherwise it is added at the end.
+/*
+ * If every output asks for depth, the operations compute in it. Otherwise it is added at the end.
  */
 static enum sample_type least_depth(const struct plan_input *input)
 {

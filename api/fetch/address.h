@@ -1,4 +1,5 @@
-/* Tells the public internet's addresses from those that lead into a machine or a private network.
+/*
+ * Tells the public internet's addresses from those that lead into a machine or a private network.
  */
 #pragma once
 

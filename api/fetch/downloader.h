@@ -1,4 +1,5 @@
-/* A thread that runs any number of downloads at once, and keeps their connections for later ones.
+/*
+ * A thread that runs any number of downloads at once, and keeps their connections for later ones.
  */
 #pragma once
 

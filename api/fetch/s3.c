@@ -25,7 +25,8 @@ static char *credential(GKeyFile *file, const char *name)
     return value ? g_strstrip(value) : NULL;
 }
 
-/* The format is that of ~/.aws/credentials. GLib's errors would quote a line, so they are dropped.
+/*
+ * The format is that of ~/.aws/credentials. GLib's errors would quote a line, so they are dropped.
  */
 static bool load_file(GKeyFile *file, const char *path, struct error *error)
 {

@@ -313,7 +313,8 @@ static bool client_has_left(const struct connection *connection)
     return poll(&watched, 1, 0) > 0;
 }
 
-/* The kernel's count of idle time includes the wait in the listener's backlog, and ours does not.
+/*
+ * The kernel's count of idle time includes the wait in the listener's backlog, and ours does not.
  */
 static bool was_idle_in_backlog(const struct connection *connection)
 {

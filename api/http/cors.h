@@ -3,7 +3,8 @@
 
 #include "api/reply/reply.h"
 
-/* `origins` is the setting cors_origins: a list with commas, or "*". Either argument may be NULL.
+/*
+ * `origins` is the setting cors_origins: a list with commas, or "*". Either argument may be NULL.
  */
 bool cors_allows(const char *origins, const char *origin);
 /*

@@ -19,7 +19,8 @@
 #include "image/clock.h"
 
 enum {
-    /* How long past a deadline we wait for the engine or the fetcher to report the timeout itself.
+    /*
+     * How long past a deadline we wait for the engine or the fetcher to report the timeout itself.
      */
     GRACE_MS = 1000
 };
@@ -194,7 +195,8 @@ static bool check_body_size(const struct exchange *exchange, uint64_t size, cons
                                       qualifier, size, limit);
 }
 
-/* Any web page can make a browser POST to a daemon on its machine, and only a token would stop it.
+/*
+ * Any web page can make a browser POST to a daemon on its machine, and only a token would stop it.
  */
 static bool check_origin(const struct exchange *exchange, struct error *error)
 {

@@ -12,7 +12,8 @@ enum {
     TAR_BLOCK = 512
 };
 
-/* A long name takes a header and a padded file of its own in a tar, and is escaped twice in a form.
+/*
+ * A long name takes a header and a padded file of its own in a tar, and is escaped twice in a form.
  */
 size_t bundle_overhead(const char *name)
 {

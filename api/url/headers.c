@@ -13,7 +13,8 @@ static void add_to_checksum(GChecksum *checksum, const char *text)
     g_checksum_update(checksum, (const uint8_t *)text, (gssize)strlen(text) + 1);
 }
 
-/* The format follows from the source, the path and the accepted formats, so none need be decoded.
+/*
+ * The format follows from the source, the path and the accepted formats, so none need be decoded.
  */
 static struct etag etag_of(const struct url_request *request)
 {

@@ -26,7 +26,8 @@ struct site {
     struct buffer watermark; /* Empty if there is none. */
     double cache_max_age;
 
-    /* The presets and the watermark change replies without changing URLs, so validators use these.
+    /*
+     * The presets and the watermark change replies without changing URLs, so validators use these.
      */
     GChecksum *fingerprint;
     time_t modified_at;

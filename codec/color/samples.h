@@ -7,6 +7,7 @@
 /* Whether the profile is for the page's kind of colour. */
 bool profile_fits(const struct profile *profile, struct page page);
 
-/* Fills the frames from `stored`, whose pages are laid out as page_storage() and may be the frames.
+/*
+ * Fills the frames from `stored`, whose pages are laid out as page_storage() and may be the frames.
  */
 bool samples_convert(const struct decoding *decoding, const struct image *stored);

@@ -1,4 +1,5 @@
-/* Guesses from a sample of rows what kind of picture an image is, so that an encoder can suit it.
+/*
+ * Guesses from a sample of rows what kind of picture an image is, so that an encoder can suit it.
  */
 #pragma once
 

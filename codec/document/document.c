@@ -54,7 +54,8 @@ cairo_t *document_start(struct image image, struct exact_size size)
     return cairo;
 }
 
-/* Cairo's pixel is a word of alpha, red, green and blue, premultiplied. The rows may be the same.
+/*
+ * Cairo's pixel is a word of alpha, red, green and blue, premultiplied. The rows may be the same.
  */
 static void straighten_row(uint8_t *to, const uint32_t *from, int width)
 {

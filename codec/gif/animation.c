@@ -89,7 +89,8 @@ static bool rows_are_equal(const struct animation *animation, int frame, int oth
            memcmp(image_row(a, y), image_row(b, y), shape_row_bytes(image_shape(a))) == 0;
 }
 
-/* Adds the colours that a frame changes to the census, and returns how many there are, up to 257.
+/*
+ * Adds the colours that a frame changes to the census, and returns how many there are, up to 257.
  */
 static int survey_frame(struct animation *animation, int frame)
 {
@@ -295,7 +296,8 @@ static bool holds_all(const struct palette *palette, const struct palette *color
     return true;
 }
 
-/* With 256 colours to draw, no index is left to be transparent, so they must cover the whole box.
+/*
+ * With 256 colours to draw, no index is left to be transparent, so they must cover the whole box.
  */
 static bool can_be_exact(const struct animation *animation, struct bounding_box box)
 {
@@ -343,7 +345,8 @@ static const struct palette *pick_palette(struct animation *animation, struct bo
                : shared;
 }
 
-/* An index that no pending pixel takes, or -1. Beyond the palette's end, it may double the table.
+/*
+ * An index that no pending pixel takes, or -1. Beyond the palette's end, it may double the table.
  */
 static int free_index(const struct animation *animation, const struct palette *palette, bool exact)
 {

@@ -57,7 +57,8 @@ PORTABLE void repeat_last_sample(int *v, ptrdiff_t step, int count)
     dct_forward(v, step, DCT_BITS + 3); /* The two transforms together gain 8. */
 }
 
-/* `values` are quantised coefficients, by rows. Only those that `size` keeps are valid afterwards.
+/*
+ * `values` are quantised coefficients, by rows. Only those that `size` keeps are valid afterwards.
  */
 PORTABLE void replace_padding(int values[64], const uint16_t quantizers[64],
                               struct coverage coverage, int size)

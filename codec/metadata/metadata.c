@@ -11,7 +11,8 @@ struct bytes *metadata_tag(struct metadata *metadata, size_t index)
 
 size_t metadata_file_bytes(struct metadata metadata)
 {
-    /* PNG holds IPTC in hexadecimal, TIFF the EXIF's directory twice, and JPEG a profile in parts.
+    /*
+     * PNG holds IPTC in hexadecimal, TIFF the EXIF's directory twice, and JPEG a profile in parts.
      */
     size_t size = 2 * metadata.iptc.size + metadata.exif.size + metadata.icc.size / 100;
     for (size_t i = 0; metadata_tag(&metadata, i); i++)

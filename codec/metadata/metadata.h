@@ -1,4 +1,5 @@
-/* What files hold beside their pixels. Damage in it is no error: what cannot be read is left out.
+/*
+ * What files hold beside their pixels. Damage in it is no error: what cannot be read is left out.
  */
 #pragma once
 

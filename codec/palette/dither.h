@@ -16,7 +16,8 @@ void ditherer_begin(struct ditherer *ditherer, const struct palette *palette);
 /* The mean squared distance from some of the samples to their nearest colours. */
 double ditherer_error(struct ditherer *ditherer, const struct sampler *sampler);
 
-/* Takes the image's next row. Where `wanted` is not NULL, only pixels that it marks get an index.
+/*
+ * Takes the image's next row. Where `wanted` is not NULL, only pixels that it marks get an index.
  */
 void dither_row(struct ditherer *ditherer, const union color *colors, const uint8_t *wanted,
                 int width, uint8_t *indices);

@@ -4,7 +4,8 @@
 
 #include "codec/png/chunks.h"
 
-/* Whether the IDAT chunks hold a zlib stream of at most `limit` bytes whose own checksum is right.
+/*
+ * Whether the IDAT chunks hold a zlib stream of at most `limit` bytes whose own checksum is right.
  */
 static bool stream_is_sound(struct bytes file, uint64_t limit)
 {

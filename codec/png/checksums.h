@@ -1,4 +1,5 @@
-/* Some programs write wrong checksums on IDAT chunks. The zlib stream's own then vouches for them.
+/*
+ * Some programs write wrong checksums on IDAT chunks. The zlib stream's own then vouches for them.
  */
 #pragma once
 

@@ -53,7 +53,8 @@ static bool write_bilevel(const struct encoding *encoding, struct pool *pool)
     return png_begin_file(encoding, 1, PNG_GRAY) && append_rows(encoding, rows);
 }
 
-/* Entries with alpha come first, which keeps tRNS short. Then dark to light, which suits filters.
+/*
+ * Entries with alpha come first, which keeps tRNS short. Then dark to light, which suits filters.
  */
 static int compare_colors(const void *first, const void *second)
 {

@@ -1,4 +1,5 @@
-/* Camera raw and DNG, by LibRaw. The daemon decodes the camera's preview instead, if that will do.
+/*
+ * Camera raw and DNG, by LibRaw. The daemon decodes the camera's preview instead, if that will do.
  */
 #include <libraw.h>
 

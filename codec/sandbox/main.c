@@ -1,4 +1,5 @@
-/* rasterd-decoder, and every other helper that needs no files and serves one upload after another.
+/*
+ * rasterd-decoder, and every other helper that needs no files and serves one upload after another.
  */
 #include "codec/sandbox/confine.h"
 #include "codec/sandbox/orders.h"

@@ -18,7 +18,8 @@ enum {
     RESOLVE_BYTES = 8, /* For each thread. */
 
     STRONG_SET = 0,
-    /* Added to the numbers of a tile's inner pixels, so that a set with a rim pixel has it as root.
+    /*
+     * Added to the numbers of a tile's inner pixels, so that a set with a rim pixel has it as root.
      */
     INNER = 4096
 };
@@ -257,7 +258,8 @@ classify_kernel(CONSTANT struct step step)
     follow_previous_kernel();
     const struct tile tile = stack_tile_load<STACK, APERTURE / 2 + 1, TILE_ROWS / STACK>(
         step.source, left, BORDER_REPEAT);
-    /* The vote tells the compiler that warps do not diverge here, which would slow their shuffles.
+    /*
+     * The vote tells the compiler that warps do not diverge here, which would slow their shuffles.
      */
     if (WARPS * STACK == TILE_ROWS || __all_sync(ALL_LANES, threadIdx.y < TILE_ROWS / STACK))
         classify_stack<APERTURE, STACK>(&step, tile, left + 4 * (int)threadIdx.x, top, &sets);
@@ -276,7 +278,8 @@ struct marked {
     uint32_t set;
 };
 
-/* Loads the mark and the parent together, so that their latencies overlap. The parent may be junk.
+/*
+ * Loads the mark and the parent together, so that their latencies overlap. The parent may be junk.
  */
 DEVICE struct marked marked_at(struct image marks, const uint32_t *parents, int x, int y)
 {
@@ -306,7 +309,8 @@ KERNEL(SEAM_THREADS) seam_kernel(struct image marks, uint32_t *parents)
     if (!own.mark)
         return;
 
-    /* If the middle neighbour is in a set, the outer two touch it and need no union of their own.
+    /*
+     * If the middle neighbour is in a set, the outer two touch it and need no union of their own.
      */
     const struct marked first = beyond[1].mark ? beyond[1] : beyond[0];
     if (first.mark)

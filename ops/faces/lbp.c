@@ -87,7 +87,8 @@ PORTABLE void look_up(const lanes *table, lanes *indices)
 #endif
 }
 
-/* A bit for each outer cell that is at least as light as the middle, clockwise from the top left.
+/*
+ * A bit for each outer cell that is at least as light as the middle, clockwise from the top left.
  */
 PORTABLE void find_patterns(const uint16_t *windows, const struct stump *stump, lanes *patterns)
 {

@@ -1,4 +1,5 @@
-/* A HEIC or AVIF file, from its boxes to its outline, and through dav1d or libde265 to the pages.
+/*
+ * A HEIC or AVIF file, from its boxes to its outline, and through dav1d or libde265 to the pages.
  */
 #include "codec/heif/format.h"
 #include "codec/heif/outline.h"

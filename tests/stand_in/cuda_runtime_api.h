@@ -63,7 +63,8 @@ cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end);
 
-/* What a launch becomes: `kernel` will get a copy of the parameters when the stream is waited for.
+/*
+ * What a launch becomes: `kernel` will get a copy of the parameters when the stream is waited for.
  */
 cudaError_t stand_in_launch(cudaStream_t stream, void (*kernel)(const void *parameters),
                             const void *parameters, size_t size);

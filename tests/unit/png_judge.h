@@ -22,7 +22,8 @@ enum png_finding {
 
 size_t recipe_row_bytes(const struct png_recipe *recipe);
 
-/* Gives a zlib stream the checksum of whatever it inflates to, so that only its codes can be wrong.
+/*
+ * Gives a zlib stream the checksum of whatever it inflates to, so that only its codes can be wrong.
  */
 void mend_checksum(uint8_t *stream, size_t size);
 

@@ -187,7 +187,8 @@ static void each_flaw_is_declined(void **state)
     assert_int_equal(judge(&recipe, rows, BY_ZLIB, 6), PNG_DECLINED);
 }
 
-/* A fixed block: the byte 0, and three more from a distance of 1, or of 2 with the bytes' sum kept.
+/*
+ * A fixed block: the byte 0, and three more from a distance of 1, or of 2 with the bytes' sum kept.
  */
 static void a_match_before_the_start_is_declined(void **state)
 {
@@ -211,7 +212,8 @@ static void a_match_before_the_start_is_declined(void **state)
 
 static void mutate(GByteArray *stream)
 {
-    /* The first header is where a change is least likely to be noticed by its effect on the size.
+    /*
+     * The first header is where a change is least likely to be noticed by its effect on the size.
      */
     const int place =
         roll(0, roll(0, 2) ? (int)stream->len - 1 : min_int((int)stream->len - 1, 80));

@@ -1,4 +1,5 @@
-/* What plans and the CPU's steps promise the engine: to stop in time, and to keep to their memory.
+/*
+ * What plans and the CPU's steps promise the engine: to stop in time, and to keep to their memory.
  */
 #include <math.h>
 #include <setjmp.h>

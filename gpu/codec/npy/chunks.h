@@ -18,7 +18,8 @@ struct npy_encoding {
     struct tensor tensor;
     struct image image;
     uint32_t chunks;
-    /* The first `near_chunks` go to the host's memory, and the rest to the same index on the card.
+    /*
+     * The first `near_chunks` go to the host's memory, and the rest to the same index on the card.
      */
     uint32_t near_chunks;
     struct chunk *near, *far;

@@ -14,7 +14,8 @@
 #include "gpu/codec/png/launch.h"
 
 enum {
-    /* The kernels may take 1.3 ms however small an image is. The host deflates this much in that.
+    /*
+     * The kernels may take 1.3 ms however small an image is. The host deflates this much in that.
      */
     SMALLEST_TO_ENCODE = 350000,
     /* The host counts colours in bands of rows. A photo has too many in the first, small one. */
@@ -94,7 +95,8 @@ static bool takes_image(const struct encoding *encoding, struct needs *needs)
     return kernels.size >= SMALLEST_TO_ENCODE;
 }
 
-/* The rows from `top` on that fit in `bytes`, but at least one, as they lie in the host's scratch.
+/*
+ * The rows from `top` on that fit in `bytes`, but at least one, as they lie in the host's scratch.
  */
 static struct image band_at(const struct encoding *encoding, int top, size_t bytes)
 {

@@ -15,7 +15,8 @@ enum {
     END_OF_BLOCK = 256,
     LITERAL_SYMBOLS = 286, /* With END_OF_BLOCK and the lengths of matches. */
     DISTANCE_SYMBOLS = 30,
-    /* Both alphabets share arrays. The fixed codes have two more symbols each, which never occur.
+    /*
+     * Both alphabets share arrays. The fixed codes have two more symbols each, which never occur.
      */
     FIRST_DISTANCE = LITERAL_SYMBOLS + 2,
     ALL_SYMBOLS = FIRST_DISTANCE + DISTANCE_SYMBOLS + 2,

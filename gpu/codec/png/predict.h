@@ -15,7 +15,8 @@ PORTABLE int predict_paeth(int left, int above, int corner)
     return min_int(min_int(by_left, by_above), by_corner) & 0xFF;
 }
 
-/* With no branch, as a warp's threads are in different rows. Zeros turn Paeth into the first three.
+/*
+ * With no branch, as a warp's threads are in different rows. Zeros turn Paeth into the first three.
  */
 PORTABLE int predict(int filter, int left, int above, int corner)
 {

@@ -94,7 +94,8 @@ enum {
             FOUR_FROM(16 * (row) + 12)                                                             \
     }
 
-/* Where each candidate finds its pixels in the palette. The two digits are the row and the column.
+/*
+ * Where each candidate finds its pixels in the palette. The two digits are the row and the column.
  */
 /* clang-format off */
 TABLE uint8_t palette_places[CANDIDATES][16] = {

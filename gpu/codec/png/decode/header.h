@@ -1,4 +1,5 @@
-/* Reads the header of a deflate block (RFC 1951, section 3.2.7), by zlib's rules for what is valid.
+/*
+ * Reads the header of a deflate block (RFC 1951, section 3.2.7), by zlib's rules for what is valid.
  */
 #pragma once
 

@@ -105,7 +105,8 @@ PORTABLE void add_run(struct tile *tile, struct run *run, uint32_t end, uint32_t
     survey->exit.position = end;
 }
 
-/* Reads headers and passes over stored blocks, until there are tokens to read or the tile is done.
+/*
+ * Reads headers and passes over stored blocks, until there are tokens to read or the tile is done.
  */
 PORTABLE void seek_tokens(struct tile *tile, const struct png_decoding *decoding, int index)
 {

@@ -114,7 +114,8 @@ PORTABLE void put_match(struct png_strip *strip, struct token_sink *sink, uint32
                distances.extra_bits);
 }
 
-/* Makes the matches of the stretch at `place`, and returns where they end: up to two bytes early.
+/*
+ * Makes the matches of the stretch at `place`, and returns where they end: up to two bytes early.
  */
 PORTABLE int put_stretch(struct png_strip *strip, struct token_sink *sink, int place, int *end)
 {
