@@ -153,11 +153,11 @@ def late_encoder(rig: Rig) -> Finding:
 
 
 def leaving_clients(rig: Rig) -> Finding:
-    frame = noise(800, 800)
-    frames = [frame.rotate(90 * turn) for turn in range(1, 12)]
+    frame = noise(700, 700)
+    frames = [frame.rotate(90 * turn) for turn in range(1, 10)]
     pages = encode(frame, "TIFF", save_all=True, append_images=frames)
     requests = {
-        "/v1/copy?format=webp&quality=100": pages,
+        "/v1/copy?format=webp&quality=90&effort=best": pages,
         "/v1/copy?format=avif&lossless=true": encode(noise(2000, 2000), "TIFF"),
         "/v1/bilateral?sigma_space=8&device=cpu": photo(rig, 2),
     }
