@@ -330,11 +330,11 @@ static bool take_slice_fields(struct bits *bits, const struct hevc_parameters *p
 }
 
 /* In a wavefront, each row of blocks after the first starts at a stated byte. */
-static bool take_entry_points(struct bits *bits, int rows_left, size_t *last_offset)
+static bool take_entry_points(struct bits *bits, int rows, size_t *last_offset)
 {
     const int count = take_exp_golomb(bits);
     const int size = count > 0 ? 1 + take_exp_golomb(bits) : 0;
-    if (count >= rows_left || size > 32)
+    if (count >= rows || size > 32)
         return false;
     for (int i = 0; i < count; i++) {
         const size_t top = take_flag(bits);
@@ -343,33 +343,24 @@ static bool take_entry_points(struct bits *bits, int rows_left, size_t *last_off
     return true;
 }
 
-int hevc_slice_address(struct bytes unit, const struct hevc_sets *sets)
+bool hevc_slice_is_plain(struct bytes unit, const struct hevc_sets *sets)
 {
-    if (!sets->is_plain || sets->pps_id < 0)
-        return -1;
-    const struct hevc_parameters *parameters = &sets->parameters;
-    const int columns = divide_up(parameters->width, 1 << parameters->log2_tree_block);
-    const int rows = divide_up(parameters->height, 1 << parameters->log2_tree_block);
-
     struct bits bits = bits_of(unit);
+    const struct hevc_parameters *parameters = &sets->parameters;
     const bool is_first = take_flag(&bits);
     skip_bits(&bits, 1); /* no_output_of_prior_pics_flag */
-    bool sound = take_exp_golomb(&bits) == sets->pps_id;
-    const bool is_dependent =
-        !is_first && parameters->tools & TOOL_DEPENDENT_SLICES && take_flag(&bits);
-    int address = 0;
-    for (int reach = 1; !is_first && reach < columns * rows; reach *= 2)
-        address = address << 1 | take_flag(&bits);
-    sound &= is_first == (address == 0) && address < columns * rows;
-    sound &= is_dependent || take_slice_fields(&bits, parameters);
+    if (!is_first || !sets->is_plain || take_exp_golomb(&bits) != sets->pps_id ||
+        !take_slice_fields(&bits, parameters))
+        return false;
 
+    const int rows = divide_up(parameters->height, 1 << parameters->log2_tree_block);
     size_t last_offset = 0;
-    if (parameters->tools & TOOL_WAVEFRONT)
-        sound &= take_entry_points(&bits, rows - address / columns, &last_offset);
+    if (parameters->tools & TOOL_WAVEFRONT && !take_entry_points(&bits, rows, &last_offset))
+        return false;
     const int extension_size =
         parameters->tools & TOOL_SLICE_HEADER_EXTENSION ? take_exp_golomb(&bits) : 0;
-    if (!sound || extension_size > MAX_HEADER_EXTENSION_BYTES)
-        return -1;
+    if (extension_size > MAX_HEADER_EXTENSION_BYTES)
+        return false;
     skip_bits(&bits, 8 * extension_size);
-    return take_alignment(&bits) && bits.at / 8 + last_offset < unit.size ? address : -1;
+    return take_alignment(&bits) && bits.at / 8 + last_offset < unit.size;
 }

@@ -18,5 +18,5 @@ struct hevc_sets {
 struct hevc_sets hevc_read_sps(struct bytes unit);
 void hevc_add_pps(struct bytes unit, struct hevc_sets *sets);
 
-/* The number of the tree block at which a slice segment starts, or -1 unless it is plain. */
-int hevc_slice_address(struct bytes unit, const struct hevc_sets *sets);
+/* Only the first slice of a picture can be. */
+bool hevc_slice_is_plain(struct bytes unit, const struct hevc_sets *sets);

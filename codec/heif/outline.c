@@ -31,39 +31,19 @@ static bool is_idr_slice(struct bytes unit)
            unit.data[1] == 1;
 }
 
-static bool has_sound_slices(const struct outline *outline, const struct outline_tile *tile,
-                             struct bytes file)
-{
-    if (tile->slice_count > MAX_TILE_SLICES ||
-        !spans_within(tile->first_slice, tile->slice_count, outline->slice_count))
-        return false;
-    for (int i = 0; i < tile->slice_count; i++) {
-        const struct outline_slice slice = outline_slices(outline)[tile->first_slice + i];
-        if (!is_idr_slice(bytes_slice(file, slice.offset, slice.size)))
-            return false;
-    }
-    return true;
-}
-
 size_t outline_largest_tile(const struct outline *outline)
 {
     size_t largest = 0;
-    for (int i = 0; i < outline->tile_count; i++) {
-        const struct outline_tile *tile = &outline->tiles[i];
-        size_t size = 0;
-        for (int k = 0; k < tile->slice_count; k++)
-            size += START_CODE_BYTES + (size_t)outline_slices(outline)[tile->first_slice + k].size;
-        largest = max_size(largest, size);
-    }
-    return largest;
+    for (int i = 0; i < outline->tile_count; i++)
+        largest = max_size(largest, outline->tiles[i].size);
+    return START_CODE_BYTES + largest;
 }
 
 const struct outline *outline_check(struct bytes claim, struct bytes file, struct shape frame)
 {
     const struct outline *outline = (const struct outline *)claim.data;
     if (claim.size < sizeof *outline || !is_within(outline->tile_count, 1, MAX_OUTLINE_TILES) ||
-        outline->slice_count < 1 ||
-        claim.size != outline_bytes((size_t)outline->tile_count, (size_t)outline->slice_count))
+        claim.size != outline_bytes(outline->tile_count))
         return NULL;
 
     const struct hevc_parameters *parameters = &outline->parameters;
@@ -75,7 +55,7 @@ const struct outline *outline_check(struct bytes claim, struct bytes file, struc
         return NULL;
     for (int i = 0; i < outline->tile_count; i++)
         if (!is_in_bounds(outline->tiles[i].placement, parameters, frame) ||
-            !has_sound_slices(outline, &outline->tiles[i], file))
+            !is_idr_slice(bytes_slice(file, outline->tiles[i].offset, outline->tiles[i].size)))
             return NULL;
     return outline_largest_tile(outline) <= MAX_BYTES_PER_PIXEL * tile_pixels ? outline : NULL;
 }

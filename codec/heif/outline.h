@@ -12,40 +12,29 @@
 
 enum {
     MAX_OUTLINE_TILES = 4096, /* A photo of 200 MP has 768. */
-    MAX_TILE_SLICES = 128,
-    START_CODE_BYTES = 3 /* What precedes each slice on its way to a decoder. */
+    START_CODE_BYTES = 3      /* What precedes a slice on its way to a decoder. */
 };
 
-/* The NAL unit of a slice segment, in the file. */
-struct outline_slice {
-    uint32_t offset, size;
-};
-
+/* A tile has one slice. With several, NVDEC's pixels differed from other decoders'. */
 struct outline_tile {
     struct placement placement;
-    int first_slice, slice_count;
+    uint32_t offset, size; /* Of the slice's NAL unit, in the file. */
 };
 
-/* The tiles share their parameters and their colours. The list of slices follows them. */
+/* The tiles share their parameters and their colours. */
 struct outline {
     struct hevc_parameters parameters;
     struct fixed_matrix matrix;
-    int tile_count, slice_count;
+    int tile_count;
     struct outline_tile tiles[];
 };
 
-static inline size_t outline_bytes(size_t tile_count, size_t slice_count)
+static inline size_t outline_bytes(int tile_count)
 {
-    return sizeof(struct outline) + tile_count * sizeof(struct outline_tile) +
-           slice_count * sizeof(struct outline_slice);
+    return sizeof(struct outline) + (size_t)tile_count * sizeof(struct outline_tile);
 }
 
-static inline const struct outline_slice *outline_slices(const struct outline *outline)
-{
-    return (const struct outline_slice *)(outline->tiles + outline->tile_count);
-}
-
-/* What the slices of any one tile come to at most, with their start codes. */
+/* The size of the largest slice, with its start code. */
 size_t outline_largest_tile(const struct outline *outline);
 
 /*

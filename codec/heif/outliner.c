@@ -5,12 +5,6 @@
 #include "codec/heif/matrix.h"
 #include "codec/heif/outline.h"
 
-struct outliner {
-    struct bytes file;
-    struct outline *outline;
-    struct outline_slice *slices;
-};
-
 /* A decoder that meets a start code would take what follows for a header, which nobody checked. */
 static bool holds_start_code(struct bytes unit)
 {
@@ -21,40 +15,26 @@ static bool holds_start_code(struct bytes unit)
     return false;
 }
 
-static bool add_slice(struct outliner *outliner, struct bytes unit)
-{
-    /* An item that is stored in pieces has been joined outside the file. */
-    const uintptr_t offset = (uintptr_t)unit.data - (uintptr_t)outliner->file.data;
-    if (offset >= outliner->file.size || holds_start_code(unit))
-        return false;
-    outliner->slices[outliner->outline->slice_count++] =
-        (struct outline_slice){(uint32_t)offset, (uint32_t)unit.size};
-    return true;
-}
-
-/* Takes one SPS, then one PPS, and then slices in the order of their blocks. */
-static bool add_units(struct outliner *outliner, const struct tile *tile, struct hevc_sets *sets)
+/* Takes one SPS, then one PPS, and then the only slice. Empty for any other picture. */
+static struct bytes find_slice(const struct tile *tile, struct hevc_sets *sets)
 {
     struct hevc_units units = hevc_units_of(tile->config, tile->samples[0]);
-    int last_address = -1;
+    struct bytes slice = {0};
     for (struct bytes unit; hevc_next_unit(&units, &unit);) {
         while (unit.size > 3 && unit.data[unit.size - 1] == 0) /* Some encoders pad. */
             unit.size--;
-        if (unit_type(unit) <= NAL_LAST_SLICE) {
-            const int address = hevc_slice_address(unit, sets);
-            const bool follows = last_address < 0 ? address == 0 : address > last_address;
-            if (!follows || !add_slice(outliner, unit))
-                return false;
-            last_address = address;
-        } else if (last_address >= 0) {
-            return false;
-        } else if (unit_type(unit) == NAL_SPS) {
+        if (slice.data)
+            return (struct bytes){0};
+        if (unit_type(unit) <= NAL_LAST_SLICE)
+            slice = unit;
+        else if (unit_type(unit) == NAL_SPS)
             *sets = hevc_read_sps(unit);
-        } else if (unit_type(unit) == NAL_PPS) {
+        else if (unit_type(unit) == NAL_PPS)
             hevc_add_pps(unit, sets);
-        }
     }
-    return last_address >= 0 && !units.is_broken;
+    const bool is_plain = slice.data && !units.is_broken && hevc_slice_is_plain(slice, sets) &&
+                          !holds_start_code(slice);
+    return is_plain ? slice : (struct bytes){0};
 }
 
 static bool find_matrix(struct nclx nclx, struct fixed_matrix *fixed)
@@ -81,55 +61,40 @@ static struct placement placement_of(const struct tile *tile, const struct hevc_
                                   (tile->turn.top_to_bottom ? PLACE_TOP_TO_BOTTOM : 0)};
 }
 
-static bool add_tile(struct outliner *outliner, const struct tile *tile)
+static bool add_tile(struct outline *outline, const struct tile *tile, struct bytes file)
 {
-    struct outline *outline = outliner->outline;
-    const int first_slice = outline->slice_count;
     struct hevc_sets sets = {0};
+    const struct bytes slice =
+        tile->coding == CODING_HEVC ? find_slice(tile, &sets) : (struct bytes){0};
+    /* An item that is stored in pieces has been joined outside the file. */
+    const uintptr_t offset = (uintptr_t)slice.data - (uintptr_t)file.data;
     struct fixed_matrix matrix;
-    if (!add_units(outliner, tile, &sets) || !find_matrix(tile_nclx(tile), &matrix) ||
+    if (!slice.data || offset >= file.size || !find_matrix(tile_nclx(tile), &matrix) ||
         sets.summary.width < tile->width || sets.summary.height < tile->height)
         return false;
     if (outline->tile_count == 0) {
         outline->parameters = sets.parameters;
         outline->matrix = matrix;
     }
-    outline->tiles[outline->tile_count++] = (struct outline_tile){
-        placement_of(tile, &sets), first_slice, outline->slice_count - first_slice};
+    outline->tiles[outline->tile_count++] =
+        (struct outline_tile){placement_of(tile, &sets), (uint32_t)offset, (uint32_t)slice.size};
     return memcmp(&outline->parameters, &sets.parameters, sizeof sets.parameters) == 0 &&
            memcmp(&outline->matrix, &matrix, sizeof matrix) == 0;
-}
-
-/* An upper bound on the slices of all tiles, or 0 if the composition can have no outline. */
-static size_t count_slices(const struct composition *composition)
-{
-    if (composition->has_alpha || composition->is_overlay || composition->depth != 8 ||
-        composition->tile_count > MAX_OUTLINE_TILES)
-        return 0;
-    size_t count = 0;
-    for (int i = 0; i < composition->tile_count; i++) {
-        const struct tile *tile = &composition->tiles[i];
-        if (tile->coding != CODING_HEVC || tile->bitstream.unit_count > MAX_TILE_SLICES)
-            return 0;
-        count += tile->bitstream.unit_count;
-    }
-    return count;
 }
 
 bool outline_make(const struct reading *reading, const struct composition *composition,
                   struct bytes *outline)
 {
-    const size_t most_slices = count_slices(composition), tiles = (size_t)composition->tile_count;
-    if (most_slices == 0 || reading->file.size > UINT32_MAX)
+    const int count = composition->tile_count;
+    if (composition->has_alpha || composition->is_overlay || count > MAX_OUTLINE_TILES ||
+        reading->file.size > UINT32_MAX)
         return true;
-    struct outline *made =
-        pool_alloc(reading->pool, outline_bytes(tiles, most_slices), reading->error);
+    struct outline *made = pool_alloc(reading->pool, outline_bytes(count), reading->error);
     if (!made)
         return false;
-    struct outliner outliner = {reading->file, made, (struct outline_slice *)(made->tiles + tiles)};
-    for (size_t i = 0; i < tiles; i++)
-        if (!add_tile(&outliner, &composition->tiles[i]))
+    for (int i = 0; i < count; i++)
+        if (!add_tile(made, &composition->tiles[i], reading->file))
             return true;
-    *outline = (struct bytes){(uint8_t *)made, outline_bytes(tiles, (size_t)made->slice_count)};
+    *outline = (struct bytes){(uint8_t *)made, outline_bytes(count)};
     return true;
 }

@@ -53,7 +53,6 @@ X265_SETTINGS = [
     {"tskip": 1, "constrained_intra": 1, "cbqpoffs": -5, "crqpoffs": 7},
     {"deblock": "-3,4"},
     {"deblock": "false"},
-    {"slices": 3, "ctu": 32},
     {"sar": "3:7", "overscan": "show", "chromaloc": 2, "display_window": "2,2,2,2"},
 ]
 
@@ -115,6 +114,7 @@ LEFT_TO_LIBDE265 = {
     "gray": lambda: heic(Image.fromarray(scene(256, 192, 1))),
     "alpha": lambda: heic(Image.fromarray(scene(256, 192, 4))),
     "unlike tiles": lambda: heif("heic", grid([picture(), picture(sao=0)], 2, 512, 192)),
+    "several slices": lambda: heif("heic", picture(slices=3, ctu=32)),
     "in pieces": lambda: heif("heic", picture(), pieces=3),
 }
 

@@ -8,7 +8,8 @@ tests_fuzz_image_SOURCES = tests/fuzz/image.c codec/color/lcms.c $(helper_source
 tests_fuzz_image_LDADD = $(LDADD) $(HELPER_LIBS)
 if HAVE_HEIF
 fuzz_programs += tests/fuzz/heif
-tests_fuzz_heif_SOURCES = tests/fuzz/heif.c codec/color/lcms.c $(helper_sources)
+tests_fuzz_heif_SOURCES = tests/fuzz/heif.c codec/color/lcms.c codec/common/stb_read.c \
+	$(helper_sources)
 tests_fuzz_heif_LDADD = $(LDADD) $(HELPER_LIBS)
 endif
 EXTRA_PROGRAMS += $(fuzz_programs)

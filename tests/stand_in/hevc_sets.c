@@ -145,15 +145,6 @@ static void put_pps(struct unit *unit, const CUVIDHEVCPICPARAMS *hevc, unsigned 
     put_flag(unit, hevc->slice_segment_header_extension_present_flag);
 }
 
-static struct bytes slice_of(const CUVIDPICPARAMS *picture, unsigned index)
-{
-    const unsigned start = picture->pSliceDataOffsets[index];
-    const unsigned end = index + 1 < picture->nNumSlices ? picture->pSliceDataOffsets[index + 1]
-                                                         : picture->nBitstreamDataLen;
-    return bytes_after((struct bytes){picture->pBitstreamData + start, end - start},
-                       LITERAL("\0\0\1"));
-}
-
 GByteArray *hevc_write_units(const CUVIDPICPARAMS *picture)
 {
     GByteArray *units = g_byte_array_new();
@@ -162,12 +153,13 @@ GByteArray *hevc_write_units(const CUVIDPICPARAMS *picture)
     put_sps(&unit, &picture->CodecSpecific.hevc);
     end_set(&unit, units);
 
-    struct bits pps_id = {slice_of(picture, 0), .is_escaped = true, .at = 18};
+    const struct bytes slice = bytes_after(
+        (struct bytes){picture->pBitstreamData, picture->nBitstreamDataLen}, LITERAL("\0\0\1"));
+    struct bits pps_id = {slice, .is_escaped = true, .at = 18};
     begin_set(&unit, NAL_PPS);
     put_pps(&unit, &picture->CodecSpecific.hevc, (unsigned)take_exp_golomb(&pps_id));
     end_set(&unit, units);
 
-    for (unsigned i = 0; i < picture->nNumSlices; i++)
-        append_unit(units, slice_of(picture, i).data, slice_of(picture, i).size);
+    append_unit(units, slice.data, slice.size);
     return units;
 }

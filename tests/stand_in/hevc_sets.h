@@ -9,5 +9,5 @@ enum {
     UNIT_LENGTH_BYTES = 4
 };
 
-/* An SPS, a PPS and the slices, each after its length. */
+/* An SPS, a PPS and the slice, each after its length. */
 GByteArray *hevc_write_units(const CUVIDPICPARAMS *picture);

@@ -14,7 +14,6 @@ static const struct shape frame = {200, 100, 3};
 
 static struct outline *outline;
 static struct outline_tile *tile;
-static struct outline_slice *slice;
 
 static void tell_the_truth(void)
 {
@@ -25,10 +24,8 @@ static void tell_the_truth(void)
                                                .log2_min_transform = 2,
                                                .log2_max_transform = 5,
                                                .init_qp = 26},
-                                .tile_count = 1,
-                                .slice_count = 1};
-    *tile = (struct outline_tile){{0, 0, 200, 100, 28, 56, PLACE_TRANSPOSED}, 0, 1};
-    *slice = (struct outline_slice){4, 12};
+                                .tile_count = 1};
+    *tile = (struct outline_tile){{0, 0, 200, 100, 28, 56, PLACE_TRANSPOSED}, 4, 12};
 }
 
 static bool is_believed(size_t size)
@@ -41,18 +38,17 @@ static bool is_believed(size_t size)
     do {                                                                                           \
         tell_the_truth();                                                                          \
         (field) = (lie);                                                                           \
-        assert_false(is_believed(outline_bytes(1, 1)));                                            \
+        assert_false(is_believed(outline_bytes(1)));                                               \
     } while (0)
 
 static void only_a_whole_outline_is_believed(void **state)
 {
     (void)state;
     tell_the_truth();
-    assert_true(is_believed(outline_bytes(1, 1)));
-    assert_false(is_believed(outline_bytes(1, 1) - 1));
+    assert_true(is_believed(outline_bytes(1)));
+    assert_false(is_believed(outline_bytes(1) - 1));
     assert_false(is_believed(0));
     assert_caught(outline->tile_count, 2);
-    assert_caught(outline->slice_count, -1);
 }
 
 static void a_tile_stays_inside_the_frame_and_its_picture(void **state)
@@ -67,14 +63,12 @@ static void a_tile_stays_inside_the_frame_and_its_picture(void **state)
     assert_caught(tile->placement.turn, 0);
 }
 
-static void slices_are_of_an_idr_picture_in_the_file(void **state)
+static void a_slice_is_of_an_idr_picture_in_the_file(void **state)
 {
     (void)state;
-    assert_caught(tile->first_slice, 1);
-    assert_caught(tile->slice_count, 0);
-    assert_caught(slice->size, 13);
-    assert_caught(slice->offset, UINT32_MAX);
-    assert_caught(*slice, ((struct outline_slice){8, 8}));
+    assert_caught(tile->size, 13);
+    assert_caught(tile->offset, UINT32_MAX);
+    assert_caught(*tile, ((struct outline_tile){tile->placement, 8, 8}));
 }
 
 static void parameters_conform_and_are_in_proportion(void **state)
@@ -96,13 +90,12 @@ static void parameters_conform_and_are_in_proportion(void **state)
 
 int main(void)
 {
-    outline = g_malloc(outline_bytes(1, 1));
+    outline = g_malloc(outline_bytes(1));
     tile = outline->tiles;
-    slice = (struct outline_slice *)(tile + 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_whole_outline_is_believed),
         cmocka_unit_test(a_tile_stays_inside_the_frame_and_its_picture),
-        cmocka_unit_test(slices_are_of_an_idr_picture_in_the_file),
+        cmocka_unit_test(a_slice_is_of_an_idr_picture_in_the_file),
         cmocka_unit_test(parameters_conform_and_are_in_proportion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,27 +36,22 @@ static bool takes(const struct decoding *decoding, struct needs *needs)
     return nvdecs_take(width, height);
 }
 
-/* NVDEC has copied the slices when this returns. */
+/* NVDEC has copied the slice when this returns. */
 static bool submit_tile(struct session *session, int index)
 {
     const struct outline_tile *tile = &session->outline->tiles[index];
-    const struct outline_slice *slices = outline_slices(session->outline) + tile->first_slice;
-    const uint8_t *file = session->decoding->picture->file.data;
-    uint8_t *start = session->decoding->scratch.host, *end = start;
-    unsigned offsets[MAX_TILE_SLICES];
-    for (int i = 0; i < tile->slice_count; i++) {
-        offsets[i] = (unsigned)(end - start);
-        end = mempcpy(end, "\0\0\1", START_CODE_BYTES);
-        end = mempcpy(end, file + slices[i].offset, slices[i].size);
-    }
+    uint8_t *data = session->decoding->scratch.host;
+    memcpy(mempcpy(data, "\0\0\1", START_CODE_BYTES),
+           session->decoding->picture->file.data + tile->offset, tile->size);
+    const unsigned slice_offset = 0;
 
     const struct nvdec *decoder = session->decoder;
     CUVIDPICPARAMS picture = session->picture;
     picture.CurrPicIdx = index % decoder->surfaces;
-    picture.pBitstreamData = start;
-    picture.nBitstreamDataLen = (unsigned)(end - start);
-    picture.pSliceDataOffsets = offsets;
-    picture.nNumSlices = (unsigned)tile->slice_count;
+    picture.pBitstreamData = data;
+    picture.nBitstreamDataLen = START_CODE_BYTES + tile->size;
+    picture.pSliceDataOffsets = &slice_offset;
+    picture.nNumSlices = 1;
     return decoder->library->cuvidDecodePicture(decoder->handle, &picture) == CUDA_SUCCESS;
 }
 
