@@ -53,24 +53,25 @@ def overload(rig: Rig) -> None:
     rig.stop_daemon()
 
 
+def one_clients_ms(rig: Rig, name: str, exchanges: list[traffic.Exchange]) -> float:
+    outcome = rig.send(exchanges, connections=1, seconds=rig.options.seconds)
+    rig.check(name, outcome)
+    return statistics.median(outcome.latencies_ms())
+
+
 def stalled(rig: Rig) -> None:
     """Five hundred uploads stop halfway, and one ordinary client goes on."""
     count = 500
 
-    def usual_ms() -> float:
-        outcome = rig.send(exchanges, connections=1, seconds=rig.options.seconds)
-        rig.check("stalled", outcome)
-        return statistics.median(outcome.latencies_ms())
-
     report.paragraph("## Stalled uploads")
     with rig.attempt("stalled", 60 + 2 * rig.options.seconds), contextlib.ExitStack() as sockets:
         exchanges = rig.exchanges(THUMB)
-        before = usual_ms()
+        before = one_clients_ms(rig, "stalled", exchanges)
         message = exchanges[0].message()
         for _ in range(count):
             client = sockets.enter_context(socket.create_connection(("127.0.0.1", rig.daemon.port)))
             client.sendall(message[: len(message) // 2])
-        during = usual_ms()
+        during = one_clients_ms(rig, "stalled", exchanges)
         held = rig.daemon.request("GET", "/v1/stats").json["connections"]
         judge(
             rig,

@@ -3,7 +3,6 @@
 import contextlib
 import secrets
 import socket
-import statistics
 import subprocess
 import tempfile
 from dataclasses import replace
@@ -79,11 +78,6 @@ def stalled(rig: Rig) -> None:
     """Five hundred downloads stop halfway, and one ordinary client goes on uploading."""
     count = 500
 
-    def usual_ms() -> float:
-        outcome = rig.send(exchanges, connections=1, seconds=rig.options.seconds)
-        rig.check("stalled-downloads", outcome)
-        return statistics.median(outcome.latencies_ms())
-
     report.paragraph("## Stalled downloads")
     seconds = 60 + 2 * rig.options.seconds
     with rig.attempt("stalled-downloads", seconds), contextlib.ExitStack() as stack:
@@ -92,7 +86,7 @@ def stalled(rig: Rig) -> None:
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         start_daemon(rig, folder, f"--sources={origin}", f"--source-timeout={seconds}")
         exchanges = rig.exchanges(drills.THUMB)
-        before = usual_ms()
+        before = drills.one_clients_ms(rig, "stalled-downloads", exchanges)
 
         photo = exchanges[0].body
         half = (
@@ -107,7 +101,7 @@ def stalled(rig: Rig) -> None:
             download = stack.enter_context(listener.accept()[0])
             download.recv(4096)
             download.sendall(half)
-        during = usual_ms()
+        during = drills.one_clients_ms(rig, "stalled-downloads", exchanges)
         held = rig.daemon.request("GET", "/v1/stats").json["memory"]["host"]["used"]
         drills.judge(
             rig,
