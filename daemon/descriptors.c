@@ -7,8 +7,8 @@
 #include "daemon/log.h"
 
 enum {
-    DESCRIPTORS_PER_WORKER = 12, /* For its helpers, one of each kind: sockets and shared memory. */
-    SPARE_DESCRIPTORS = 32, /* For brief uses, such as reloading a file or notifying systemd. */
+    DESCRIPTORS_PER_WORKER = 4, /* For its helper process: the sockets and the shared memory. */
+    SPARE_DESCRIPTORS = 32,     /* For brief uses, such as reloading a file or notifying systemd. */
 };
 
 void descriptors_raise_limit(void)
