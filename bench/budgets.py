@@ -158,7 +158,7 @@ def leaving_clients(rig: Rig) -> Finding:
     pages = encode(frame, "TIFF", save_all=True, append_images=frames)
     requests = {
         "/v1/copy?format=webp&quality=90&effort=best": pages,
-        "/v1/copy?format=avif&lossless=true": encode(noise(2000, 2000), "TIFF"),
+        "/v1/copy?format=avif&lossless=true": encode(noise(1400, 1400), "TIFF"),
         "/v1/bilateral?sigma_space=8&device=cpu": photo(rig, 2),
     }
     waits = []
