@@ -159,7 +159,7 @@ def leaving_clients(rig: Rig) -> Finding:
     requests = {
         "/v1/copy?format=webp&quality=90&effort=best": pages,
         "/v1/copy?format=avif&lossless=true": encode(noise(1400, 1400), "TIFF"),
-        "/v1/bilateral?sigma_space=8&device=cpu": photo(rig, 2),
+        "/v1/bilateral?sigma_space=16&device=cpu": photo(rig, 2),
     }
     waits = []
     for route, file in requests.items():
