@@ -64,8 +64,6 @@ enum {
 #define CENTIMETERS_PER_INCH 2.54
 #define METERS_PER_INCH      0.0254
 
-#define NO_REDUCTION ((struct reduction){.shrink = 1})
-
 /* Stands for a profile that is present but cannot be unpacked. */
 #define BROKEN_ICC LITERAL("?")
 

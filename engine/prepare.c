@@ -104,7 +104,7 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
             input.image.pixel_aspect = 0;
         /* One call decodes all frames, so they cannot each have a reduction of their own. */
         if (picture->frame_count > 1 || exact)
-            input.image.most = (struct reduction){.shrink = 1};
+            input.image.most = NO_REDUCTION;
         input.image.lossless |= exact;
         plans[i] = plan_make(&input, attempt->pool, &job->warnings, &job->error);
         if (!plans[i])

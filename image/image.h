@@ -35,6 +35,8 @@ struct reduction {
     bool rough; /* Without a video codec's deblocking filters. */
 };
 
+#define NO_REDUCTION ((struct reduction){.shrink = 1})
+
 enum {
     ROW_ALIGNMENT = 16,   /* A kernel's widest load. */
     BLOCK_ALIGNMENT = 256 /* Of images and tables that share one allocation. */

@@ -163,12 +163,11 @@ static bool branches_need_depth(const struct plan_input *input)
 static bool plan_trunk(struct planner *planner, struct reduction reduction)
 {
     const struct plan_input *input = planner->input;
-    const struct reduction whole = {.shrink = 1};
     planner->background = input->background;
     if (!source_layer(planner, &input->image, reduction, AREA_IMAGE, &planner->image))
         return false;
     if (input->overlay) {
-        if (!source_layer(planner, input->overlay, whole, AREA_OVERLAY, &planner->overlay))
+        if (!source_layer(planner, input->overlay, NO_REDUCTION, AREA_OVERLAY, &planner->overlay))
             return false;
         /* If it had to be converted, it now lies in a block, which any later blend will read. */
         steps_keep(&planner->steps, planner->overlay.view.place);

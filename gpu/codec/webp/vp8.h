@@ -65,7 +65,6 @@ enum partition {
 enum {
     SEGMENTS = 4,
     QUANTIZER_INDICES = 128,
-    MAX_LEVEL = 2047,
     MAX_MODE_PARTITION_BYTES = (1 << 19) - 1,
 };
 
