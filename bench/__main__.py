@@ -9,6 +9,7 @@ from pathlib import Path
 from bench import (
     batches,
     budgets,
+    chart,
     compression,
     cuda,
     drills,
@@ -84,6 +85,7 @@ def parse_options() -> argparse.Namespace:
     add("--threads", int, str(max(1, machine.CORES // 4)), "of the load generator")
     add("--cores", int, None, "holds the daemon to this many cores")
     add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")
+    add("--chart", Path, None, "an SVG file to draw the headline multiples in")
     add("--cells", str, "", "a regular expression that picks cells of the survey")
     add("--survey-seconds", float, "600", "the run's age at which the survey stops measuring again")
     add("--mix-seconds", float, "60", "the length of the mix")
@@ -101,7 +103,7 @@ def main() -> int:
         rig.prepare()
         settings = " ".join(options.rasterd) or "default settings"
         settings += f", held to {options.cores} cores" if options.cores else ""
-        print(f"# rasterd with {settings}, on {len(rig.photos)} photos")
+        report.line(f"# rasterd with {settings}, on {len(rig.photos)} photos")
         report.paragraph(
             f"{machine.describe(rig.cards)}. rasterd is timed over HTTP, with its clients on the"
             f" same cores and every reply checked. The peers ({peers.versions()}) run as a process"
@@ -109,6 +111,10 @@ def main() -> int:
         )
         for part in options.parts:
             PARTS[part](rig)
+        if options.chart:
+            with rig.attempt("chart", 10):
+                svg = chart.draw("\n".join(report.printed), machine.describe(rig.cards))
+                options.chart.write_bytes(svg.encode())
         return rig.finish()
 
 

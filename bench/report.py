@@ -5,20 +5,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
+printed: list[str] = []
+
+
+def line(text: str) -> None:
+    printed.append(text)
+    print(text, flush=True)
+
 
 def paragraph(text: str) -> None:
-    print(f"\n{text}", flush=True)
+    line(f"\n{text}")
 
 
 def row(*cells: object) -> None:
     texts = (figure(cell) if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(texts), "|", flush=True)
+    line(f"| {' | '.join(texts)} |")
 
 
 def table(title: str, *columns: str) -> None:
     paragraph(f"## {title}\n")
     row(*columns)
-    print("|---" * len(columns) + "|")
+    line("|---" * len(columns) + "|")
 
 
 def figure(value: float) -> str:
