@@ -21,10 +21,12 @@ void batch_attach(struct batch *batch, struct job *job)
 bool batch_keep(struct batch *batch, size_t size, struct error *error)
 {
     struct memory *memory = &batch->job->engine->memory;
-    if (!memory_charge_results(memory, size, batch->body_bytes + batch->kept, error))
-        return false;
-    batch->kept += size;
-    return true;
+    /* Added first, or another worker could take this batch's memory for that of other requests. */
+    const size_t held = batch->body_bytes + atomic_fetch_add(&batch->kept, size);
+    if (memory_charge_results(memory, size, held, error))
+        return true;
+    batch->kept -= size;
+    return false;
 }
 
 void batch_keep_only(struct batch *batch, size_t size)
@@ -98,6 +100,18 @@ static struct job *start_image(struct batch *batch, struct image_job *image)
     return job;
 }
 
+/* Past the deadline, a turn in a busy queue for each image would hold up the reply for long. */
+static void time_out_images(struct batch *batch, int first)
+{
+    for (int index = first; index < batch->count; index++) {
+        struct image_job image = {.index = index};
+        struct job *job = start_image(batch, &image);
+        if (job->error.code == ERROR_NONE)
+            deadline_allows(&job->deadline, &job->error);
+        conclude_image(job);
+    }
+}
+
 struct job *batch_next_image(struct batch *batch)
 {
     struct job *whole = batch->job;
@@ -108,11 +122,15 @@ struct job *batch_next_image(struct batch *batch)
         error_no_memory(&whole->error);
     const bool starts =
         image && whole->error.code == ERROR_NONE && job_has_client(whole, &whole->error);
+    const bool late = starts && clock_ms() > whole->deadline.at;
     if (starts) {
-        image->index = batch->started++;
+        image->index = batch->started;
+        batch->started = late ? batch->count : batch->started + 1;
         batch->running++;
     }
     move_on(batch);
+    if (late)
+        time_out_images(batch, image->index + 1);
     if (starts)
         return start_image(batch, image);
     free(image);

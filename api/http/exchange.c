@@ -19,10 +19,10 @@
 #include "image/clock.h"
 
 enum {
-    /*
-     * How long past a deadline we wait for the engine or the fetcher to report the timeout itself.
-     */
-    GRACE_MS = 1000
+    /* How long past a deadline the engine or the fetcher has to report the timeout itself. */
+    GRACE_MS = 1000,
+    /* A batch that is out of time still has results to send, so it is worth a longer wait. */
+    BATCH_GRACE_MS = 8000,
 };
 
 /* Request ids count up from a random start for each thread, so they need no lock. */
@@ -355,7 +355,8 @@ bool exchange_check_progress(const struct exchange *exchange, double waited_ms, 
         return clock_ms() < url->fetch.deadline + GRACE_MS ||
                fetch_timed_out(&url->site->sources, error);
     const double timeout = exchange->service->settings.request_timeout;
-    return waited_ms - exchange->job.fetch_ms <= timeout * 1e3 + GRACE_MS ||
+    const double grace_ms = exchange->job.batch ? BATCH_GRACE_MS : GRACE_MS;
+    return waited_ms - exchange->job.fetch_ms <= timeout * 1e3 + grace_ms ||
            error_set(error, ERROR_TIMEOUT, "the work took more than %g s (request_timeout)",
                      timeout);
 }

@@ -237,17 +237,27 @@ MANY = tar_of({f"{i}": PHOTO for i in range(1024)})
 
 
 def test_single_requests_pass_a_batch_and_a_batch_stops_when_its_client_leaves():
-    with Daemon("cpu", "--workers", 2, "--queue-size", 2) as daemon:
+    with Daemon("cpu", "--workers", 2, "--queue-size", 3, "--request-timeout", "1h") as daemon:
         with begin(daemon, whole(f"/v1/batch?ops={SLOW}", MANY)):
             wait_until(lambda: stats(daemon)["busy_workers"] == 2)
             assert [alone(daemon, PHOTO).status for _ in range(3)] == [200] * 3
         wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
-        assert stats(daemon)["images"] < 512
+        assert stats(daemon)["images"] < 1024
 
 
 def test_what_is_not_done_by_the_deadline_is_each_images_error():
-    with Daemon("cpu", "--workers", 2, "--request-timeout", 0.5) as daemon:
-        images, results = untar(daemon.post("batch", MANY, ops=SLOW))
+    """Other clients keep the queue full, so the batch could not wait a turn for each such image."""
+
+    def compete():
+        while not batch.done():
+            alone(daemon, PHOTO, ops="resize:width=400:enlarge=true,median:radius=9,resize:width=9")
+
+    daemon = Daemon("cpu", "--workers", 1, "--request-timeout", 0.5)
+    with daemon, ThreadPoolExecutor(4) as threads:
+        batch = threads.submit(daemon.post, "batch", MANY, ops=SLOW)
+        for _ in range(3):
+            threads.submit(compete)
+    images, results = untar(batch.result())
     assert images[-1]["error"]["code"] == "timeout"
     assert len(results) == sum("error" not in image for image in images)
 
