@@ -309,21 +309,32 @@ struct MHD_Daemon *connections_start_daemon(struct connections *connections)
 
 static bool client_has_left(const struct connection *connection)
 {
-    struct pollfd watched = {connection->socket, POLLRDHUP, 0};
-    return poll(&watched, 1, 0) > 0;
+    return poll(&(struct pollfd){connection->socket, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
-/*
- * The kernel's count of idle time includes the wait in the listener's backlog, and ours does not.
- */
+/* 1 if data waits to be read, 0 at the end of the stream, and -1 if there is neither. */
+static ssize_t peek(const struct connection *connection)
+{
+    return recv(connection->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT);
+}
+
+/* The kernel's idle time includes the wait in the listener's backlog, and ours does not. */
 static bool was_idle_in_backlog(const struct connection *connection)
 {
     struct tcp_info tcp;
     socklen_t size = sizeof tcp;
-    struct pollfd unread = {connection->socket, POLLIN, 0};
     return getsockopt(connection->socket, IPPROTO_TCP, TCP_INFO, &tcp, &size) == 0 &&
-           MIN(tcp.tcpi_last_data_recv, tcp.tcpi_last_data_sent) > SHORT_IDLE_MS &&
-           poll(&unread, 1, 0) == 0;
+           MIN(tcp.tcpi_last_data_recv, tcp.tcpi_last_data_sent) > SHORT_IDLE_MS;
+}
+
+/* A `hurried` server frees a connection early, but not one whose next request has just come. */
+static void sweep_idle(struct connection *connection, double now, bool hurried)
+{
+    const double idle_ms = now - connection->since;
+    if (idle_ms > connection->owner->service->settings.upload_timeout * 1e3 ||
+        (hurried && (idle_ms > SHORT_IDLE_MS || was_idle_in_backlog(connection)) &&
+         peek(connection) <= 0))
+        hang_up(connection);
 }
 
 static void sweep_receiving(struct connection *connection, double now)
@@ -340,8 +351,7 @@ static void sweep_receiving(struct connection *connection, double now)
     } else if (connection->last_data_at > 0 && now - connection->last_data_at > SWEEP_INTERVAL_MS) {
         /* libmicrohttpd misses a hang-up that comes together with data. */
         connection->last_data_at = 0;
-        char next;
-        if (recv(connection->socket, &next, 1, MSG_PEEK | MSG_DONTWAIT) == 0)
+        if (peek(connection) == 0)
             hang_up(connection);
     }
 }
@@ -393,11 +403,8 @@ static void sweep(struct connection *connection, double now)
         sweep_working(connection, now);
     } else if (connection->state == SENDING) {
         sweep_sending(connection, now);
-    } else if (hurried) {
-        if (now - connection->since > SHORT_IDLE_MS || was_idle_in_backlog(connection))
-            hang_up(connection);
-    } else if (now - connection->since > patience) {
-        hang_up(connection);
+    } else {
+        sweep_idle(connection, now, hurried);
     }
 }
 
