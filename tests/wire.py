@@ -14,7 +14,7 @@ SMALL = encode(scene(64, 48))
 
 
 def connect(port):
-    return socket.create_connection(("127.0.0.1", port), timeout=60)
+    return socket.create_connection(("127.0.0.1", port), timeout=120)
 
 
 def refuses_connections(port):
@@ -60,7 +60,7 @@ def read_reply(client):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.01)

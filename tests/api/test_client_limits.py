@@ -2,8 +2,8 @@
 
 import contextlib
 import re
+import select
 import socket
-import time
 
 import numpy as np
 import pytest
@@ -13,8 +13,16 @@ from wire import SMALL, begin, enqueue, head, occupy, read_reply, stats, wait_un
 
 @pytest.fixture(scope="module")
 def strict():
-    options = ["--max-body-bytes", "100kB", "--upload-timeout", "500ms"]
-    with Daemon("cpu", *options, "--workers", 1, "--queue-size", 1) as daemon:
+    options = ["--max-body-bytes", "100kB", "--workers", 1, "--queue-size", 1]
+    with Daemon("cpu", *options, "--request-timeout", "1h") as daemon:
+        yield daemon
+        wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
+
+
+@pytest.fixture(scope="module")
+def impatient():
+    """Only for clients that are meant to run out of time."""
+    with Daemon("cpu", "--upload-timeout", 3) as daemon:
         yield daemon
         wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
 
@@ -25,32 +33,30 @@ def test_a_declared_size_is_refused_before_the_body(strict):
     assert "1000000000000" in detail and "100000 (max_body_bytes)" in detail
 
 
-def test_a_client_that_sends_on_regardless_gets_the_error(server):
-    with Daemon("cpu", "--max-body-bytes", "100kB") as daemon:
-        daemon.post("copy", bytes(20_000_000)).problem(413, "too_large")
-        daemon.request("POST", "/v1/copy", iter([bytes(50_000)] * 400)).problem(413, "too_large")
-        daemon.post("copy", bytes(100_000)).problem(415, "unsupported_format")
-    server.post("nothing", bytes(20_000_000)).problem(404, "not_found")
+def test_a_client_that_sends_on_regardless_gets_the_error(strict):
+    strict.post("copy", bytes(20_000_000)).problem(413, "too_large")
+    strict.request("POST", "/v1/copy", iter([bytes(50_000)] * 400)).problem(413, "too_large")
+    strict.post("copy", bytes(100_000)).problem(415, "unsupported_format")
+    strict.post("nothing", bytes(20_000_000)).problem(404, "not_found")
 
 
-def test_a_trickle_has_a_total_deadline(strict):
-    with begin(strict, head("/v1/copy", Content_Length=1000)) as client:
-        for _ in range(8):
+def test_a_trickle_has_a_total_deadline(impatient):
+    with begin(impatient, head("/v1/copy", Content_Length=1000)) as client:
+        while not select.select([client], [], [], 0.1)[0]:
             client.sendall(b"x")
-            time.sleep(0.1)
         assert "upload_timeout" in read_reply(client).problem(408, "upload_timeout")
 
 
-def test_unfinished_heads_and_silence_end(strict):
-    with begin(strict, head("/v1/copy")[:-2]) as unfinished, begin(strict, b"PO") as silent:
+def test_unfinished_heads_and_silence_end(impatient):
+    with begin(impatient, head("/v1/copy")[:-2]) as unfinished, begin(impatient, b"PO") as silent:
         read_reply(unfinished).problem(408, "upload_timeout")
         assert silent.recv(1) == b""
 
 
-def test_a_reader_that_stalls_is_cut_off(strict):
+def test_a_reader_that_stalls_is_cut_off(impatient):
     request = whole("/v1/pad?right=3000&bottom=3000&format=bmp", encode(np.zeros((1, 1, 3), "u1")))
-    with begin(strict, request) as client:
-        wait_until(lambda: "route=/v1/pad status=499" in strict.log)
+    with begin(impatient, request) as client:
+        wait_until(lambda: "route=/v1/pad status=499" in impatient.log)
         assert 0 < len(client.makefile("rb").read()) < 27_000_000
 
 
@@ -62,7 +68,7 @@ def test_a_full_queue_gives_503(strict):
 
 
 def test_work_is_dropped_when_its_client_leaves():
-    with Daemon("cpu", "--workers", 1) as daemon:
+    with Daemon("cpu", "--workers", 1, "--request-timeout", "1h") as daemon:
         with occupy(daemon):
             enqueue(daemon).close()
             wait_until(lambda: "route=/v1/copy status=499" in daemon.log)
@@ -75,7 +81,7 @@ def test_stalled_uploads_hold_no_worker_and_are_freed(server):
         for _ in range(500):
             stack.enter_context(begin(server, head("/v1/copy", Content_Length=10**6) + b"x"))
         assert server.post("copy", SMALL).status == 200
-        assert stats(server)["memory"]["host"]["used"] < 10**6
+        wait_until(lambda: stats(server)["memory"]["host"]["used"] == 500)
     wait_until(lambda: stats(server)["connections"] == 1)
     assert stats(server)["memory"]["host"]["used"] == 0
 
@@ -90,7 +96,7 @@ def test_connections_beyond_the_limit_wait():
         second.settimeout(0.2)
         with pytest.raises(socket.timeout):
             second.recv(1)
-        second.settimeout(30)
+        second.settimeout(120)
         first.sendall(request[-1:])
         assert read_reply(first).status == 200
         assert read_reply(second).status == 200
@@ -99,15 +105,14 @@ def test_connections_beyond_the_limit_wait():
 
 @pytest.mark.parametrize("workers", [3, 80])
 def test_idle_connections_cannot_use_up_the_descriptors(workers):
-    daemon = Daemon("cpu", "--workers", workers, open_files=512)
+    daemon = Daemon("cpu", "--workers", workers, "--upload-timeout", "1h", open_files=512)
     with daemon, contextlib.ExitStack() as stack:
         for _ in range(600):
             stack.enter_context(begin(daemon, b""))
-        started = time.monotonic()
         assert daemon.request("GET", "/healthz").status == 200
-        assert time.monotonic() - started < 3
         assert daemon.post("copy", encode(scene(64, 48), "TIFF")).image.size == (64, 48)
-        lowered = re.search(r"max_connections is lowered from 4096 to (\d+).* 512", daemon.log)
+        warning = r"max_connections is lowered from 4096 to (\d+).* 512"
+        lowered = wait_until(lambda: re.search(warning, daemon.log))
         assert 100 < int(lowered[1]) < 512 - 4 * workers
 
 

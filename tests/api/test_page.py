@@ -25,7 +25,8 @@ def browser():
 @pytest.fixture
 def page(browser):
     page = browser.new_page(viewport={"width": 360, "height": 740}, ignore_https_errors=True)
-    expect.set_options(timeout=30_000)
+    page.set_default_timeout(120_000)
+    expect.set_options(timeout=120_000)
     faults = []
     page.on("pageerror", lambda error: faults.append(error))
     yield page

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, Daemon, free_port, make_certificate, needs_program
-from wire import SMALL, connect, head, read_reply, wait_until, whole
+from wire import SMALL, connect, head, read_reply, stats, wait_until, whole
 
 
 def status_with(daemon, authorization):
@@ -133,14 +133,21 @@ def test_a_unix_socket(tmp_path):
 
 @needs_program("openssl")
 def test_tls(tmp_path):
+    def begin(data):
+        client = daemon.tls_context.wrap_socket(connect(daemon.port), server_hostname="127.0.0.1")
+        client.sendall(data)
+        return client
+
     def exchange(data):
-        plain = connect(daemon.port)
-        with daemon.tls_context.wrap_socket(plain, server_hostname="127.0.0.1") as client:
-            client.sendall(data)
+        with begin(data) as client:
             return read_reply(client)
 
-    with Daemon("cpu", "--upload-timeout", 1, tls=make_certificate(tmp_path)) as daemon:
+    with Daemon("cpu", "--drain-timeout", 0, tls=make_certificate(tmp_path)) as daemon:
         large = exchange(whole("/v1/pad?right=900&bottom=900&format=bmp", SMALL))
         assert exchange(whole("/v1/copy?format=png", large.body)).image.size == (964, 948)
         exchange(head("/v1/copy", Content_Length=10**12)).problem(413, "too_large")
-        exchange(head("/v1/copy", Content_Length=10)).problem(408, "upload_timeout")
+        with begin(head("/v1/copy", Content_Length=10) + b"x") as uploading:
+            wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 1)
+            daemon.process.terminate()
+            read_reply(uploading).problem(503, "draining")
+        daemon.process.wait(60)

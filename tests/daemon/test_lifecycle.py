@@ -15,6 +15,7 @@ from wire import (
     occupy,
     read_reply,
     refuses_connections,
+    stats,
     wait_until,
     whole,
 )
@@ -23,7 +24,7 @@ REQUEST = whole("/v1/copy", SMALL)
 
 
 def test_sigterm_finishes_what_is_in_flight():
-    with Daemon("cpu", "--workers", 1) as daemon:
+    with Daemon("cpu", "--workers", 1, "--request-timeout", "1h") as daemon:
         with occupy(daemon):
             uploading, queued = begin(daemon, REQUEST[:-1]), enqueue(daemon)
             daemon.process.terminate()
@@ -39,18 +40,20 @@ def test_sigterm_finishes_what_is_in_flight():
 def test_drain_delay_serves_while_unready():
     with Daemon("cpu", "--drain-delay", "1h") as daemon:
         daemon.process.terminate()
-        wait_until(lambda: "draining" in daemon.log)
+        wait_until(lambda: daemon.request("GET", "/readyz").status != 200)
         daemon.request("GET", "/readyz").problem(503, "draining")
         assert daemon.request("GET", "/healthz").status == 200
         assert daemon.post("copy", SMALL).status == 200
 
 
 def test_drain_timeout_ends_the_rest_with_503():
-    daemon = Daemon("cpu", "--drain-timeout", 0)
-    with daemon, begin(daemon, REQUEST[:-1]) as uploading, occupy(daemon) as working:
-        daemon.process.terminate()
-        read_reply(uploading).problem(503, "draining")
-        read_reply(working).problem(503, "draining")
+    daemon = Daemon("cpu", "--drain-timeout", 0, "--request-timeout", "1h")
+    with daemon, begin(daemon, REQUEST[:-1]) as uploading:
+        wait_until(lambda: stats(daemon)["memory"]["host"]["used"])
+        with occupy(daemon) as working:
+            daemon.process.terminate()
+            read_reply(uploading).problem(503, "draining")
+            read_reply(working).problem(503, "draining")
         daemon.process.wait(60)
 
 
@@ -85,6 +88,7 @@ def test_notify_and_watchdog(manager):
         assert manager.recv(200) == b"WATCHDOG=1"
         daemon.process.terminate()
         wait_until(lambda: manager.recv(200).startswith(b"STOPPING=1"))
+        manager.close()  # Unread messages would fill its queue, and block the daemon.
         daemon.process.wait(60)
 
 

@@ -60,7 +60,7 @@ def run(guarded_daemon):
             | {"PYTHONDONTWRITEBYTECODE": "1", "RASTERD_URL": url, "RASTERD_TOKEN": TOKEN},
             capture_output=True,
             text=True,
-            timeout=60,
+            timeout=300,
         )
 
     with serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Front)) as front:

@@ -12,6 +12,9 @@ from wire import refuses_connections, stats, wait_until
 
 from bench.traffic import Traffic, record
 
+# Each test stops its load long before these times are up.
+LOAD = {"connections": 8, "seconds": 900, "patience": 120}
+
 
 def thumbnails(daemon):
     """Several pictures, so that a reply that reached the wrong client would show."""
@@ -35,7 +38,7 @@ def test_twenty_restarts_behind_an_activated_socket(connection):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         with Daemon("cpu", listener=listener) as daemon:
             exchanges = [replace(e, headers={"Connection": connection}) for e in thumbnails(daemon)]
-        with Traffic(daemon.port, exchanges, connections=8, seconds=120, patience=30) as traffic:
+        with Traffic(daemon.port, exchanges, **LOAD) as traffic:
             for _ in range(20):
                 with Daemon("cpu", listener=listener) as daemon:
                     serve_some(daemon)
@@ -71,9 +74,7 @@ def test_a_rolling_restart_behind_haproxy(tmp_path):
         old = [start("--drain-delay=2"), start("--drain-delay=2")]
         exchanges = thumbnails(old[0][0])
         port = stack.enter_context(haproxy(tmp_path / "log", *(daemon.port for daemon, _ in old)))
-        traffic = stack.enter_context(
-            Traffic(port, exchanges, connections=8, rate=200, seconds=120)
-        )
+        traffic = stack.enter_context(Traffic(port, exchanges, rate=200, **LOAD))
         for daemon, stop in old:
             serve_some(daemon)
             stop()

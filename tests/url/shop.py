@@ -36,6 +36,7 @@ class Shop(Daemon):
         (self.images / "photo.jpg").write_bytes(PHOTO)
         self.keys.write_text(f"{KEY.hex()} {SALT.hex()}\n")
         settings = ["--source-root", self.images, "--url-key-file", self.keys]
+        settings += ["--source-timeout", "10min"]
         super().__init__(device, *settings, *options, **keywords)
 
     def get(self, options="", source="local:///photo.png", method="GET", **headers):

@@ -166,6 +166,7 @@ def test_a_page_with_srcset_shows_webp_and_loads_again_from_the_cache(shop, site
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         for cached in ["MISS", "HIT"]:
             page = browser.new_page(viewport={"width": 800, "height": 600})
+            page.set_default_timeout(120_000)
             with page.expect_response(site + urls[800]) as image:
                 page.goto(site)
             assert image.value.headers["content-type"] == "image/webp"

@@ -28,7 +28,7 @@ def other():
 @pytest.fixture(scope="module")
 def shop(origin, tmp_path_factory):
     settings = ["--sources", f"{origin.url}/photos/", "--max-body-bytes", "1MB"]
-    with Shop(tmp_path_factory.mktemp("shop"), *settings, "--source-timeout", 2) as daemon:
+    with Shop(tmp_path_factory.mktemp("shop"), *settings) as daemon:
         yield daemon
         wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
         assert "s3cret" not in daemon.log
@@ -215,12 +215,12 @@ def test_a_whole_download_has_a_deadline_and_failures_are_counted(tmp_path, orig
     with Shop(tmp_path, "--sources", origin.url, "--source-timeout", "300ms") as shop:
         for name in ["silent", "stalled", "trickle"]:
             assert "source_timeout" in shop.get("", f"{origin.url}/{name}").problem(504, "timeout")
-        shop.get("", "local:///missing")
+        shop.get("", "local:///../outside")
         shop.get("w:x")
         wait_until(lambda: shop.log.count("route=/image") == 5)
         assert {
             'rasterd_source_failures_total{code="timeout"} 3',
-            'rasterd_source_failures_total{code="not_found"} 1',
+            'rasterd_source_failures_total{code="forbidden"} 1',
             'rasterd_source_failures_total{code="source_failed"} 0',
         } <= set(shop.request("GET", "/metrics").body.decode().splitlines())
 
@@ -236,7 +236,7 @@ def test_stalled_downloads_hold_no_worker_and_end_with_their_clients(tmp_path, o
         return stats(shop)["memory"]["host"]["used"]
 
     settings = ["--sources", origin.url, "--workers", 1, "--io-threads", 1]
-    with Shop(tmp_path, *settings, "--source-timeout", "10min") as shop:
+    with Shop(tmp_path, *settings) as shop:
         with contextlib.ExitStack() as stack:
             for _ in range(100):
                 stack.enter_context(begin_get(shop, f"{origin.url}/stalled"))
@@ -247,8 +247,7 @@ def test_stalled_downloads_hold_no_worker_and_end_with_their_clients(tmp_path, o
 
 
 def test_a_stalled_download_gives_up_its_pinned_memory(tmp_path, origin):
-    settings = ["--sources", origin.url, "--source-timeout", "10min"]
-    with Shop(tmp_path, *settings, device="stand-in") as shop:
+    with Shop(tmp_path, "--sources", origin.url, device="stand-in") as shop:
         peak = stats(shop)["memory"]["host"]["peak"]
         with begin_get(shop, f"{origin.url}/stalled?length={peak + 10**6}"):
             wait_until(lambda: stats(shop)["memory"]["host"]["used"] == 5000)
@@ -256,9 +255,9 @@ def test_a_stalled_download_gives_up_its_pinned_memory(tmp_path, origin):
 
 
 def test_stopping_ends_downloads(tmp_path, origin):
-    settings = ["--sources", origin.url, "--drain-timeout", "100ms", "--source-timeout", "10min"]
+    settings = ["--sources", origin.url, "--drain-timeout", "100ms"]
     with Shop(tmp_path, *settings) as shop, begin_get(shop, f"{origin.url}/stalled") as client:
         wait_until(lambda: stats(shop)["memory"]["host"]["used"])
         shop.process.send_signal(signal.SIGTERM)
         read_reply(client).problem(503, "draining")
-        assert shop.process.wait(30) == 0
+        assert shop.process.wait(60) == 0

@@ -254,9 +254,10 @@ def test_a_url_can_lower_the_limits_and_not_raise_them(tmp_path):
 
 
 def test_expiry(shop):
-    assert "expired" in shop.get(f"exp:{int(time.time()) - 1}").problem(404, "not_found")
-    control = shop.get(f"exp:{int(time.time()) + 100}").headers["Cache-Control"]
-    assert 50 < int(control.removeprefix("public, max-age=")) <= 100
+    assert "expired" in shop.get(f"exp:{int(time.time()) - 2}").problem(404, "not_found")
+    expiry = int(time.time()) + 10_000
+    control = shop.get(f"exp:{expiry}").headers["Cache-Control"]
+    assert int(expiry - time.time()) <= int(control.removeprefix("public, max-age=")) <= 10_000
 
 
 @pytest.mark.parametrize(
