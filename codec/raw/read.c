@@ -26,6 +26,8 @@ static bool succeeded(const struct reading *reading, int status)
 {
     if (status == LIBRAW_FILE_UNSUPPORTED || status == LIBRAW_NOT_IMPLEMENTED)
         return reading_unsupported(reading, "this camera or compression");
+    if (status == LIBRAW_IO_ERROR)
+        return reading_damaged(reading, "it ends early");
     return status == LIBRAW_SUCCESS || reading_damaged(reading, libraw_strerror(status));
 }
 
@@ -108,11 +110,12 @@ static bool probe(const struct reading *reading, struct header *header)
     if (!raw)
         return false;
     const int orientation = orientation_of(raw);
-    if (reading->options->scale == 0)
-        find_preview(reading, raw, header);
     if (!add_page(reading, raw, header))
         return false;
     header->pages[0].frame.orientation = orientation;
+    /* This comes last, because LibRaw forgets the whole file if its preview is damaged. */
+    if (reading->options->scale == 0)
+        find_preview(reading, raw, header);
     if (!reading->options->keep_metadata && !reading->options->describe)
         return true;
 

@@ -1,5 +1,6 @@
 """Camera raw, against the scene that the sensors saw and against dcraw."""
 
+import struct
 import subprocess
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from harness import Daemon, encode, needs_helper, needs_program, psnr, scene
 from image_files import exif, opened
 from PIL import Image, ImageOps
-from raw_files import dng
+from raw_files import LONG, dng
 
 pytestmark = needs_helper("rasterd-raw")
 
@@ -85,6 +86,14 @@ def test_it_serves_as_an_overlay(rasterd):
 def test_a_file_that_is_cut_off(rasterd):
     assert "raw" in rasterd.post("copy", dng(SCENE)[:-50000]).problem(422, "damaged_image")
     assert rasterd.post("copy", b"FUJIFILMCCD-RAW" + bytes(200)).status in (415, 422)
+
+
+def test_a_damaged_preview_does_not_matter(rasterd):
+    jpeg = encode(PREVIEW, "JPEG")
+    honest, beyond_the_end = (struct.pack("<HHII", 279, LONG, 1, n) for n in (len(jpeg), 1 << 20))
+    file = dng(SCENE, (jpeg, PREVIEW.size)).replace(honest, beyond_the_end)
+    reply = rasterd.post("resize", file, width=60, format="png", depth=8)
+    assert psnr(reply.pixels, shrunk(SCENE, 60)) > 30
 
 
 def test_the_limit_on_pixels_is_for_all_that_is_unpacked():
