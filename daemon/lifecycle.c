@@ -7,6 +7,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "codec/sandbox/pool.h"
 #include "config.h"
 #include "daemon/descriptors.h"
 #include "daemon/log.h"
@@ -83,6 +84,17 @@ static struct engine_stats tick(struct daemon *daemon, long ms)
     return stats;
 }
 
+static void warn_of_missing_programs(unsigned input_formats)
+{
+    for (int i = 0; formats[i]; i++) {
+        struct error error;
+        if (formats[i]->readable && input_formats & 1U << i &&
+            !helpers_check_program(formats[i], &error))
+            log_message(LOG_WARNING, "%s files will be refused: %s", formats[i]->name,
+                        error.detail);
+    }
+}
+
 static void announce(const struct daemon *daemon, const struct listeners *listeners,
                      const struct engine_stats *stats)
 {
@@ -93,6 +105,7 @@ static void announce(const struct daemon *daemon, const struct listeners *listen
         log_message(LOG_WARNING,
                     "gravity=smart will find no faces; install opencv-data, or set face_data: %s",
                     stats->why_no_faces);
+    warn_of_missing_programs(daemon->settings->engine.input_formats);
     for (int i = 0; i < listeners->count; i++) {
         g_autofree char *text = address_text(&listeners->addresses[i]);
         const char *protocol = daemon->settings->tls_cert ? "HTTPS" : "HTTP";

@@ -1,5 +1,6 @@
 #include "codec/document/document.h"
 
+#include <glib.h>
 #include <math.h>
 
 enum {
@@ -35,66 +36,68 @@ bool document_add_page(const struct reading *reading, struct header *header, str
     return true;
 }
 
+/* Cairo draws in the image's own memory. */
+static struct image canvas_of(struct image image)
+{
+    return image_at(image.pixels, (struct shape){image.width, image.height, 4});
+}
+
 cairo_t *document_start(struct image image, struct exact_size size)
 {
     const bool opaque = image.channels == 3;
-    cairo_surface_t *surface =
-        opaque ? cairo_image_surface_create(CAIRO_FORMAT_RGB24, image.width, image.height)
-               : cairo_image_surface_create_for_data(image.pixels, CAIRO_FORMAT_ARGB32, image.width,
-                                                     image.height,
-                                                     (int)(image_row(image, 1) - image.pixels));
+    const struct image canvas = canvas_of(image);
+    if (opaque)
+        memset(canvas.pixels, 255, image_bytes(canvas));
+    cairo_surface_t *surface = cairo_image_surface_create_for_data(
+        image.pixels, opaque ? CAIRO_FORMAT_RGB24 : CAIRO_FORMAT_ARGB32, image.width, image.height,
+        (int)canvas.stride);
     cairo_t *cairo = cairo_create(surface);
     cairo_surface_destroy(surface);
-    if (opaque) {
-        cairo_set_source_rgb(cairo, 1, 1, 1);
-        cairo_paint(cairo);
-        cairo_set_source_rgb(cairo, 0, 0, 0);
-    }
     cairo_scale(cairo, image.width / size.width, image.height / size.height);
     return cairo;
 }
 
-/*
- * Cairo's pixel is a word of alpha, red, green and blue, premultiplied. The rows may be the same.
- */
-static void straighten_row(uint8_t *to, const uint32_t *from, int width)
+/* Cairo's pixel is a word of alpha, red, green and blue, premultiplied. */
+VECTORIZED static void unpremultiply(uint32_t *pixels, size_t count)
 {
-    for (int x = 0; x < width; x++, to += 4) {
-        const uint32_t pixel = from[x], alpha = pixel >> 24;
-        uint32_t colors[3] = {pixel >> 16 & 255, pixel >> 8 & 255, pixel & 255};
-        for (int c = 0; alpha != 0 && alpha != 255 && c < 3; c++)
-            colors[c] = min_int((int)((colors[c] * 255 + alpha / 2) / alpha), 255);
-        store_be32(to, colors[0] << 24 | colors[1] << 16 | colors[2] << 8 | alpha);
+    for (size_t i = 0; i < count; i++) {
+        const int alpha = (int)(pixels[i] >> 24);
+        /* Unlike integers, floats are divided by vector instructions. The result is the same. */
+        const float reciprocal = 1 / (float)max_int(alpha, 1);
+        uint32_t rgba = (uint32_t)alpha << 24;
+        for (int c = 0; c < 3; c++) {
+            const int scaled = (int)(pixels[i] >> (16 - 8 * c) & 255) * 255 + alpha / 2;
+            rgba |= (uint32_t)min_int((int)(((float)scaled + 0.5f) * reciprocal), 255) << 8 * c;
+        }
+        pixels[i] = GUINT32_TO_LE(rgba);
     }
 }
 
-VECTORIZED static void unpack_row(uint8_t *restrict to, const uint32_t *restrict from, size_t width)
+/* `to` may overlap `from`, if it starts no later. It gets one byte more than its pixels. */
+static void drop_alpha(uint8_t *to, const uint32_t *from, size_t count)
 {
-    for (size_t x = 0; x < width; x++)
-        for (size_t c = 0; c < 3; c++)
-            to[3 * x + c] = (uint8_t)(from[x] >> (16 - 8 * c));
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + 3 * i, &(uint32_t){GUINT32_TO_BE(from[i] << 8)}, 4);
 }
 
 bool document_finish(const struct reading *reading, cairo_t *cairo, struct image image)
 {
-    cairo_surface_t *surface = cairo_get_target(cairo);
     const cairo_status_t status = cairo_status(cairo);
-    cairo_surface_flush(surface);
-    const uint8_t *row = cairo_image_surface_get_data(surface);
-    for (int y = 0; status == CAIRO_STATUS_SUCCESS && y < image.height; y++) {
-        if (image.channels == 3)
-            unpack_row(image_row(image, y), (const uint32_t *)row, (size_t)image.width);
-        else
-            straighten_row(image_row(image, y), (const uint32_t *)row, image.width);
-        row += cairo_image_surface_get_stride(surface);
-    }
+    cairo_surface_flush(cairo_get_target(cairo));
     cairo_destroy(cairo);
     if (max_int(image.width, image.height) > MAX_CAIRO_SIDE)
         return error_set(reading->error, ERROR_TOO_LARGE,
                          "the drawing would be %dx%d, and the limit for a side is %d", image.width,
                          image.height, MAX_CAIRO_SIDE);
-    if (status == CAIRO_STATUS_SUCCESS)
-        return true;
-    return reading->error->code == ERROR_NONE &&
-           reading_damaged(reading, cairo_status_to_string(status));
+    if (status != CAIRO_STATUS_SUCCESS)
+        return reading->error->code == ERROR_NONE &&
+               reading_damaged(reading, cairo_status_to_string(status));
+    for (int y = 0; y < image.height; y++) {
+        uint32_t *drawn = (uint32_t *)image_row(canvas_of(image), y);
+        if (image.channels == 3)
+            drop_alpha(image_row(image, y), drawn, (size_t)image.width);
+        else
+            unpremultiply(drawn, (size_t)image.width);
+    }
+    return true;
 }

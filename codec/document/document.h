@@ -16,8 +16,9 @@ bool document_add_page(const struct reading *reading, struct header *header, str
                        double own_dpi, int channels);
 
 /*
- * Gives a context in which `size` covers the image, which must be zeros. Without alpha it starts
- * white. document_finish() ends it, and leaves what was drawn in the image.
+ * Gives a context in which `size` covers the image, which must be zeros and have room for four
+ * channels. Without alpha it starts white. document_finish() ends it, and leaves what was drawn in
+ * the image.
  */
 cairo_t *document_start(struct image image, struct exact_size size);
 bool document_finish(const struct reading *reading, cairo_t *cairo, struct image image);

@@ -10,17 +10,12 @@ extern const struct format pdf_format;
 /* Maps from codes to characters, which Chinese, Japanese and Korean fonts name and do not embed. */
 const char *const document_font_data = "/usr/share/poppler";
 
-/* NULL on failure. */
-static PopplerDocument *open_document(struct bytes file, GError **failure)
-{
-    g_autoptr(GBytes) bytes = g_bytes_new_static(file.data, file.size);
-    return poppler_document_new_from_bytes(bytes, NULL, failure);
-}
-
 /* Found once, since this process serves one upload. */
 static struct {
     int page_count;
     struct exact_size size;
+    PopplerPage *page;
+    const uint8_t *file; /* Where `page` reads from. An order may bring the file elsewhere. */
 } found;
 
 /*
@@ -29,8 +24,11 @@ static struct {
  */
 static PopplerPage *open_page(const struct reading *reading)
 {
+    if (found.file == reading->file.data)
+        return found.page;
     g_autoptr(GError) failure = NULL;
-    PopplerDocument *document = open_document(reading->file, &failure);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(reading->file.data, reading->file.size);
+    PopplerDocument *document = poppler_document_new_from_bytes(bytes, NULL, &failure);
     if (g_error_matches(failure, POPPLER_ERROR, POPPLER_ERROR_ENCRYPTED)) {
         error_set(reading->error, ERROR_UNSUPPORTED_FORMAT,
                   "the pdf file is locked with a password; send a copy without one");
@@ -46,6 +44,8 @@ static PopplerPage *open_page(const struct reading *reading)
         return NULL;
     }
     found.page_count = count;
+    found.page = page;
+    found.file = reading->file.data;
     poppler_page_get_size(page, &found.size.width, &found.size.height);
     return page;
 }
@@ -86,8 +86,8 @@ void document_warm_up(void)
                         "trailer<</Root 1 0 R>>\n"),
         .options = &(struct decode_options){0},
         .error = &(struct error){0}};
-    uint8_t pixels[16 * 16 * 3];
-    const struct image page = image_at(pixels, (struct shape){16, 16, 3});
+    uint32_t pixels[16 * 16];
+    const struct image page = image_at((uint8_t *)pixels, (struct shape){16, 16, 3});
     decode(&reading, NULL, NO_REDUCTION, &page);
     found.page_count = 0;
 }

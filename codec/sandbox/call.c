@@ -18,21 +18,25 @@ enum {
     FAIR_MS = 500 /* A request that came with less time left cannot blame its upload. */
 };
 
-/* Returns its descriptor, or -1. Were it to shrink, touching it would kill the daemon. */
-static int make_area(struct area *area, size_t least)
+/* Were it to shrink, touching it would kill the daemon. */
+static bool make_area(struct helper *helper, size_t least)
 {
     size_t size = SMALLEST_AREA;
     while (size < least)
         size *= 2;
     const int descriptor = memfd_create("rasterd-area", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (descriptor < 0)
-        return -1;
-    if (ftruncate(descriptor, (off_t)size) == 0 &&
-        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
-        area_map(area, descriptor, size))
-        return descriptor;
-    close(descriptor);
-    return -1;
+        return false;
+    if (ftruncate(descriptor, (off_t)size) != 0 ||
+        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
+        !area_map(&helper->area, descriptor, size)) {
+        close(descriptor);
+        return false;
+    }
+    helper->area.descriptor = descriptor;
+    helper->dirty_bytes = 0;
+    helper->knows_area = false;
+    return true;
 }
 
 /* Set from outside, because the helper may not make the call itself. */
@@ -66,16 +70,21 @@ static void fill_area(const struct call *call)
                    part_room(part.size) - part.size);
         filled += part_room(part.size);
     }
-    if (helper->dirty_bytes > filled)
-        memset(helper->area.data + filled, 0, helper->dirty_bytes - filled);
-    helper->dirty_bytes = shared ? order_room(&call->order) : 0;
+    const size_t room = shared ? order_room(&call->order) : 0;
+    /* The last document's helper is not trusted to have kept within its own room. */
+    const size_t dirty = max_size(helper->dirty_bytes, call->order.is_document ? room : 0);
+    if (dirty > filled)
+        memset(helper->area.data + filled, 0, dirty - filled);
+    helper->dirty_bytes = room;
 }
 
-static bool send_order(struct call *call, int area_descriptor)
+static bool send_order(struct call *call)
 {
-    call->order.new_area_size = area_descriptor >= 0 ? call->helper->area.size : 0;
-    return message_send(call->helper->orders, &call->order, sizeof call->order, &area_descriptor,
-                        area_descriptor >= 0);
+    struct helper *helper = call->helper;
+    call->order.new_area_size = helper->knows_area ? 0 : helper->area.size;
+    helper->knows_area = true;
+    return message_send(helper->orders, &call->order, sizeof call->order, &helper->area.descriptor,
+                        call->order.new_area_size > 0);
 }
 
 static bool send_input(const struct call *call)
@@ -176,21 +185,15 @@ static bool place_order(struct call *call)
                                  (int)min_size(call->pixels / PIXELS_PER_THREAD, MAX_SPARE_CORES));
     set_time_limit(call);
 
-    int descriptor = -1;
     const size_t shared_room = order_is_shared(order) ? order_room(order) : 0;
-    if (!order->is_document && (!helper->area.data || shared_room > helper->area.size)) {
-        descriptor = make_area(&helper->area, shared_room);
-        helper->dirty_bytes = 0;
-        if (descriptor < 0) {
-            error_no_memory(call->error);
-            return call_dismiss(call);
-        }
+    if ((!helper->area.data || shared_room > helper->area.size) &&
+        !make_area(helper, shared_room)) {
+        error_no_memory(call->error);
+        return call_dismiss(call);
     }
     fill_area(call);
-    const bool sent = limit_memory(call) && send_order(call, descriptor) &&
-                      (order_is_shared(order) || send_input(call));
-    if (descriptor >= 0)
-        close(descriptor);
+    const bool sent =
+        limit_memory(call) && send_order(call) && (order_is_shared(order) || send_input(call));
     return sent ? receive_report(call) : give_up(call);
 }
 

@@ -1,6 +1,7 @@
 #include "codec/sandbox/orders.h"
 
 #include <malloc.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ void tune_allocator(void)
     /* Memory is reused, not mapped anew for each image, and threads reserve no arenas. */
     mallopt(M_MMAP_THRESHOLD, LARGEST_AREA);
     mallopt(M_TRIM_THRESHOLD, LARGEST_AREA);
+    mallopt(M_TOP_PAD, LARGEST_AREA); /* What a trim leaves. */
     mallopt(M_ARENA_MAX, 1);
 }
 
@@ -55,8 +57,12 @@ static bool carry_out(const struct order *order, struct area *shared)
         malloc_trim(0);
         return true;
     }
-    if (order_is_shared(order))
+    if (order_is_shared(order)) {
+        /* The process is new, and one call costs a tenth of a fault for each page. */
+        if (order->is_document)
+            madvise(shared->data, order_room(order), MADV_POPULATE_READ);
         return serve_order(order, shared->data);
+    }
     struct area own = {0};
     const bool ok = receive_input(order, &own) && serve_order(order, own.data);
     area_unmap(&own);

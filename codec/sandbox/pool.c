@@ -1,5 +1,6 @@
 #include "codec/sandbox/pool.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -10,6 +11,7 @@
 struct program {
     const struct format *format; /* NULL for rasterd-decoder. */
     char *path;
+    char **environment;
     struct helper *idle; /* A stack, so that a light load keeps few of them warm. */
     atomic_bool start_failed;
     pthread_mutex_t template_lock;
@@ -19,7 +21,6 @@ struct program {
 static struct {
     pthread_mutex_t lock;
     int cores, busy;
-    char **environment;
     struct program programs[1 + MAX_FORMATS];
     int program_count;
 } helpers = {.lock = BRIEF_LOCK};
@@ -35,8 +36,13 @@ static char *find_program(const char *name)
     return g_build_filename(access(beside, X_OK) == 0 ? folder : HELPER_DIR, name, NULL);
 }
 
+static bool is_for_documents(const struct program *program)
+{
+    return program->format && program->format->is_document;
+}
+
 /* The rest of the environment may hold secrets. */
-static char **make_environment(void)
+static char **make_environment(const struct program *program)
 {
     static const char *const names[] = {"LD_LIBRARY_PATH", "ASAN_OPTIONS",    "UBSAN_OPTIONS",
                                         "TSAN_OPTIONS",    "FONTCONFIG_FILE", "FONTCONFIG_PATH"};
@@ -44,34 +50,33 @@ static char **make_environment(void)
     char **environment = g_environ_setenv(NULL, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", TRUE);
     /* LibRaw's idle threads would otherwise spin. */
     environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", TRUE);
+    /* Otherwise each copy of a template would look up the same symbols again. */
+    if (is_for_documents(program))
+        environment = g_environ_setenv(environment, "LD_BIND_NOW", "1", TRUE);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (g_getenv(names[i]))
             environment = g_environ_setenv(environment, names[i], g_getenv(names[i]), TRUE);
     return environment;
 }
 
-static bool is_for_documents(const struct program *program)
-{
-    return program->format && program->format->is_document;
-}
-
-static bool copy_template(struct helper *helper, struct error *error)
+static bool ask_for_copy(struct helper *helper, struct error *error)
 {
     struct program *program = helper->program;
     pthread_mutex_lock(&program->template_lock);
     const bool asked =
         (helper_is_waiting(&program->template) ||
-         helper_spawn(&program->template, program->path, helpers.environment, error)) &&
+         helper_spawn(&program->template, program->path, program->environment, error)) &&
         helper_ask_for_copy(helper, &program->template, error);
     pthread_mutex_unlock(&program->template_lock);
-    return asked && helper_await_copy(helper, error);
+    return asked;
 }
 
 static bool launch(struct helper *helper, struct error *error)
 {
     const struct program *program = helper->program;
-    if (is_for_documents(program) ? copy_template(helper, error)
-                                  : helper_spawn(helper, program->path, helpers.environment, error))
+    if (is_for_documents(program)
+            ? ask_for_copy(helper, error) && helper_await_copy(helper, error)
+            : helper_spawn(helper, program->path, program->environment, error))
         return true;
     error_prefix(error, "cannot start %s: ", program->path);
     /* The server is of use without any other program, and then simply lacks that format. */
@@ -94,11 +99,26 @@ static struct helper *take_helper(struct program *program, bool idle_serves, int
     return helper ?: g_new0(struct helper, 1);
 }
 
+/* If the copy has failed, the helper is left without a process. */
+static void await_any_copy(struct helper *helper)
+{
+    if (helper->copy_is_coming)
+        helper_await_copy(helper, &(struct error){0});
+}
+
+static void discard(struct helper *helper)
+{
+    await_any_copy(helper);
+    helper_kill(helper);
+    g_free(helper);
+}
+
 static struct helper *borrow(struct program *program, bool idle_serves, struct error *error)
 {
     int spare_cores;
     struct helper *helper = take_helper(program, idle_serves, &spare_cores);
     helper->program = program;
+    await_any_copy(helper);
     if (!helper_is_waiting(helper))
         program->start_failed = !launch(helper, error);
     helper->spare_cores = spare_cores;
@@ -108,20 +128,28 @@ static struct helper *borrow(struct program *program, bool idle_serves, struct e
     return NULL;
 }
 
-struct helper *helper_borrow(const struct format *format, struct error *error)
+static struct program *program_for(const struct format *format)
 {
     struct program *program = decoder;
     while (format && format->helper && program->format != format)
         program++;
-    return borrow(program, true, error);
+    return program;
+}
+
+struct helper *helper_borrow(const struct format *format, struct error *error)
+{
+    return borrow(program_for(format), true, error);
 }
 
 void helper_give_back(struct helper *helper)
 {
     struct program *program = helper->program;
-    if (is_for_documents(program))
-        helper_kill(helper);
-    const bool alive = helper->pid != 0;
+    /* The old process ends and the new one starts while the request goes on. */
+    if (is_for_documents(program) && helper->pid != 0) {
+        helper_retire(helper);
+        ask_for_copy(helper, &(struct error){0});
+    }
+    const bool alive = helper->pid != 0 || helper->copy_is_coming;
     pthread_mutex_lock(&helpers.lock);
     if (alive) {
         helper->next_idle = program->idle;
@@ -130,28 +158,50 @@ void helper_give_back(struct helper *helper)
     helpers.busy--;
     pthread_mutex_unlock(&helpers.lock);
     if (!alive)
-        g_free(helper);
+        discard(helper);
+}
+
+static void discard_idle(struct program *program)
+{
+    pthread_mutex_lock(&helpers.lock);
+    struct helper *idle = g_steal_pointer(&program->idle);
+    pthread_mutex_unlock(&helpers.lock);
+    while (idle) {
+        struct helper *next = idle->next_idle;
+        discard(idle);
+        idle = next;
+    }
 }
 
 static void trim_idle(const struct program *program)
 {
     static const struct order trim = {.kind = ORDER_TRIM};
+    pthread_mutex_lock(&helpers.lock);
     for (struct helper *helper = program->idle; helper; helper = helper->next_idle) {
         if (!helper->area.data)
             continue;
         area_unmap(&helper->area);
-        helper->dirty_bytes = 0;
         /* If this fails, the helper is dead, and its next borrower will see that. */
         message_send(helper->orders, &trim, sizeof trim, NULL, 0);
     }
+    pthread_mutex_unlock(&helpers.lock);
 }
 
 void helpers_trim(void)
 {
-    pthread_mutex_lock(&helpers.lock);
-    for (int i = 0; i < helpers.program_count; i++)
-        trim_idle(&helpers.programs[i]);
-    pthread_mutex_unlock(&helpers.lock);
+    for (int i = 0; i < helpers.program_count; i++) {
+        if (is_for_documents(&helpers.programs[i]))
+            discard_idle(&helpers.programs[i]);
+        else
+            trim_idle(&helpers.programs[i]);
+    }
+}
+
+bool helpers_check_program(const struct format *format, struct error *error)
+{
+    const char *path = program_for(format)->path;
+    return access(path, X_OK) == 0 ||
+           error_set(error, ERROR_UNSUPPORTED_FORMAT, "cannot run %s: %s", path, g_strerror(errno));
 }
 
 bool helpers_can_start(void)
@@ -171,8 +221,10 @@ void helpers_retry(void)
 
 static void add_program(const char *name, const struct format *format)
 {
-    helpers.programs[helpers.program_count++] = (struct program){
+    struct program *program = &helpers.programs[helpers.program_count++];
+    *program = (struct program){
         .format = format, .path = find_program(name), .template_lock = PTHREAD_MUTEX_INITIALIZER};
+    program->environment = make_environment(program);
 }
 
 bool helpers_start(int cores, struct error *error)
@@ -181,7 +233,6 @@ bool helpers_start(int cores, struct error *error)
     for (const struct format *const *format = formats; *format; format++)
         if ((*format)->helper)
             add_program((*format)->helper, *format);
-    helpers.environment = make_environment();
     helpers.cores = cores;
     struct helper *first = helper_borrow(NULL, error);
     if (first)
@@ -195,13 +246,9 @@ void helpers_stop(void)
 {
     while (helpers.program_count > 0) {
         struct program *program = &helpers.programs[--helpers.program_count];
-        while (program->idle) {
-            g_autofree struct helper *helper = program->idle;
-            program->idle = helper->next_idle;
-            helper_kill(helper);
-        }
+        discard_idle(program);
         helper_kill(&program->template);
         g_clear_pointer(&program->path, g_free);
+        g_clear_pointer(&program->environment, g_strfreev);
     }
-    g_clear_pointer(&helpers.environment, g_strfreev);
 }

@@ -13,11 +13,14 @@ void helpers_stop(void);
  * none is idle. So of each program there are at most as many as borrowers.
  */
 struct helper *helper_borrow(const struct format *format, struct error *error);
-/* Also one that has been killed. A document's helper ends here. */
+/* Also one that has been killed. A document's helper ends here, and the next one starts. */
 void helper_give_back(struct helper *helper);
 
-/* Has the idle ones free what they keep for reuse. */
+/* Has the idle ones free what they keep for reuse, and ends those that wait for a document. */
 void helpers_trim(void);
+
+/* Fails if the program that serves the format is not in its place. */
+bool helpers_check_program(const struct format *format, struct error *error);
 
 /* Whether rasterd-decoder is in its place, and the last start of it succeeded. */
 bool helpers_can_start(void);

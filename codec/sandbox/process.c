@@ -62,8 +62,10 @@ static bool connect_helper(struct helper *helper, int ends[2], struct error *err
         close_pair(orders[0], orders[1]);
         return false;
     }
-    *helper =
-        (struct helper){.orders = orders[0], .reports = reports[0], .program = helper->program};
+    helper->orders = orders[0];
+    helper->reports = reports[0];
+    helper->memory_limit = helper->resident_limit = 0;
+    helper->outgrown = helper->knows_area = false;
     ends[0] = orders[1];
     ends[1] = reports[1];
     return true;
@@ -107,25 +109,41 @@ bool helper_ask_for_copy(struct helper *helper, const struct helper *template, s
     int ends[2];
     if (!connect_helper(helper, ends, error))
         return false;
-    const bool sent = message_send(template->orders, "", 1, ends, 2);
+    helper->copy_is_coming = message_send(template->orders, "", 1, ends, 2);
     close_pair(ends[0], ends[1]);
-    return sent || abandon(helper, ERROR_UNAVAILABLE, "it did not listen", error);
+    return helper->copy_is_coming || abandon(helper, ERROR_UNAVAILABLE, "it did not listen", error);
+}
+
+static void reap_predecessor(struct helper *helper)
+{
+    if (helper->predecessor != 0)
+        TEMP_FAILURE_RETRY(waitpid(helper->predecessor, NULL, 0));
+    helper->predecessor = 0;
 }
 
 bool helper_await_copy(struct helper *helper, struct error *error)
 {
+    /* Until it has ended, it could see the next upload in the area. */
+    reap_predecessor(helper);
+    helper->copy_is_coming = false;
     return await_greeting(helper, ERROR_UNAVAILABLE, error);
 }
 
-void helper_kill(struct helper *helper)
+void helper_retire(struct helper *helper)
 {
     if (helper->pid == 0)
         return;
     kill(helper->pid, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(helper->pid, NULL, 0));
     close_pair(helper->orders, helper->reports);
-    area_unmap(&helper->area);
+    helper->predecessor = helper->pid;
     helper->pid = 0;
+}
+
+void helper_kill(struct helper *helper)
+{
+    helper_retire(helper);
+    reap_predecessor(helper);
+    area_unmap(&helper->area);
 }
 
 static bool is_ready(int socket, short events, int wait_ms)

@@ -4,9 +4,12 @@
 #include "codec/sandbox/protocol.h"
 
 struct helper {
-    pid_t pid;           /* 0 once it has been killed. */
+    pid_t pid;           /* 0 once it has been killed, and until a copy has greeted. */
+    pid_t predecessor;   /* Unless it is 0, a process that has been killed but not reaped. */
     int orders, reports; /* Sockets. */
+    bool copy_is_coming;
     struct area area;
+    bool knows_area;    /* The process has been sent its descriptor. */
     size_t dirty_bytes; /* The start of the area that may not be zero. */
     size_t memory_limit;
     size_t resident_limit; /* Unless it is 0, a wait ends once the helper holds more memory. */
@@ -23,6 +26,8 @@ bool helper_spawn(struct helper *helper, const char *path, char **environment, s
 /* The two halves of starting a helper as a copy of a template. */
 bool helper_ask_for_copy(struct helper *helper, const struct helper *template, struct error *error);
 bool helper_await_copy(struct helper *helper, struct error *error);
+/* Kills the process without waiting for its end, and keeps the area for a copy to take over. */
+void helper_retire(struct helper *helper);
 
 /* Whether it is alive, and has not spoken out of turn. If not, this kills it. */
 bool helper_is_waiting(struct helper *helper);

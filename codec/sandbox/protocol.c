@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "image/pages.h"
 
@@ -49,14 +50,17 @@ bool area_map(struct area *area, int descriptor, size_t size)
         return false;
     if (descriptor < 0)
         prefer_huge_pages(data, size);
-    *area = (struct area){data, size};
+    *area = (struct area){data, size, .descriptor = -1};
     return true;
 }
 
 void area_unmap(struct area *area)
 {
-    if (area->data)
-        munmap(area->data, area->size);
+    if (!area->data)
+        return;
+    munmap(area->data, area->size);
+    if (area->descriptor >= 0)
+        close(area->descriptor);
     *area = (struct area){0};
 }
 

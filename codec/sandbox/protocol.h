@@ -71,8 +71,9 @@ struct order {
     size_t first_part_size;
     size_t input_size;
     size_t samples_size;  /* The room after the input. */
+    size_t spare_size;    /* More room after that, for a reader to work in. */
     size_t new_area_size; /* If not 0, the new area's descriptor comes with the order. */
-    bool is_document;     /* Its helper will not live to use an area again, so it gets none. */
+    bool is_document;
     int spare_cores;
     union {
         struct read_order read;
@@ -90,6 +91,7 @@ struct report {
 struct area {
     uint8_t *data;
     size_t size;
+    int descriptor; /* Unless it is -1, it is closed with the area. */
 };
 
 static inline size_t part_room(size_t size)
@@ -99,12 +101,12 @@ static inline size_t part_room(size_t size)
 
 static inline size_t order_room(const struct order *order)
 {
-    return order->input_size + order->samples_size;
+    return order->input_size + order->samples_size + order->spare_size;
 }
 
 static inline bool order_is_shared(const struct order *order)
 {
-    return !order->is_document && order_room(order) <= LARGEST_AREA;
+    return order_room(order) <= LARGEST_AREA;
 }
 
 /* Sends all of a small message at once, with up to two descriptors. */

@@ -180,11 +180,21 @@ static bool state_needs(const struct decoding *decoding, size_t heap, struct nee
     return true;
 }
 
+/* A document is drawn in place with four channels, even if its page has three. */
+static size_t spare_size(const struct picture *picture)
+{
+    const struct shape page = picture->header->pages[0].frame.shape;
+    return picture->format->is_document
+               ? shape_bytes((struct shape){page.width, page.height, 4}) - shape_bytes(page)
+               : 0;
+}
+
 static enum verdict decode_within(const struct decoding *decoding, size_t heap, bool may_decline)
 {
     const struct picture *picture = decoding->picture;
     const struct order order = {.kind = ORDER_DECODE,
                                 .samples_size = samples_size(picture->header, decoding->reduction),
+                                .spare_size = spare_size(picture),
                                 .read.reduction = decoding->reduction};
     struct read_call call = {.base = {.order = order,
                                       .lease = picture->header->lease,

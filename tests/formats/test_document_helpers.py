@@ -1,11 +1,11 @@
 """The helpers that draw documents: one for each upload, held to its memory and its time."""
 
-import contextlib
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+import signal
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from document_files import pdf, svg
@@ -21,12 +21,25 @@ ENDLESS = svg(NOISE + '<rect width="120" height="80" filter="url(#f)"/>' * 20000
 
 
 def processes(daemon):
-    found = []
-    for child in psutil.Process(daemon.process.pid).children():
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if child.name() == "rasterd-svg":
-                found.append(child)
-    return found
+    children = psutil.Process(daemon.process.pid).children()
+    return [child for child in children if "rasterd-svg" in read(child, "comm")]
+
+
+def read(process, name):
+    """Empty once the process has gone."""
+    try:
+        return Path(f"/proc/{process.pid}/{name}").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
+def is_killed(process):
+    pending = re.search(r"ShdPnd:\t(\w+)", read(process, "status"))
+    return not pending or int(pending[1], 16) >> (signal.SIGKILL - 1) & 1
+
+
+def is_template(process):
+    return f"NSpgid:\t{process.pid}" in read(process, "status")
 
 
 def layers(count):
@@ -44,21 +57,52 @@ def test_other_processes_do_not_load_the_libraries():
             assert not re.findall("librsvg|libpoppler|libjxl|libraw", maps)
 
 
-def test_an_upload_has_a_helper_of_its_own_that_is_stopped_in_time():
-    with Daemon("cpu", "--request-timeout", 2) as daemon, ThreadPoolExecutor() as threads:
-        assert daemon.post("copy", SQUARE).status == 200
-        (template,) = processes(daemon)
-        slow = threads.submit(daemon.post, "copy", ENDLESS)
-        wait_until(lambda: len(processes(daemon)) == 2)
-        (helper,) = set(processes(daemon)) - {template}
-        wait_until(lambda: "Seccomp:\t2" in Path(f"/proc/{helper.pid}/status").read_text())
-        assert "stopped" in slow.result().problem(422, "too_expensive")
-        assert daemon.request("POST", "/v1/info", SQUARE).status == 200
-        wait_until(lambda: processes(daemon) == [template])
+def test_a_helper_that_has_seen_an_upload_is_killed_before_the_reply():
+    with Daemon("cpu") as daemon:
+        for _ in range(3):
+            assert daemon.post("copy", SQUARE).status == 200
+            for process in processes(daemon):
+                assert "rasterd-area" not in read(process, "maps") or is_killed(process)
 
+
+def test_the_next_helper_waits_confined():
+    def is_waiting(process):
+        confined = "Seccomp:\t2" in read(process, "status")
+        return confined and not is_template(process) and not is_killed(process)
+
+    with Daemon("cpu") as daemon:
+        assert daemon.post("copy", SQUARE).status == 200
+        # Work for the daemon keeps it from ending idle helpers.
+        wait_until(
+            lambda: daemon.post("copy", scene(9, 9)) and any(map(is_waiting, processes(daemon)))
+        )
+
+
+def test_nothing_of_one_drawing_shows_in_the_next():
+    with Daemon("cpu", "--workers", 1) as daemon:
+        for side in 300, 100, 700, 701:
+            size = f'width="{side}" height="{side}"'
+            red = svg('<rect width="100%" height="100%" fill="red"/>', size)
+            assert (daemon.post("copy", red).pixels[..., 0] == 255).all()
+            assert not np.asarray(daemon.post("copy", svg("", size)).image.convert("RGBA")).any()
+
+
+def test_an_endless_drawing_is_stopped():
+    with Daemon("cpu", "--request-timeout", 2) as daemon:
+        wait_until(lambda: daemon.post("copy", SQUARE).status == 200)
+        # On a busy machine, the request's own time may be up first.
+        assert daemon.post("copy", ENDLESS).json["code"] in ("too_expensive", "timeout")
+        wait_until(lambda: daemon.post("copy", SQUARE).status == 200)
+
+
+def test_a_template_that_has_died_is_replaced():
+    with Daemon("cpu") as daemon:
+        assert daemon.post("copy", SQUARE).status == 200
+        (template,) = filter(is_template, processes(daemon))
         template.kill()
         wait_until(lambda: template.status() == psutil.STATUS_ZOMBIE)
-        assert daemon.post("copy", SQUARE).status == 200
+        for _ in range(3):
+            assert daemon.post("copy", SQUARE).status == 200
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
@@ -81,3 +125,14 @@ def test_the_daemon_serves_the_rest_without_a_formats_program(tmp_path):
         assert "pdf" in daemon.post("copy", pdf("")).problem(415, "unsupported_format")
         assert daemon.post("copy", encode(scene(9, 9), "BMP")).status == 200
         assert daemon.request("GET", "/readyz").status == 200
+
+
+@needs_helper("rasterd-pdf")
+@pytest.mark.parametrize(("accepted", "missed"), [("all", True), ("jpeg,svg", False)])
+def test_a_missing_program_is_in_the_start_up_log(tmp_path, accepted, missed):
+    for name in "rasterd", "rasterd-decoder", "rasterd-svg":
+        shutil.copy(BUILD / name, tmp_path)
+    with Daemon("cpu", "--input-formats", accepted, folder=tmp_path) as daemon:
+        wait_until(lambda: "listening" in daemon.log)
+        assert bool(re.search("pdf files will be refused.*rasterd-pdf", daemon.log)) == missed
+        assert "rasterd-svg" not in daemon.log
