@@ -159,11 +159,21 @@ def test_a_reply_in_json_fits_its_schema(server):
     reply = server.post("batch", tar_of({"a": PHOTO, "b": b"notes\n"}), reply="json", **RESIZE)
     good, bad = reply.json["images"]
     assert base64.b64decode(good["outputs"][0]["data"]) == alone(server, PHOTO).body
-    assert (list(good["timing_ms"]), good["ops"]) == (["total"], [])
     assert bad["error"]["status"] == 415
     components = server.request("GET", "/openapi.json").json["components"]
     schema = {"$ref": "#/components/schemas/BatchMeta", "components": components}
     pytest.importorskip("jsonschema").validate(reply.json, schema)
+
+
+@pytest.mark.stand_in
+def test_an_image_has_the_usual_timings_unless_the_gpu_would_pay_for_them(rasterd):
+    (image,), _ = untar(rasterd.post("batch", tar_of({"a": PHOTO}), **RESIZE))
+    timing, ops = image["timing_ms"], [entry["op"] for entry in image["ops"]]
+    if rasterd.device == "gpu":
+        assert (list(timing), ops) == (["total"], [])
+    else:
+        assert (list(timing), ops) == (list(alone(rasterd, PHOTO).meta["timing_ms"]), ["resize"])
+        assert 0 < timing["decode"] < timing["total"]
 
 
 @pytest.mark.stand_in
