@@ -16,6 +16,7 @@
 #define GIB        (1024 * MIB)
 #define TIB        (1024 * GIB)
 #define DAY        86400.0
+#define WEEK       (7 * DAY)
 #define YEAR       (365 * DAY)
 
 static const char *const signing_words[] = {
@@ -140,19 +141,23 @@ static const struct quantity {
     const char *argument;
     const char *description;
     const char *number; /* A regular expression. */
-    struct unit units[16];
+    struct unit units[24];
 } quantities[] = {
     [SETTING_INTEGER] = {"N", "a whole number", WHOLE, {{"", 1}}},
     [SETTING_COUNT] = {"N", "a whole number", WHOLE, {{"", 1}}},
     /* clang-format off */
     [SETTING_BYTES] = {"SIZE", "a size in bytes, or with a unit such as MiB,",
                        WHOLE "|" FRACTION "(?= *[a-z])",
-                       {{"", 1}, {"B", 1}, {"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9},
-                        {"K", KIB}, {"M", MIB}, {"G", GIB}, {"Ki", KIB}, {"Mi", MIB}, {"Gi", GIB},
+                       {{"", 1}, {"B", 1}, {"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9}, {"TB", 1e12},
+                        {"K", KIB}, {"M", MIB}, {"G", GIB}, {"T", TIB},
+                        {"Ki", KIB}, {"Mi", MIB}, {"Gi", GIB}, {"Ti", TIB},
                         {"KiB", KIB}, {"MiB", MIB}, {"GiB", GIB}, {"TiB", TIB}}},
     [SETTING_SECONDS] = {"TIME", "a time in seconds, or with a unit such as ms or min,", FRACTION,
-                         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600},
-                          {"d", DAY}, {"day", DAY}, {"days", DAY}, {"year", YEAR}, {"years", YEAR}}},
+                         {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"second", 1}, {"seconds", 1},
+                          {"m", 60}, {"min", 60}, {"minute", 60}, {"minutes", 60},
+                          {"h", 3600}, {"hour", 3600}, {"hours", 3600},
+                          {"d", DAY}, {"day", DAY}, {"days", DAY}, {"week", WEEK}, {"weeks", WEEK},
+                          {"y", YEAR}, {"year", YEAR}, {"years", YEAR}}},
     /* clang-format on */
     [SETTING_FORMATS] = {.argument = "LIST"},
     [SETTING_FORMAT_LIST] = {.argument = "LIST"},

@@ -12,15 +12,15 @@ static void fill(struct batch *batch, int index, struct job *image)
         error_set(&image->error, ERROR_UNSUPPORTED_FORMAT, "the file is empty");
 }
 
-static bool read_stack_option(struct request_reader *reader, bool *stacks, struct error *error)
+static bool read_pipeline(struct request_reader *reader, bool *stacks, struct error *error)
 {
-    static const struct param param = {"stack", PARAM_BOOLEAN};
-    const char *text = fields_take(reader->fields, param.name);
-    struct value value = {0};
-    if (text && !param_parse(&param, text, reader->pool, &value, error))
-        return false;
-    *stacks = value.boolean;
-    return true;
+    static const struct param params[] = {{"stack", PARAM_BOOLEAN}, {0}};
+    struct value stack = {0};
+    reader->route_options = (struct binding){params, &stack};
+    const bool ok = request_read_pipeline(reader, error);
+    reader->route_options = (struct binding){0};
+    *stacks = stack.boolean;
+    return ok;
 }
 
 static bool choose_reply_form(struct batch_request *request, const struct request_reader *reader,
@@ -59,7 +59,7 @@ bool batch_request_read(struct job *job, struct request_reader *reader, struct b
     bool stacks;
     if (!request ||
         !batch_files_read(body, content_type, &job->pool, &request->files, reader->fields, error) ||
-        !read_stack_option(reader, &stacks, error) || !request_read_pipeline(reader, error) ||
+        !read_pipeline(reader, &stacks, error) ||
         !choose_reply_form(request, reader, stacks, error) || !make_room(request, job, stacks))
         return false;
 

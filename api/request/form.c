@@ -77,7 +77,7 @@ static bool header_attribute(const char *header, const char *name, char *value, 
     return false;
 }
 
-/* RFC 8187's form, such as filename*=utf-8''%C3%A9.jpg. */
+/* RFC 8187's form, such as filename*=utf-8''%C3%A9.jpg. A filename beside it is a fallback. */
 static bool read_extended_filename(const char *line, struct part *part)
 {
     if (!header_attribute(line, "filename*", part->filename, sizeof part->filename))
@@ -99,8 +99,8 @@ static bool read_part_head(struct bytes head, struct part *part)
         if (!has_prefix(line, "content-disposition:"))
             continue;
         part->filename[0] = '\0';
-        part->is_file = header_attribute(line, "filename", part->filename, sizeof part->filename) ||
-                        read_extended_filename(line, part);
+        part->is_file = read_extended_filename(line, part) ||
+                        header_attribute(line, "filename", part->filename, sizeof part->filename);
         return header_attribute(line, "name", part->name, sizeof part->name);
     }
     return false;
@@ -108,7 +108,8 @@ static bool read_part_head(struct bytes head, struct part *part)
 
 static bool take_field(struct form_reader *reader, const struct part *part, struct error *error)
 {
-    const struct bytes content = part->content;
+    struct bytes content = part->content;
+    skip(&content, "\ufeff"); /* The byte order mark of a file that was saved on Windows. */
     if (content.size > MAX_FIELD_BYTES || memchr(content.data, '\0', content.size))
         return error_set(error, ERROR_BAD_REQUEST,
                          "the form field '%s' must be UTF-8 text of up to %d bytes; send an image "

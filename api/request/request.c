@@ -32,8 +32,11 @@ static bool read_options(struct request_reader *reader, struct binding own, enum
                          struct output_values *defaults, struct error *error)
 {
     struct value values[REQUEST_OPTION_COUNT] = {0};
-    const struct binding bindings[] = {
-        own, {output_options, defaults->items}, {request_options, values}, {0}};
+    const struct binding bindings[] = {own,
+                                       {output_options, defaults->items},
+                                       {request_options, values},
+                                       reader->route_options,
+                                       {0}};
     if (!fields_bind(reader->fields, bindings, reader->pool, error))
         return false;
 
@@ -219,7 +222,8 @@ bool request_read_spec(struct request_reader *reader, const char *ops, const cJS
         return false;
     return ops || spec ||
            error_set(error, ERROR_BAD_REQUEST,
-                     "a pipeline needs ops, such as ops=gray,blur:sigma=2, or a JSON spec");
+                     "a pipeline needs ops, such as ops=gray,blur:sigma=2, or a JSON spec; "
+                     "ops=copy only converts");
 }
 
 bool request_read_pipeline(struct request_reader *reader, struct error *error)

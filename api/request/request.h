@@ -13,6 +13,7 @@ struct request_reader {
     struct request *request;           /* Everything but its images is filled in. */
     const struct operation *operation; /* The one that the path names, or NULL. */
     struct format_list accepted;       /* What format=auto may choose. */
+    struct binding route_options;      /* Those that only this route takes, or all zero. */
 
     /* Set by the functions below. */
     enum reply_form reply_form;

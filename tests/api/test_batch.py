@@ -125,7 +125,7 @@ def test_a_form_gets_a_form(server):
         'name="image"; filename="a.jpg"',
         'name="image"; filename="a.jpg"',
         'name="other"; filename="trip/b.png"',
-        "name=x; filename*=utf-8''c%22%0D%0AX:%20y",
+        "name=x; filename=fallback; filename*=utf-8''c%22%0D%0AX:%20y",
         'name="image"',
     ]
     images, files = parts_of(post_form(server, dispositions))
@@ -186,6 +186,8 @@ def test_a_stack_has_the_images_along_its_first_axis(rasterd):
     saved = io.BytesIO()
     np.save(saved, np.stack([array_of(single) for single in singles]))
     assert stacked.body == saved.getvalue()
+    spec = json.dumps(CLASSIFIER | {"stack": True})
+    assert rasterd.post("batch", tar_of(files), spec=spec).body == stacked.body
 
     images, results = untar(
         rasterd.post("batch", tar_of(files), stack="true", reply="tar", **CLASSIFIER)
@@ -219,6 +221,7 @@ ONE = tar_of({"a": PHOTO})
         pytest.param(ONE[:1000], {}, 400, "a whole tar", id="cut off"),
         pytest.param(tar_of([("a", b"a")] * 1025), {}, 413, "at most 1024", id="too many"),
         pytest.param(ONE, {"stack": "true"}, 400, "needs format=npy", id="stack"),
+        pytest.param(ONE, {"stak": "true"}, 400, "did you mean 'stack'", id="stak"),
         pytest.param(ONE, {"reply": "image"}, 400, "holds one file", id="reply"),
         pytest.param(ONE, {"qualty": 3}, 400, "did you mean 'quality'", id="typo"),
     ],

@@ -91,6 +91,12 @@ def test_form_fields_are_parameters(server):
     assert reply.pixels.min() == 255
 
 
+def test_ops_may_come_from_a_file_that_was_saved_on_windows(server):
+    body, headers = form(image=SMALL, ops=b"\xef\xbb\xbfflip,\r\ninvert\r\n")
+    reply = server.request("POST", "/v1/pipeline", body, headers)
+    assert np.array_equal(reply.pixels, 255 - PIXELS[:, ::-1])
+
+
 def test_multipart_as_other_clients_write_it(server):
     body = (
         b"a preamble\r\n--a=b;c\r\nContent-Type: image/png\r\n"

@@ -36,6 +36,15 @@ def test_a_reply_and_its_head_say_how_to_cache_it(shop):
     assert "Vary" not in shop.get("f:png").headers
 
 
+@pytest.mark.parametrize(
+    ("written", "seconds"),
+    [("90 seconds", 90), ("1.5 Minutes", 90), ("1 hour", 3600), ("2 weeks", 14 * 86400)],
+)
+def test_a_time_may_be_spelt_out(tmp_path, written, seconds):
+    with Shop(tmp_path, "--cache-max-age", written) as shop:
+        assert shop.get().headers["Cache-Control"] == f"public, max-age={seconds}"
+
+
 def test_304_decodes_nothing(shop):
     first = shop.get("w:50")
     tag = first.headers["ETag"]
