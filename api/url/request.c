@@ -81,7 +81,9 @@ bool url_request_read(struct url_request *request, struct request_reader *reader
 
 static bool needs_body(struct fetch *fetch)
 {
-    return !url_client_is_current((struct url_request *)fetch);
+    struct url_request *request = (struct url_request *)fetch;
+    request->not_modified = url_client_is_current(request);
+    return !request->not_modified;
 }
 
 static bool submit_job(struct url_request *request)
@@ -103,8 +105,8 @@ static void on_fetched(struct fetch *fetch)
     if (job->error.code == ERROR_NONE) {
         job->fetch_ms = clock_ms() - fetch->started_at;
         request->awaits_source = false;
-        request->not_modified = url_client_is_current(request);
-        if (!request->not_modified && submit_job(request))
+        /* A source whose version is its hash has not been compared yet. */
+        if (!request->not_modified && needs_body(fetch) && submit_job(request))
             return;
     }
     job->conclude(job);
