@@ -128,6 +128,15 @@ def test_a_backfill_walks_subfolders_explains_failures_and_resumes(run, tmp_path
     assert (result.returncode, result.stdout) == (0, "1 made, 0 failed, 4 done before\n")
 
 
+def test_a_backfill_goes_on_after_a_result_that_cannot_be_saved(run, tmp_path):
+    for name in ["a" * 255, "b.jpg"]:
+        (tmp_path / name).write_bytes(PHOTO)
+    result = run(BACKFILL.values[0], tmp_path, tmp_path / "out")
+    assert "1 made, 1 failed" in result.stdout
+    assert "cannot be saved: File name too long" in result.stderr
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["b.jpg.webp"]
+
+
 def test_a_folder_becomes_batches_of_tensors(run, tmp_path):
     white = encode(Image.new("L", (30, 20), 255), "JPEG")
     for number in range(70):
