@@ -20,6 +20,7 @@ librasterd_a_SOURCES += \
 	api/fetch/sources.c api/fetch/sources.h \
 	api/http/connection.c api/http/connection.h \
 	api/http/cors.c api/http/cors.h \
+	api/http/dispatch.c api/http/dispatch.h \
 	api/http/exchange.c api/http/exchange.h \
 	api/http/inbox.c api/http/inbox.h \
 	api/http/loop.c api/http/loop.h \
