@@ -83,8 +83,7 @@ bool json_to_field(const cJSON *member, struct pool *pool, struct fields *fields
     return name && copy && fields_add(fields, name, copy, error);
 }
 
-/* Adds `value` with a point before its last `decimals` digits. A reply has dozens, and printf() is
- * slow. */
+/* Puts a point before the last `decimals` digits. A reply has too many numbers for printf(). */
 static void add_fixed_point(cJSON *object, const char *key, uint64_t value, int decimals)
 {
     char text[24];

@@ -30,8 +30,7 @@ const struct setting setting_table[] = {
          "token_file or auth=none. Sockets that systemd passes take its place."},
     {"token_file", SETTING_TEXT, AT(token_file), "none", .argument = "FILE",
      .help = "Bearer tokens, one a line. Only /healthz, /readyz, the page and signed URLs are open "
-             "then. SIGHUP "
-             "reads the file again."},
+             "then. SIGHUP reads the file again."},
     {"auth", SETTING_WORD, AT(auth), "auto", .words = auth_words,
      .help = "none lets the daemon listen beyond loopback without token_file."},
     {"tls_cert", SETTING_TEXT, AT(tls_cert), "none", .argument = "FILE",

@@ -43,7 +43,7 @@ struct setting {
     const char *const *words;
     const char *argument; /* Stands for the value in the help; NULL lets the type say. */
     const char *help;
-    bool may_be_none; /* As a text may whose default is "none". */
+    bool may_be_none; /* A text takes "none" though that is not its default. */
 };
 
 extern const struct setting setting_table[];

@@ -25,7 +25,7 @@ struct batch_files {
 bool batch_files_read(struct bytes body, const char *content_type, struct pool *pool,
                       struct batch_files *files, struct fields *fields, struct error *error);
 
-/* Finds fault with each file whose results would be written outside a folder. */
+/* Sets `fault` for each file whose results would be written outside a folder. */
 void batch_files_check_names(struct batch_files *files);
-/* Finds fault with each file whose results would be written over those of an earlier one. */
+/* Sets `fault` for each file whose results would be written over those of an earlier one. */
 void batch_files_check_repeats(struct batch_files *files);

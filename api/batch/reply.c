@@ -11,7 +11,7 @@ static int output_count(const struct batch_request *request)
     return request->batch.job->request.output_count;
 }
 
-/* The memory for something that goes into the reply, where it is copied. */
+/* Counts `size` twice, because it will be copied into the reply. */
 static bool keep_with_copy(struct batch_request *request, size_t size, struct error *error)
 {
     return batch_keep(&request->batch, 2 * size, error);

@@ -34,5 +34,5 @@ bool batch_request_read(struct job *job, struct request_reader *reader, struct b
 bool batch_take_outcome(struct batch *batch, int index, struct job *image, struct error *error);
 /* For a batch that has ended without an error of its own. */
 bool batch_reply(struct job *job, struct reply *reply, struct error *error);
-/* For any batch that has ended. The reply does not need them. */
+/* For any batch that has ended. Its reply has its own copy of what this frees. */
 void batch_free_results(struct job *job);

@@ -72,8 +72,8 @@ bool stack_check(const struct stack *stack, const struct batch_files *files, str
         if (!same_size(shapes[i], shapes[0]))
             return error_set(error, ERROR_BAD_REQUEST,
                              "image %d ('%.150s') comes out %dx%d and the first %dx%d, but a stack "
-                             "needs one size; "
-                             "end with crop, or resize with fit=cover, contain or fill",
+                             "needs one size; end with crop, or resize with fit=cover, contain or "
+                             "fill",
                              i + 1, files->items[i].name, shapes[i].width, shapes[i].height,
                              shapes[0].width, shapes[0].height);
     return true;

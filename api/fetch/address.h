@@ -1,6 +1,4 @@
-/*
- * Tells the public internet's addresses from those that lead into a machine or a private network.
- */
+/* Tells public addresses from those that lead into a machine or a private network. */
 #pragma once
 
 #include <stdbool.h>

@@ -25,9 +25,7 @@ static curl_socket_t open_public_socket(void *argument, curlsocktype purpose,
     return CURL_SOCKET_BAD;
 }
 
-/*
- * A kept connection opens no socket, and may have been made for a listed prefix on a private host.
- */
+/* A reused connection opens no socket, and may lead to the private host of a listed prefix. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl declares the callback so. */
 static int check_public_peer(void *argument, char *peer, char *own, int peer_port, int own_port)
 {

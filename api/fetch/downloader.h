@@ -1,6 +1,4 @@
-/*
- * A thread that runs any number of downloads at once, and keeps their connections for later ones.
- */
+/* A thread that runs any number of downloads at once, and keeps their connections for reuse. */
 #pragma once
 
 #include "api/fetch/fetch.h"

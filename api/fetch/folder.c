@@ -38,8 +38,8 @@ static bool lies_beneath(int file, int folder)
 /*
  * Opens a regular file beneath the root, or returns -1 with errno set. O_PATH finds the file
  * without opening a device or a pipe, and the kernel then says where that very file is, so a link
- * that changes meanwhile cannot deceive the check. systemd's sandbox forbids openat2(), which does
- * this.
+ * that changes meanwhile cannot deceive the check. openat2() would do all this in one call, but
+ * systemd's sandbox forbids it.
  */
 static int open_beneath(int root, const char *path, struct stat *status)
 {

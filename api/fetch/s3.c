@@ -25,9 +25,7 @@ static char *credential(GKeyFile *file, const char *name)
     return value ? g_strstrip(value) : NULL;
 }
 
-/*
- * The format is that of ~/.aws/credentials. GLib's errors would quote a line, so they are dropped.
- */
+/* Reads a file like ~/.aws/credentials. GLib's errors are dropped, as they could quote a secret. */
 static bool load_file(GKeyFile *file, const char *path, struct error *error)
 {
     g_autofree char *text = text_file_read(path, error);

@@ -3,9 +3,7 @@
 
 #include "api/reply/reply.h"
 
-/*
- * `origins` is the setting cors_origins: a list with commas, or "*". Either argument may be NULL.
- */
+/* `origins` is the setting cors_origins: a list with commas, or "*". Either may be NULL. */
 bool cors_allows(const char *origins, const char *origin);
 /*
  * Whether a browser sent the request for a page of another origin, judged by the headers

@@ -12,9 +12,7 @@ enum {
     TAR_BLOCK = 512
 };
 
-/*
- * A long name takes a header and a padded file of its own in a tar, and is escaped twice in a form.
- */
+/* A tar stores a long name as an entry of its own. A form has it twice, percent-encoded. */
 size_t bundle_overhead(const char *name)
 {
     return (size_t)4 * TAR_BLOCK + 6 * strlen(name);

@@ -51,10 +51,10 @@ struct reply reply_text(const char *media_type, GString *body)
                         (struct buffer){(uint8_t *)g_string_free(body, false), size, size});
 }
 
-struct reply reply_not_modified(void)
+struct reply reply_empty(unsigned status)
 {
     struct reply reply = reply_bytes(NULL, (struct bytes){0});
-    reply.status = MHD_HTTP_NOT_MODIFIED;
+    reply.status = status;
     return reply;
 }
 

@@ -6,7 +6,7 @@
 #include "api/names.h"
 
 enum {
-    MAX_FORMAT_WORDS = 2 * 32 + 2 /* A name and an alias for each, "auto" and NULL. */
+    MAX_FORMAT_WORDS = 2 * MAX_FORMATS + 2 /* A name and an alias for each, "auto" and NULL. */
 };
 
 static const char *format_words[MAX_FORMAT_WORDS];

@@ -13,9 +13,7 @@ static void add_to_checksum(GChecksum *checksum, const char *text)
     g_checksum_update(checksum, (const uint8_t *)text, (gssize)strlen(text) + 1);
 }
 
-/*
- * The format follows from the source, the path and the accepted formats, so none need be decoded.
- */
+/* The output's format follows from what is hashed here, so the tag needs no decoding. */
 static struct etag etag_of(const struct url_request *request)
 {
     g_autoptr(GChecksum) checksum = g_checksum_copy(request->site->fingerprint);

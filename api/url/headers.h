@@ -7,7 +7,5 @@
 /* Whether the request's conditions show that the client has the image as it would be made now. */
 bool url_client_is_current(const struct url_request *request);
 
-/*
- * A reply that needed a bearer token is not `shared`: a CDN would give it to clients without one.
- */
+/* A reply that needed a bearer token is not `shared`, or a CDN would give it to anyone. */
 void url_add_headers(const struct url_request *request, bool shared, struct reply *reply);

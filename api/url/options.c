@@ -174,6 +174,7 @@ static bool read_raw(struct url_options *options, char **texts, struct error *er
            (!options->values[URL_RAW].boolean || refuse_passing_on(options, texts, error));
 }
 
+/* A gravity and its two offsets. */
 #define PLACE(gravity) (gravity), (gravity) + 1, (gravity) + 2
 
 static const struct option {

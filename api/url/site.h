@@ -26,9 +26,7 @@ struct site {
     struct buffer watermark; /* Empty if there is none. */
     double cache_max_age;
 
-    /*
-     * The presets and the watermark change replies without changing URLs, so validators use these.
-     */
+    /* For ETag and Last-Modified: the presets and the watermark change replies, but not URLs. */
     GChecksum *fingerprint;
     time_t modified_at;
 

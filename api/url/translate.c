@@ -253,7 +253,7 @@ bool url_translate(const struct url_options *options, struct request_reader *rea
                                 translation.call_count};
     if (!chain.calls || !request_read_chain(reader, chain, error))
         return false;
-    /* Its depth=8 is only an upper bound. */
+    /* A URL's depth=8 is only an upper bound, so a PNG may still have a palette. */
     reader->request->outputs[0].wish.options.plain_samples = false;
     if (!values[URL_QUALITY].integer)
         memcpy(reader->request->outputs[0].wish.qualities, options->qualities,
