@@ -37,6 +37,7 @@ static const struct signature foreign_signatures[] = {
     FOREIGN(0, "\x1a\x45\xdf\xa3", "WebM or Matroska video"),
     FOREIGN(0, "PK\3\4", "a ZIP archive"),
     FOREIGN(0, "\x1f\x8b", "a gzip archive"),
+    FOREIGN(257, "ustar", "a tar archive"),
     FOREIGN(0, "data:image/", "a data: URL"),
     FOREIGN(0, "/9j/", "a JPEG in base64"),
     FOREIGN(0, "iVBORw0K", "a PNG in base64"),

@@ -232,6 +232,11 @@ def test_a_bad_request_fails_as_a_whole(server, body, params, status, advice):
     assert advice in reply.json["detail"]
 
 
+def test_a_tar_that_is_sent_as_a_file_of_a_form_is_named_as_such(server):
+    (image,), _ = parts_of(server.request("POST", "/v1/batch?ops=copy", *form(photos=ONE)))
+    assert "a tar archive" in image["error"]["detail"]
+
+
 def test_results_stay_within_host_memory():
     enlarge = {"ops": "resize:shorter=600", "format": "npy"}
     with Daemon("cpu", "--host-memory", "128MiB") as daemon:
