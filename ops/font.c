@@ -177,18 +177,3 @@ PangoFontDescription *font_describe(const struct font *font, const char *name, s
     pango_font_description_set_family(style, family);
     return g_steal_pointer(&style);
 }
-
-/* Fontconfig keeps offsets in place of pointers, so LeakSanitizer takes its live data for lost. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libfontconfig.so";
-}
-
-const char *__lsan_default_options(void);
-const char *__lsan_default_options(void)
-{
-    return "print_suppressions=0";
-}
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -65,7 +65,9 @@ endif
 
 TESTS += $(unit_tests)
 check_PROGRAMS += $(unit_tests)
-AM_TESTS_ENVIRONMENT = export TEST_CORPUS="$${TEST_CORPUS-$(abs_top_srcdir)/../shared/corpus}";
+AM_TESTS_ENVIRONMENT = export TEST_CORPUS="$${TEST_CORPUS-$(abs_top_srcdir)/../shared/corpus}" \
+	LSAN_OPTIONS="suppressions='$(abs_top_srcdir)/tests/leaks.supp'";
+EXTRA_DIST += tests/leaks.supp tests/unit/dice.h
 
 include tests/fuzz/Makefile.inc
 include tests/stand_in/Makefile.inc

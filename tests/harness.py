@@ -25,6 +25,7 @@ CORPUS = Path(os.environ.get("TEST_CORPUS", ROOT.parent / "shared" / "corpus"))
 SANITIZED = (BUILD / "rasterd").exists() and b"__asan_init" in (BUILD / "rasterd").read_bytes()
 # Such as "compute-sanitizer --error-exitcode 1".
 GPU_WRAPPER = os.environ.get("TEST_GPU_WRAPPER", "").split()
+os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no public test images in {CORPUS}")
 
@@ -74,10 +75,22 @@ class Reply:
         return self.json["detail"]
 
 
+_port_holders = []
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that the system gives to no other process, but on which a server may listen.
+
+    It stays bound here, so that tests which run side by side cannot be given the same one. A server
+    can still bind it with SO_REUSEADDR, and until then connections to it are refused.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    _port_holders.append(holder)
+    if len(_port_holders) > 32:  # The oldest has had its server for long.
+        _port_holders.pop(0).close()
+    return holder.getsockname()[1]
 
 
 def form(**fields):

@@ -147,13 +147,23 @@ def test_clients_that_do_not_read_are_dropped_before_others_are_refused():
     with Daemon("cpu", "--host-memory", 128 * MIB) as daemon, contextlib.ExitStack() as clients:
         for _ in range(9):
             clients.enter_context(begin(daemon, request))
+        # The last client must not hold a reply while others wait, or a pause would get it dropped.
+        wait_until(lambda: stats(daemon)["images"] == 9)
         assert read_reply(clients.enter_context(begin(daemon, request))).image.width == 2064
         assert peak_charged(daemon) <= 128 * MIB
 
 
 def test_reading_ends_with_the_pixels():
-    with Daemon("cpu", "--request-timeout", 4) as daemon:
+    """Inflating the rest would take many seconds. CPU time does not depend on the load."""
+    with Daemon("cpu") as daemon:
+        process = psutil.Process(daemon.process.pid)
+
+        def seconds():
+            return sum(sum(each.cpu_times()[:4]) for each in [process, *process.children()])
+
+        before = seconds()
         assert daemon.post("copy", endless_png()).image.size == (1, 1)
+        assert seconds() - before < 4
 
 
 @pytest.mark.parametrize("format", ["avif", "webp"])
@@ -163,18 +173,20 @@ def test_an_encoder_that_cannot_be_stopped_is_killed_when_its_client_leaves(form
         (helper,) = psutil.Process(daemon.process.pid).children()
         with begin(daemon, whole(f"/v1/copy?format={format}&lossless=true", file)):
             wait_until(lambda: helper.memory_info().rss > 100 * MIB)
+            helper.suspend()  # So it cannot end by finishing.
         wait_until(lambda: not helper.is_running())
 
 
 def test_a_small_request_passes_jobs_that_wait_for_memory():
-    hungry = whole("/v1/bilateral?sigma_space=12", flat_jpeg(4000, 3000, "teal"))
+    hungry = whole("/v1/bilateral?sigma_space=32", flat_jpeg(4000, 3000, "teal"))
     settings = ["--workers", 3, "--host-memory", 256 * MIB, "--request-timeout", 3600]
     with Daemon("cpu", *settings) as daemon, contextlib.ExitStack() as clients:
         for _ in range(4):
             clients.enter_context(begin(daemon, hungry))
         wait_until(lambda: stats(daemon)["queue"]["length"] == 2)
         assert daemon.post("copy", SMALL).status == 200
-        assert stats(daemon)["queue"]["length"] == 2
+        # Neither has started. One may still be on its way from a worker back to the queue.
+        wait_until(lambda: stats(daemon)["queue"]["length"] == 2)
 
 
 def test_a_stalled_upload_gives_up_its_pinned_memory(any_gpu):

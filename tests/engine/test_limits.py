@@ -60,8 +60,8 @@ def test_auto_keeps_tiny_work_on_the_cpu(gpu_daemon):
 
 
 def test_work_that_cannot_end_in_time_is_refused():
-    with Daemon("cpu", "--request-timeout", 1) as daemon:
-        reply = daemon.post("bilateral", flat_jpeg(4000, 3000), sigma_space=30)
+    with Daemon("cpu", "--request-timeout", 20) as daemon:
+        reply = daemon.post("bilateral", flat_jpeg(4000, 3000), sigma_space=32)
         assert "request_timeout" in reply.problem(422, "too_expensive")
         assert daemon.post("gray", scene(50, 50)).status == 200
 

@@ -6,6 +6,7 @@ import json
 import random
 
 import numpy as np
+import psutil
 import pytest
 from harness import Daemon, encode, psnr, scene
 from PIL import Image
@@ -249,17 +250,20 @@ def test_the_plans_of_unlike_pages_share_one_limit(server):
     assert server.post("resize", file, width=5).meta["outputs"][0]["frames"] == 40
 
 
-@pytest.mark.parametrize(("width", "height"), [(1, 900000), (900000, 1)])
-def test_a_thin_image_costs_what_its_margins_do(width, height):
-    ops = ",".join(["dilate:radius=90"] * 30)
-    with Daemon("cpu", "--request-timeout", 0.5) as daemon:
-        thin = daemon.post("pipeline", np.zeros((height, width, 3), np.uint8), ops=ops)
-        thin.problem(422, "too_expensive")
+@pytest.mark.parametrize("side", ["bottom", "right"])
+def test_a_thin_image_costs_what_its_margins_do(side):
+    """By its 8 million pixels alone, this would take under a second."""
+    ops = ",".join([f"pad:{side}=1000000"] * 8 + ["dilate:radius=90"] * 24)
+    with Daemon("cpu", "--request-timeout", 20) as daemon:
+        thin = daemon.post("pipeline", scene(1, 1), ops=ops)
+        assert "would take" in thin.problem(422, "too_expensive")
 
 
 def test_a_long_step_gives_up_when_its_client_leaves():
-    ops = "resize:width=1:height=100000:fit=fill" + ",bilateral:diameter=97" * 4
-    with Daemon("cpu", "--workers", 1) as daemon:
-        with begin(daemon, whole(f"/v1/pipeline?ops={ops}", encode(scene(3, 3, 1)))):
-            wait_until(lambda: stats(daemon)["busy_workers"] == 1)
+    ops = "resize:width=1:height=1000000:fit=fill,bilateral:diameter=97"  # Minutes of work.
+    with Daemon("cpu", "--workers", 1, "--request-timeout", 3600) as daemon:
+        process = psutil.Process(daemon.process.pid)
+        started = process.cpu_times().user
+        with begin(daemon, whole(f"/v1/pipeline?ops={ops}", encode(scene(3, 3)))):
+            wait_until(lambda: process.cpu_times().user > started + 0.5)
         wait_until(lambda: stats(daemon)["busy_workers"] == 0)

@@ -24,33 +24,33 @@ static int screenshot_sample(int x, int y, int channel)
                                                                                  : 10 + channel;
 }
 
-static int motif_sample(enum motif motif, int x, int y, int channel, GRand *dice)
+static int motif_sample(enum motif motif, int x, int y, int channel)
 {
     const double wave = sin(x / 31.0 + channel) * cos(y / 23.0 + x / 170.0);
     switch (motif) {
     case MOTIF_PHOTO:
-        return (int)(128 + 100 * wave) + g_rand_int_range(dice, -3, 4);
+        return (int)(128 + 100 * wave) + g_random_int_range(-3, 4);
     case MOTIF_SCREENSHOT:
         return screenshot_sample(x, y, channel);
     case MOTIF_EDGES:
-        return fabs(wave - 0.3) < 0.02 && g_rand_int_range(dice, 0, 8) ? 255 : 0;
+        return fabs(wave - 0.3) < 0.02 && g_random_int_range(0, 8) ? 255 : 0;
     case MOTIF_GRADIENT:
         return x * (channel + 2) / 3 + y / 4;
     case MOTIF_NOISE:
-        return g_rand_int_range(dice, 0, 256);
+        return g_random_int_range(0, 256);
     default:
         return 10 + channel;
     }
 }
 
-struct image paint_motif(enum motif motif, struct shape shape, GRand *dice)
+struct image paint_motif(enum motif motif, struct shape shape)
 {
     const size_t size = shape_stride(shape) * (size_t)shape.height;
     const struct image image = image_at(memset(g_malloc(size), 0xA5, size), shape);
     for (int y = 0; y < shape.height; y++)
         for (int i = 0; i < shape.width * shape.channels; i++)
             image_row(image, y)[i] =
-                (uint8_t)motif_sample(motif, i / shape.channels, y, i % shape.channels, dice);
+                (uint8_t)motif_sample(motif, i / shape.channels, y, i % shape.channels);
     return image;
 }
 
@@ -59,14 +59,14 @@ static int sample_at(struct image image, int i, int y)
     return i < 0 || y < 0 ? 0 : image_row(image, y)[i];
 }
 
-GByteArray *filter_rows(struct image image, int filter, GRand *dice)
+GByteArray *filter_rows(struct image image, int filter)
 {
     const int size = image.width * image.channels;
     GByteArray *rows =
         g_byte_array_set_size(g_byte_array_new(), (guint)((1 + size) * image.height));
     uint8_t *out = rows->data;
     for (int y = 0; y < image.height; y++) {
-        const int chosen = filter < 0 ? g_rand_int_range(dice, 0, PNG_FILTER_PAETH + 1) : filter;
+        const int chosen = filter < 0 ? g_random_int_range(0, PNG_FILTER_PAETH + 1) : filter;
         *out++ = (uint8_t)chosen;
         for (int i = 0; i < size; i++) {
             const int left = sample_at(image, i - image.channels, y),

@@ -17,10 +17,10 @@ enum motif {
 };
 
 /* Free its pixels with g_free(). */
-struct image paint_motif(enum motif motif, struct shape shape, GRand *dice);
+struct image paint_motif(enum motif motif, struct shape shape);
 
 /* The rows as a PNG stores them, all with one filter, or with any if `filter` is -1. */
-GByteArray *filter_rows(struct image image, int filter, GRand *dice);
+GByteArray *filter_rows(struct image image, int filter);
 
 enum compressor {
     BY_ZLIB,         /* Its setting is a level, plus 10 times a strategy. */

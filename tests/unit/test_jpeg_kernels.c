@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/unit/dice.h"
 #include "tests/unit/jpeg_judge.h"
 
 struct sample {
@@ -26,13 +27,7 @@ struct sample {
 };
 
 static const struct reduction whole = {.shrink = 1};
-static GRand *dice;
 static enum coder coder; /* The one under test. */
-
-static int roll(int low, int high)
-{
-    return g_rand_int_range(dice, low, high + 1);
-}
 
 static struct sample random_sample(int largest_side)
 {
@@ -340,13 +335,6 @@ static void the_largest_coefficients_are_exact(void **state)
     g_free(image.pixels);
 }
 
-static int seed(void **state)
-{
-    (void)state;
-    g_rand_set_seed(dice, 1);
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -357,12 +345,10 @@ int main(void)
         cmocka_unit_test_setup(the_encoder_writes_libjpegs_bytes, seed),
         cmocka_unit_test_setup(the_largest_coefficients_are_exact, seed),
     };
-    dice = g_rand_new();
     const struct CMUnitTest once[] = {cmocka_unit_test(the_host_stops_at_the_deadline)};
     int failures = host_can_run(VECTORS) ? cmocka_run_group_tests(once, NULL, NULL) : 0;
     for (coder = KERNELS; coder <= VECTORS && host_can_run(coder); coder++)
         failures += cmocka_run_group_tests_name(coder == KERNELS ? "kernels" : "vectors", tests,
                                                 NULL, NULL);
-    g_rand_free(dice);
     return failures;
 }

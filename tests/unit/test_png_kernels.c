@@ -10,17 +10,12 @@
 #include "codec/png/filter.h"
 #include "gpu/codec/png/decode/survey.h"
 #include "gpu/codec/png/encode/bits.h"
+#include "tests/unit/dice.h"
 #include "tests/unit/png_judge.h"
 #include "tests/unit/png_samples.h"
 
 static const enum png_color_type color_types[] = {PNG_GRAY, PNG_GRAY_ALPHA, PNG_RGB, PNG_RGBA,
                                                   PNG_PALETTE};
-static GRand *dice;
-
-static int roll(int low, int high)
-{
-    return g_rand_int_range(dice, low, high + 1);
-}
 
 static struct bytes bytes_of(const GByteArray *array)
 {
@@ -39,8 +34,8 @@ static GByteArray *rows_for(const struct png_recipe *recipe, enum motif motif, i
     const struct shape shape = {.width = recipe->width,
                                 .height = recipe->height,
                                 .channels = (int)recipe_row_bytes(recipe) / recipe->width};
-    const struct image image = paint_motif(motif, shape, dice);
-    GByteArray *rows = filter_rows(image, filter, dice);
+    const struct image image = paint_motif(motif, shape);
+    GByteArray *rows = filter_rows(image, filter);
     g_free(image.pixels);
     return rows;
 }
@@ -262,7 +257,7 @@ static void the_encoders_files_hold_the_pixels(void **state)
         const int side = i % 2 ? 6 : 130;
         const struct shape shape = {
             .width = roll(1, side), .height = roll(1, side), .channels = roll(1, 4)};
-        const struct image image = paint_motif(roll(0, MOTIFS - 1), shape, dice);
+        const struct image image = paint_motif(roll(0, MOTIFS - 1), shape);
         assert_int_not_equal(judge_png_encoder(image), 0);
         g_free(image.pixels);
     }
@@ -277,7 +272,7 @@ static void rare_bytes_get_codes_of_allowed_lengths(void **state)
     uint8_t value = 0;
     for (size_t i = 0; i < shape_bytes(shape); i++) {
         int step = 1;
-        while (g_rand_double(dice) < 0.618)
+        while (g_random_double() < 0.618)
             step++;
         image.pixels[i] = value += (uint8_t)step;
     }
@@ -292,8 +287,8 @@ static void the_encoders_files_are_as_small_as_the_hosts(void **state)
         for (int channels = 1; channels <= 4; channels++) {
             const struct shape shape = {
                 .width = 640, .height = 450 / channels, .channels = channels};
-            const struct image image = paint_motif(motif, shape, dice);
-            g_autoptr(GByteArray) rows = filter_rows(image, PNG_FILTER_NONE, dice);
+            const struct image image = paint_motif(motif, shape);
+            g_autoptr(GByteArray) rows = filter_rows(image, PNG_FILTER_NONE);
             size_t hosts;
             free(png_deflate(rows->data, shape, EFFORT_NORMAL, &hosts));
             const size_t ours = judge_png_encoder(image);
@@ -304,13 +299,6 @@ static void the_encoders_files_are_as_small_as_the_hosts(void **state)
             g_free(image.pixels);
         }
     }
-}
-
-static int seed(void **state)
-{
-    (void)state;
-    g_rand_set_seed(dice, 1);
-    return 0;
 }
 
 int main(void)
@@ -329,8 +317,5 @@ int main(void)
         cmocka_unit_test_setup(rare_bytes_get_codes_of_allowed_lengths, seed),
         cmocka_unit_test_setup(the_encoders_files_are_as_small_as_the_hosts, seed),
     };
-    dice = g_rand_new();
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    g_rand_free(dice);
-    return failures;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,7 @@
 #include <webp/decode.h>
 
 #include "codec/webp/write.h"
+#include "tests/unit/dice.h"
 #include "tests/unit/webp_on_host.h"
 
 enum content {
@@ -20,13 +21,6 @@ enum content {
     EXTREMES, /* Black and white in squares of every size, which makes the largest levels. */
     CONTENTS
 };
-
-static GRand *dice;
-
-static int roll(int low, int high)
-{
-    return g_rand_int_range(dice, low, high + 1);
-}
 
 static int sample_of(enum content content, int x, int y, int channel, int phase)
 {
@@ -218,8 +212,5 @@ int main(void)
         cmocka_unit_test(larger_pictures_decode_exactly),
         cmocka_unit_test(a_frame_that_does_not_fit_is_declined),
     };
-    dice = g_rand_new_with_seed(1);
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    g_rand_free(dice);
-    return failures;
+    return cmocka_run_group_tests(tests, seed, NULL);
 }
