@@ -73,10 +73,10 @@ def stats(daemon):
 
 @functools.cache
 def slow_request():
-    """About half a minute of work for a CPU, in frames, so that the worker can soon drop it."""
+    """About half a minute of work, in steps so small that even a slow worker soon drops it."""
     first, *rest = [Image.new("L", (2, 2), frame % 2 * 255) for frame in range(400)]
     animation = encode(first, "GIF", save_all=True, append_images=rest)
-    ops = "resize:width=160:height=160:fit=fill,bilateral:sigma_space=32"
+    ops = "resize:width=128:height=128:fit=fill" + ",bilateral:sigma_space=8" * 28
     return whole(f"/v1/pipeline?ops={ops}", animation)
 
 
