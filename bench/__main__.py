@@ -65,8 +65,14 @@ def some_of(names: Collection[str]) -> Callable[[str], list[str]]:
     return parse
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("give 1 or more")
+    return int(text)
+
+
 def counts(text: str) -> list[int]:
-    return [int(count) for count in text.split(",")]
+    return [positive(count) for count in text.split(",")]
 
 
 def parse_options() -> argparse.Namespace:
@@ -80,10 +86,12 @@ def parse_options() -> argparse.Namespace:
 
     add("--parts", some_of(PARTS), None, f"some of {', '.join(PARTS)} (default: those before mix)")
     add("--workloads", some_of(WORKLOADS), ",".join(WORKLOADS), "some of them")
-    add("--seconds", float, "2", "for a workload, and for its fastest peer")
+    add("--seconds", float, "2", "of one run of a workload, and of its fastest peer")
+    add("--runs", positive, "3", "taken in turns, of which the median is reported")
     add("--connections", counts, str(4 * machine.CORES), "one count, or several with commas")
     add("--threads", int, str(max(1, machine.CORES // 4)), "of the load generator")
     add("--cores", int, None, "holds the daemon to this many cores")
+    add("--few-cores", int, "4", "times the workloads again on this many cores, unless it is 0")
     add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")
     add("--chart", Path, None, "an SVG file to draw the headline multiples in")
     add("--cells", str, "", "a regular expression that picks cells of the survey")
@@ -107,7 +115,8 @@ def main() -> int:
         report.paragraph(
             f"{machine.describe(rig.cards)}. rasterd is timed over HTTP, with its clients on the"
             f" same cores and every reply checked. The peers ({peers.versions()}) run as a process"
-            " on each core, without HTTP, which favours them."
+            " on each core, without HTTP, which favours them. Runs of each side, taken in"
+            f" turns: {options.runs}. A multiple is their median, with the range in brackets."
         )
         for part in options.parts:
             PARTS[part](rig)

@@ -8,6 +8,7 @@ import statistics
 import time
 import urllib.parse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,7 @@ from tests.harness import Reply
 TENSOR_TARGET, BATCH_TARGET = 8, 20
 MOST_LEVELS = 2  # By which a tensor may differ from torchvision's.
 BATCH_SIZE, STACK_SIZE = 64, 16
-COLUMNS = ["Images/s", "Peer", "Its rate", "Multiple", "Target", "p50 ms", "p99 ms", "CPU ms"]
-COLUMNS += ["Host MiB", "Cores busy", "GPU busy"]
+COLUMNS = [*throughput.CONTEST_COLUMNS, "Host MiB", "Cores busy", "GPU busy"]
 
 
 def tar_of_turns(paths: list[Path], count: int) -> bytes:
@@ -37,29 +37,18 @@ def measure(
     name: str,
     exchanges: list[traffic.Exchange],
     images: int,
-    peer: str,
-    peer_rate: float,
-    target: float,
-) -> None:
+    rival: throughput.Rival | None,
+    target: float | None,
+) -> throughput.Run:
     """Times requests of so many images each, and prints their row."""
-    end = throughput.WARM_UP + rig.options.seconds
     connections = rig.options.connections[-1] if images == 1 else machine.CORES
-    with rig.watch() as watch:
-        outcome = rig.send(exchanges, connections=connections, seconds=end)
-    rig.check(name, outcome)
-    rate = images * outcome.rate(throughput.WARM_UP, end)
+    result = throughput.contest(rig, throughput.Load(name, exchanges, connections, images), rival)
+    watch = result.run.watch
     report.row(
-        name,
-        f"**{rate:,.0f}**",
-        peer,
-        peer_rate,
-        *(report.against(rate / peer_rate, target if rig.has_gpu else None) if peer else ("", "")),
-        *report.percentiles(outcome.latencies_ms(throughput.WARM_UP, end)),
-        1e3 * watch.cpu_seconds / len(outcome.requests) / images,
-        f"{watch.peak_host_mib:,.0f}",
-        f"{watch.cores_busy:.1f}",
-        f"{statistics.median(sample.gpu_busy for sample in watch.samples):.0%}",
+        *result.cells(target if rig.has_gpu else None),
+        *(f"{watch.peak_host_mib:,.0f}", f"{watch.cores_busy:.1f}", result.run.gpu_busy),
     )
+    return result.run
 
 
 def tensors(rig: Rig) -> None:
@@ -67,12 +56,13 @@ def tensors(rig: Rig) -> None:
     has_torch = bool(importlib.util.find_spec("torchvision"))
     timed = has_torch and bool(rig.cards.handles) and not rig.options.no_peers
     query = urllib.parse.urlencode(CLASSIFIER)
-    report.table("Tensors: normalised, 3x224x224, float16", "Workload", *COLUMNS)
+    report.table("Tensors: normalised, 3x224x224, float16", *COLUMNS)
+    runs = []
     with (
-        rig.attempt("tensor", 120 + 8 * rig.options.seconds),
+        rig.attempt("tensor", 60 + rig.limit(8)),
         multiprocessing.get_context("spawn").Pool(1) as torch,
     ):
-        worst, notes = 0.0, []
+        worst = 0.0
         for kind in ["small", "medium"]:
             paths = rig.inputs(kind)
             singles = [rig.record(f"/v1/pipeline?{query}", [path.read_bytes()]) for path in paths]
@@ -83,43 +73,41 @@ def tensors(rig: Rig) -> None:
                 expected = np.stack([classifier_by_pillow(Image.open(path)) for path in paths])
             worst = max(worst, np.abs(classifier_levels(ours).round() - expected.round()).max())
 
-            peer, rate = "", float("nan")
-            if timed:
-                rates = torch.apply(torch_peer.classifier_rates, (paths, rig.options.seconds / 2))
-                peer, rate = "torchvision", max(rates.values())
-                notes += [f"{each:,.0f} `{kind}` {way}" for way, each in rates.items()]
+            rate = partial(torch.apply, torch_peer.classifier_rate, (paths, rig.options.seconds))
+            rival = throughput.Rival("torchvision", rate) if timed else None
             stack = rig.record(f"/v1/batch?stack=true&{query}", [tar_of_turns(paths, STACK_SIZE)])
-            measure(rig, f"tensor, {kind}", singles, 1, peer, rate, TENSOR_TARGET)
-            measure(rig, f"tensor, {kind}, stacked", [stack], STACK_SIZE, peer, rate, TENSOR_TARGET)
+            runs += [
+                measure(rig, f"tensor, {kind}", singles, 1, rival, TENSOR_TARGET),
+                measure(rig, f"tensor, {kind}, stacked", [stack], STACK_SIZE, rival, TENSOR_TARGET),
+            ]
 
-        if notes:
-            report.paragraph(f"In a second, torchvision resizes {', '.join(notes)}.")
         reference = "torchvision's transforms on the CPU" if has_torch else "Pillow"
         report.paragraph(
             f"The values differ from those of {reference} by at most {worst:g} of 255."
         )
         if worst > MOST_LEVELS:
             rig.fail("tensor", f"the values are not within {MOST_LEVELS} levels")
+    throughput.time_on_few_cores(rig, runs)
 
 
 def batch(rig: Rig) -> None:
     """Each result must equal that of `small`, whose quality the part `throughput` scores."""
     small = WORKLOADS["small"]
     route = f"/v1/batch?ops=resize:width={small.side}:height={small.side}&format=jpeg"
-    report.table(f"Batches of {BATCH_SIZE}", "Workload", *COLUMNS)
-    with rig.attempt("batch", 60 + 6 * rig.options.seconds):
+    report.table(f"Batches of {BATCH_SIZE}", *COLUMNS)
+    runs = []
+    with rig.attempt("batch", rig.limit(5)):
         singles = rig.exchanges(small)
         exchange = rig.record(route, [tar_of_turns(rig.inputs(small.input), BATCH_SIZE)])
         alone = itertools.islice(itertools.cycle(singles), BATCH_SIZE)
         if exchange.expected != [single.expected[0] for single in alone]:
             rig.fail("batch", "a result is not what its image gets alone")
 
-        peer, rate = "", float("nan")
-        if not rig.options.no_peers:
-            by_pillow = replace(small, peers={"Pillow": small.peers["Pillow"]})
-            peer, rate = "Pillow", throughput.time_peers(rig, by_pillow)["Pillow"].rate
-        measure(rig, "small", singles, 1, peer, rate, small.target or 0)
-        measure(rig, "batch", [exchange], BATCH_SIZE, peer, rate, BATCH_TARGET)
+        by_pillow = replace(small, peers={"Pillow": small.peers["Pillow"]})
+        rival = throughput.fastest_peer(rig, by_pillow, singles)
+        runs.append(measure(rig, "small", singles, 1, rival, small.target))
+        runs.append(measure(rig, "batch", [exchange], BATCH_SIZE, rival, BATCH_TARGET))
+    throughput.time_on_few_cores(rig, runs)
 
 
 def mixed_files(rig: Rig, count: int) -> list[bytes]:

@@ -4,9 +4,9 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from bench import quality, report, traffic
+from bench import quality, report, throughput, traffic
 from bench.rig import Rig
-from bench.throughput import WARM_UP
+from bench.throughput import Load
 from bench.workloads import fit_route
 
 ROUTE = fit_route(1024, "jpeg")
@@ -41,42 +41,33 @@ def compare(rig: Rig, ours: list[traffic.Exchange], cpu: list[traffic.Exchange])
         rig.fail("heic", "the quality rule does not hold")
 
 
-def measure(rig: Rig, name: str, exchanges: list[traffic.Exchange]) -> tuple[float, float]:
-    """Prints a row. Returns the rate, and one client's milliseconds."""
-    end = WARM_UP + rig.options.seconds
-    connections = rig.options.connections[-1]
-    with rig.watch() as watch:
-        load = rig.send(exchanges, connections=connections, seconds=end)
-    rig.check(name, load)
-    alone = rig.send(exchanges, connections=1, seconds=rig.options.seconds / 2)
-    rig.check(name, alone)
-
-    rate, alone_ms = load.steady_rate(connections), statistics.fmean(alone.latencies_ms())
-    report.row(
-        name,
-        "+".join(sorted({meta["input"]["decoder"] for meta in load.metadata()})),
-        rate,
-        *report.percentiles(load.latencies_ms()),
-        1e3 * watch.cpu_seconds / len(load.requests),
-        alone_ms,
-    )
-    return rate, alone_ms
+def one_clients_ms(rig: Rig, load: Load) -> float:
+    outcome = rig.send(load.exchanges, connections=1, seconds=rig.options.seconds / 2)
+    rig.check(load.name, outcome)
+    return statistics.fmean(outcome.latencies_ms())
 
 
 def run(rig: Rig) -> None:
-    with rig.attempt("heic", 120 + 4 * rig.options.seconds):
-        files = photos(rig)
-        ours = [rig.record(ROUTE, [file]) for file in files]
-        cpu = [rig.record(f"{ROUTE}&device=cpu", [file]) for file in files]
-
-        columns = ["Decoder", "Requests/s", "p50 ms", "p99 ms", "CPU ms", "One client, ms"]
-        report.table(f"HEIC, fit 1024, from {len(files)} photos", "Workload", *columns)
-        rate, alone_ms = measure(rig, "heic", ours)
-        if not rig.has_gpu:
-            return
-        multiple, target = report.against(rate / measure(rig, "device=cpu", cpu)[0], TARGET)
-        report.paragraph(
-            f"That is {multiple} the CPU back end's rate: target {target}. One client: target"
-            f" {report.verdict(f'{MOST_MS} ms', alone_ms <= MOST_MS)}."
+    runs = []
+    with rig.attempt("heic", 60 + rig.limit(3)):
+        files, connections = photos(rig), rig.options.connections[-1]
+        ours, cpu = (
+            Load(name, [rig.record(route, [file]) for file in files], connections)
+            for name, route in [("heic", ROUTE), ("device=cpu", f"{ROUTE}&device=cpu")]
         )
-        compare(rig, ours, cpu)
+        rival = throughput.Rival(cpu.name, lambda: throughput.time_once(rig, cpu).rate)
+        result = throughput.contest(rig, ours, rival if rig.has_gpu else None)
+        runs.append(result.run)
+        decoders = (meta["input"]["decoder"] for meta in result.run.outcome.metadata())
+        alone_ms = one_clients_ms(rig, ours)
+
+        columns = [*throughput.CONTEST_COLUMNS, "Decoder", "One client, ms"]
+        report.table(f"HEIC, fit 1024, from {len(files)} photos", *columns)
+        report.row(*result.cells(TARGET), throughput.distinct(decoders), alone_ms)
+        if rig.has_gpu:
+            report.paragraph(
+                f"With device=cpu one client waits {one_clients_ms(rig, cpu):.0f} ms. On the GPU:"
+                f" target {report.verdict(f'{MOST_MS} ms', alone_ms <= MOST_MS)}."
+            )
+            compare(rig, ours.exchanges, cpu.exchanges)
+    throughput.time_on_few_cores(rig, runs)

@@ -1,5 +1,6 @@
 """Makes the workloads' input files from a folder of camera photos."""
 
+import contextlib
 import io
 import random
 import struct
@@ -135,13 +136,24 @@ def letter(_: Path) -> bytes:
     return pdf(f"BT /F 12 Tf 15 TL 70 780 Td {line * 45} ET", size=(595, 842))
 
 
-def let_pillow_know_jxl() -> None:
-    import pillow_jxl  # noqa: F401
+def load_pillow_plugins() -> None:
+    """Where one is not installed, only the cells of its format fail."""
+    with contextlib.suppress(ImportError):
+        import pillow_jxl  # noqa: F401
+    with contextlib.suppress(ImportError):
+        import pillow_heif
+
+        pillow_heif.register_heif_opener(decode_threads=1)
 
 
-def jxl(photo: Path) -> bytes:
-    let_pillow_know_jxl()
-    return encode(picture(photo), "JXL", quality=90, effort=5)
+def deep_png(photo: Path) -> bytes:
+    image = pyvips.Image.new_from_buffer(medium(photo), "").colourspace("rgb16").gaussblur(0.7)
+    return bytes(image.pngsave_buffer(compression=1, filter="sub", keep="none"))
+
+
+def interlaced_png(photo: Path) -> bytes:
+    image = pyvips.Image.new_from_buffer(medium(photo), "")
+    return bytes(image.pngsave_buffer(interlace=True, filter="all", keep="none"))
 
 
 def camera_raw(photo: Path, preview_size: tuple[int, int]) -> bytes:
@@ -179,6 +191,9 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "noise": noise,
     "scan": lambda _: encode(page_of_text((2480, 3508), "L", 40), "JPEG", quality=85),
     "line-art": lambda _: encode(page_of_text((2480, 3508), "1", 40), "PNG"),
+    "fax": lambda _: encode(page_of_text((2480, 3508), "1", 40), "TIFF", compression="group4"),
+    "png-16": deep_png,
+    "png-interlaced": interlaced_png,
     "screenshot": screenshot,
     "drawing": drawing,
     "alpha": with_alpha,
@@ -198,7 +213,7 @@ KINDS: dict[str, Callable[[Path], bytes]] = {
     "svg-chart": chart,
     "pdf": letter,
     "pdf-scan": stored_as("PDF"),
-    "jxl": jxl,
+    "jxl": stored_as("JXL", quality=90, effort=5),
     "raw": lambda photo: camera_raw(photo, (150, 100)),
     "raw-preview": lambda photo: camera_raw(photo, MEDIUM),
     "ico": square(256, "ICO", "RGBA"),

@@ -1,36 +1,47 @@
 """One client at a time, beside one process of libvips."""
 
 import statistics
+from dataclasses import replace
 
-from bench import peers, report
+from bench import peers, report, throughput, turns
 from bench.rig import Rig
 from bench.workloads import Workload
 
 
 def measure(rig: Rig, workload: Workload) -> None:
-    seconds = rig.options.seconds / 2
-    outcome = rig.send(rig.exchanges(workload), connections=1, seconds=seconds)
-    rig.check(workload.name, outcome)
-    ours = outcome.latencies_ms()
+    seconds, exchanges = rig.options.seconds / 2, rig.exchanges(workload)
 
-    rival: list[object] = ["", "", ""]
+    def ours() -> list[float]:
+        outcome = rig.send(exchanges, connections=1, seconds=seconds)
+        rig.check(workload.name, outcome)
+        return outcome.latencies_ms()
+
+    sides, name = {"ours": ours}, ""
     if not rig.options.no_peers:
-        cases = rig.cases(workload)
-        timing = peers.measure(workload.peers["libvips"], cases, rig.pool, seconds, processes=1)
-        mean = statistics.fmean(timing.latencies_ms)
-        target = workload.latency_target if rig.has_gpu else None
-        rival = [mean, *report.against(mean / statistics.fmean(ours), target)]
+        vips = {name: peer for name, peer in workload.peers.items() if name.startswith("libvips")}
+        name = throughput.contenders(rig, replace(workload, peers=vips), exchanges)[-1]
+        job = (vips[name], rig.cases(workload), rig.pool, seconds)
+        sides["theirs"] = lambda: peers.measure(*job, processes=1).latencies_ms
+    runs = turns.take_turns(sides, rig.options.runs)
+    our_ms, their_ms = ([*map(statistics.fmean, runs.get(side, []))] for side in ("ours", "theirs"))
+
+    mean = statistics.median(our_ms)
+    sooner, target = report.against(
+        turns.multiples(their_ms, our_ms) if their_ms else [],
+        workload.latency_target if rig.has_gpu else None,
+    )
     if workload.most_ms and rig.has_gpu:
-        rival[-1] = report.verdict(
-            f"{workload.most_ms:g} ms", statistics.fmean(ours) <= workload.most_ms
-        )
-    report.row(workload.name, statistics.fmean(ours), *report.percentiles(ours), *rival)
+        target = report.verdict(f"{workload.most_ms:g} ms", mean <= workload.most_ms)
+    report.row(
+        *(workload.name, mean, *report.percentiles([ms for run in runs["ours"] for ms in run])),
+        *(name, statistics.median(their_ms) if their_ms else "", sooner, target),
+    )
 
 
 def run(rig: Rig) -> None:
-    columns = ["rasterd, mean", "p50", "p99", "libvips, mean", "Sooner by", "Target"]
+    columns = ["rasterd, mean", "p50", "p99", "Peer", "Its mean", "Sooner by", "Target"]
     report.table("One client: milliseconds", "Workload", *columns)
     for workload in rig.workloads:
         if workload.latency_target or workload.most_ms:
-            with rig.attempt(f"{workload.name} latency", 30 + 2 * rig.options.seconds):
+            with rig.attempt(f"{workload.name} latency", rig.limit(1)):
                 measure(rig, workload)

@@ -6,7 +6,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -71,6 +71,29 @@ def describe(cards: Cards) -> str:
     return f"{CORES} cores of {model[1] if model else os.uname().machine}; {names or 'no GPU'}"
 
 
+def summed(measure: Callable[[psutil.Process], float], pid: int) -> float:
+    """Over a process and its descendants, any of which may end meanwhile."""
+    total, family = 0.0, []
+    with contextlib.suppress(psutil.NoSuchProcess):
+        family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    for process in family:
+        with contextlib.suppress(psutil.NoSuchProcess, OSError):
+            total += measure(process)
+    return total
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its descendants. Only those that have ended count in whole ticks."""
+
+    def seconds(process: psutil.Process) -> float:
+        clock, times = ctypes.c_int(), process.cpu_times()
+        if ctypes.CDLL(None).clock_getcpuclockid(process.pid, ctypes.byref(clock)):
+            raise psutil.NoSuchProcess(process.pid)
+        return time.clock_gettime(clock.value) + times.children_user + times.children_system
+
+    return summed(seconds, pid)
+
+
 @dataclass
 class Sample:
     host_mib: float
@@ -84,7 +107,7 @@ class Watch:
     INTERVAL = 0.2
 
     def __init__(self, pid: int, cards: Cards) -> None:
-        self.process = psutil.Process(pid)
+        self.pid = pid
         self.cards = cards
         self.samples: list[Sample] = []
         self.cpu_seconds = 0.0
@@ -93,12 +116,14 @@ class Watch:
         self._thread = threading.Thread(target=self._run)
 
     def __enter__(self) -> Self:
+        self._cpu_before = cpu_seconds(self.pid)
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         self._thread.join()
+        self.cpu_seconds = cpu_seconds(self.pid) - self._cpu_before
 
     @property
     def peak_host_mib(self) -> float:
@@ -108,23 +133,12 @@ class Watch:
     def peak_gpu_mib(self) -> float:
         return max(sample.gpu_mib for sample in self.samples)
 
-    def _usage(self) -> tuple[float, float]:
-        """CPU seconds so far, ended children's included, and resident MiB."""
-        seconds = resident = 0.0
-        with contextlib.suppress(psutil.NoSuchProcess):
-            for process in [self.process, *self.process.children(recursive=True)]:
-                seconds += sum(process.cpu_times()[:4])
-                resident += process.memory_info().rss
-        return seconds, resident / MIB
-
     def _run(self) -> None:
         started, idle_before = time.monotonic(), psutil.cpu_times().idle
-        cpu_before, _ = self._usage()
         ended = False
         while not ended:
             ended = self._ended.wait(self.INTERVAL)
-            cpu_seconds, host_mib = self._usage()
-            self.cpu_seconds = cpu_seconds - cpu_before
+            host_mib = summed(lambda process: process.memory_info().rss, self.pid) / MIB
             self.samples.append(Sample(host_mib, self.cards.used_mib(), self.cards.busy()))
         idle_cores = (psutil.cpu_times().idle - idle_before) / (time.monotonic() - started)
         self.cores_busy = (os.cpu_count() or CORES) - idle_cores

@@ -3,10 +3,11 @@
 import io
 import itertools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from multiprocessing.pool import Pool
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ import pyvips
 from PIL import Image, ImageOps
 
 from bench import machine
-from bench.inputs import Case, let_pillow_know_jxl
+from bench.inputs import Case, load_pillow_plugins
 from tests.harness import encode
 
 # Takes a request's files, and returns its outputs.
@@ -24,6 +25,31 @@ Peer = Callable[[Sequence[bytes]], list[bytes]]
 QUALITY = 80
 BLUR_SIGMA = 5
 BLEND_OPACITY = 0.6
+
+EFFORT_MARK = " at "
+# Each encoder's efforts below its default, the fastest first.
+LOWER_EFFORTS: dict[tuple[str, str], list[dict[str, object]]] = {
+    ("libvips", "png"): [
+        {"compression": level, "filter": filter} for level in (1, 3) for filter in ("none", "sub")
+    ],
+    ("libvips", "webp"): [{"effort": effort} for effort in range(4)],
+    ("libvips", "gif"): [{"effort": effort} for effort in (1, 4)],
+    ("libvips", "jxl"): [{"effort": effort} for effort in (1, 3, 5)],
+    ("libvips", "tiff"): [{"level": 1}],
+    ("Pillow", "png"): [{"compress_level": level} for level in (1, 3)],
+    ("Pillow", "webp"): [{"method": method} for method in range(4)],
+    ("Pillow", "avif"): [{"speed": speed} for speed in (10, 9, 8, 7)],
+    ("Pillow", "jxl"): [{"effort": effort} for effort in (1, 3, 5)],
+}
+
+
+def at_each_effort(library: str, format: str, peer: Callable[..., list[bytes]]) -> dict[str, Peer]:
+    """The default under the library's name, and the others as in "libvips at effort=2"."""
+    rivals: dict[str, Peer] = {library: peer}
+    for options in LOWER_EFFORTS.get((library, format), []):
+        listed = ", ".join(f"{name}={value}" for name, value in options.items())
+        rivals[library + EFFORT_MARK + listed] = partial(peer, **options)
+    return rivals
 
 
 def versions() -> str:
@@ -37,6 +63,7 @@ def prepare_process() -> None:
     pyvips.concurrency_set(1)
     cv2.setNumThreads(1)
     Image.MAX_IMAGE_PIXELS = None
+    load_pillow_plugins()
     machine.keep_freed_memory()
 
 
@@ -44,22 +71,29 @@ def vips_open(file: bytes) -> pyvips.Image:
     return pyvips.Image.new_from_buffer(file, "", access="sequential")
 
 
-def vips_save(image: pyvips.Image, format: str = "jpeg", quality: int = QUALITY) -> bytes:
-    options = {} if format == "png" else {"Q": quality}
+def vips_save(
+    image: pyvips.Image, format: str = "jpeg", quality: int = QUALITY, **options: object
+) -> bytes:
+    if format in ("jpeg", "webp", "jxl"):
+        options["Q"] = quality
     return bytes(pyvips.Operation.call(f"{format}save_buffer", image, keep="none", **options))
 
 
 def vips_fit(
-    files: Sequence[bytes], sides: Sequence[int], format: str = "jpeg", **options: str
+    files: Sequence[bytes],
+    sides: Sequence[int],
+    format: str = "jpeg",
+    loading: Mapping[str, str] | None = None,
+    **saving: Any,
 ) -> list[bytes]:
     """Several sizes come from one decode, each made from the one before."""
-    image = pyvips.Image.thumbnail_buffer(files[0], sides[0], size="down", **options)
+    image = pyvips.Image.thumbnail_buffer(files[0], sides[0], **{"size": "down", **(loading or {})})
     outputs = []
     for side in sides[1:]:
         image = image.copy_memory()
-        outputs.append(vips_save(image, format))
+        outputs.append(vips_save(image, format, **saving))
         image = image.thumbnail_image(side, size="down")
-    return [*outputs, vips_save(image, format)]
+    return [*outputs, vips_save(image, format, **saving)]
 
 
 def vips_blur(files: Sequence[bytes]) -> list[bytes]:
@@ -78,8 +112,8 @@ def vips_blend(files: Sequence[bytes]) -> list[bytes]:
     return [vips_save(opacity.ifthenelse(overlay, image, blend=True))]
 
 
-def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[bytes]:
-    image = Image.open(io.BytesIO(files[0]))
+def pillow_shrink(file: bytes, side: int) -> Image.Image:
+    image = Image.open(io.BytesIO(file))
     # Given the exact size, it scales in the JPEG decoder as far as leaves a factor of two.
     scale = side / max(image.size)
     size = (round(image.width * scale), round(image.height * scale))
@@ -89,24 +123,13 @@ def pillow_fit(files: Sequence[bytes], side: int, format: str = "jpeg") -> list[
     whole = image.convert(mode) if mode else image
     small = whole.resize(size, Image.Resampling.LANCZOS, draft[1] if draft else None, 2.0)
     ImageOps.exif_transpose(small, in_place=True)
-    return [encode(small, format, quality=QUALITY)]
+    return small
 
 
-@cache
-def let_pillow_read_heic() -> None:
-    import pillow_heif
-
-    pillow_heif.register_heif_opener(decode_threads=1)
-
-
-def pillow_fit_heic(files: Sequence[bytes], side: int) -> list[bytes]:
-    let_pillow_read_heic()
-    return pillow_fit(files, side)
-
-
-def pillow_fit_jxl(files: Sequence[bytes], side: int, format: str) -> list[bytes]:
-    let_pillow_know_jxl()
-    return pillow_fit(files, side, format)
+def pillow_fit(
+    files: Sequence[bytes], side: int, format: str = "jpeg", **saving: object
+) -> list[bytes]:
+    return [encode(pillow_shrink(files[0], side), format, **{"quality": QUALITY, **saving})]
 
 
 def pdfium_fit(files: Sequence[bytes], side: int) -> list[bytes]:
@@ -127,11 +150,18 @@ def rawpy_fit(files: Sequence[bytes], side: int, preview: bool) -> list[bytes]:
     return [vips_save(pyvips.Image.new_from_array(pixels).thumbnail_image(side))]
 
 
+def vips_fitters(side: int, format: str, **options: Any) -> dict[str, Peer]:
+    peer = partial(vips_fit, sides=[side], format=format, **options)
+    return at_each_effort("libvips", format, peer)
+
+
+def pillow_fitters(side: int, format: str, **options: Any) -> dict[str, Peer]:
+    peer = partial(pillow_fit, side=side, format=format, **options)
+    return at_each_effort("Pillow", format, peer)
+
+
 def fitters(side: int, format: str) -> dict[str, Peer]:
-    return {
-        "libvips": partial(vips_fit, sides=[side], format=format),
-        "Pillow": partial(pillow_fit, side=side, format=format),
-    }
+    return vips_fitters(side, format) | pillow_fitters(side, format)
 
 
 def pillow_gray(files: Sequence[bytes]) -> list[bytes]:

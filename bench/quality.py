@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import numpy.typing as npt
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 
 from bench import peers
 from bench.inputs import Case
@@ -27,12 +27,34 @@ def as_pixels(image: object) -> Pixels:
     return np.atleast_3d(np.asarray(image, np.float32))
 
 
+def frame_as_seen(frame: Image.Image) -> Pixels:
+    """Gray or RGB, laid on white."""
+    if not frame.has_transparency_data:
+        return as_pixels(frame.convert("L" if frame.mode in ("1", "L") else "RGB"))
+    pixels = as_pixels(frame.convert("RGBA"))
+    return as_pixels(255 + (pixels[..., :3] - 255) * (pixels[..., 3:] / 255))
+
+
+def as_seen(image: Image.Image) -> Pixels:
+    """An animation has the channels of all its frames."""
+    if image.format not in ("GIF", "WEBP"):
+        return frame_as_seen(image)
+    return as_pixels(np.dstack([frame_as_seen(frame) for frame in ImageSequence.Iterator(image)]))
+
+
+def open_output(file: bytes) -> Image.Image:
+    if file.startswith(b"\x93NUMPY"):
+        return Image.fromarray(np.load(io.BytesIO(file)))
+    return Image.open(io.BytesIO(file))
+
+
 def decoded(case: Case) -> Pixels:
-    image = ImageOps.exif_transpose(Image.open(case[0]))
+    image = Image.open(case[0])
+    ImageOps.exif_transpose(image, in_place=True)
     if profile := image.info.get("icc_profile"):
         srgb = ImageCms.createProfile("sRGB")
         ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, inPlace=True)
-    return as_pixels(image)
+    return as_seen(image)
 
 
 def blurred(case: Case) -> Pixels:
@@ -73,8 +95,9 @@ def score_case(
         return as_pixels(np.dstack(resized).clip(0, 255))
 
     def score(file: bytes) -> Score:
-        image = Image.open(io.BytesIO(file))
-        return Score(psnr(as_pixels(image), exact(image.size)), len(file), image.size)
+        image = open_output(file)
+        db = psnr(*np.broadcast_arrays(as_seen(image), exact(image.size)))
+        return Score(db, len(file), image.size)
 
     files = [path.read_bytes() for path in case]
     outputs = {"rasterd": replies} | {name: peer(files) for name, peer in rivals.items()}

@@ -1,6 +1,7 @@
 """Markdown, printed as it comes."""
 
 import math
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,10 +40,17 @@ def verdict(target: str, met: bool) -> str:
     return f"{target} {'met' if met else 'MISSED'}"
 
 
-def against(multiple: float, target: float | None) -> tuple[str, str]:
-    """The cells for a speed-up and its target."""
-    wanted = verdict(f"{target:g}x", multiple >= target) if target else ""
-    return f"{figure(multiple)}x", wanted
+def spread(values: Sequence[float], unit: str = "") -> str:
+    """The median of several runs, with their range."""
+    median = f"{figure(statistics.median(values))}{unit}" if values else ""
+    return f"{median} ({figure(min(values))} to {figure(max(values))})" if values[1:] else median
+
+
+def against(multiples: Sequence[float], target: float | None) -> tuple[str, str]:
+    """The cells for the speed-ups of several runs, and for their median's target."""
+    if not multiples or not target:
+        return spread(multiples, "x"), ""
+    return spread(multiples, "x"), verdict(f"{target:g}x", statistics.median(multiples) >= target)
 
 
 def percentiles(latencies_ms: Sequence[float]) -> list[float]:

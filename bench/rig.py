@@ -5,7 +5,9 @@ import contextlib
 import enum
 import functools
 import multiprocessing
+import secrets
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +19,7 @@ from pathlib import Path
 from bench import inputs, machine, peers, traffic
 from bench.inputs import Case
 from bench.workloads import PROGRESSIVE, WORKLOADS, Workload
-from tests.harness import Daemon, free_port, make_certificate
+from tests.harness import BUILD, Daemon, free_port, make_certificate
 
 
 @contextlib.contextmanager
@@ -37,6 +39,7 @@ class Transport(enum.Enum):
     TCP = enum.auto()
     UNIX = enum.auto()
     TLS = enum.auto()
+    URL = enum.auto()  # Signed URLs of the inputs.
 
 
 class Rig(contextlib.ExitStack):
@@ -55,10 +58,13 @@ class Rig(contextlib.ExitStack):
         self._inputs: dict[str, AsyncResult[list[Path]]] = {}
         self._daemon: Daemon | None = None
         self._transport = Transport.TCP
+        self._settings: tuple[str, ...] = ()
 
     def prepare(self) -> None:
         """Starts the peers' processes, which make the inputs while the daemon starts."""
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        (self._folder / "keys").write_text(f"{secrets.token_hex()} {secrets.token_hex()}\n")
+        self._key_option = f"--url-key-file={self._folder / 'keys'}"
         self.callback(self.stop_daemon)
         spawn = multiprocessing.get_context("spawn")
         self.pool = self.enter_context(spawn.Pool(machine.CORES, peers.prepare_process))
@@ -98,10 +104,15 @@ class Rig(contextlib.ExitStack):
     def has_gpu(self) -> bool:
         return bool(self.daemon.request("GET", "/v1/stats").json["device"] == "gpu")
 
-    def start_daemon(self, *settings: str, open_files: int | None = None) -> Daemon:
+    def start_daemon(
+        self, *settings: str, open_files: int | None = None, cores: int | None = None
+    ) -> Daemon:
         self.stop_daemon()
+        self._settings = settings
+        if self._transport is Transport.URL:
+            settings += (self._key_option, f"--source-root={self._folder}")
         port, tls = free_port(), self._transport is Transport.TLS
-        with machine.children_held_to(self.options.cores):
+        with machine.children_held_to(cores or self.options.cores):
             self._daemon = Daemon(
                 "auto",
                 *("--listen", f"127.0.0.1:{port},unix:{self._folder / 'socket'}"),
@@ -114,11 +125,20 @@ class Rig(contextlib.ExitStack):
         self._daemon.__enter__()
         return self._daemon
 
+    def hold_daemon_to(self, cores: int) -> None:
+        """Starts it again, as it sizes its pools by the cores that it finds."""
+        self.start_daemon(*self._settings, cores=cores)
+
     def use(self, transport: Transport) -> None:
-        """For the load from now on. A daemon speaks either HTTP or HTTPS, so that takes another."""
-        if (transport is Transport.TLS) != (self._transport is Transport.TLS):
+        """For the load from now on. TLS and URLs each take a daemon with settings of its own."""
+        change = {transport, self._transport}
+        if len(change) > 1 and change & {Transport.TLS, Transport.URL}:
             self.stop_daemon()
         self._transport = transport
+
+    def signed(self, path: str) -> str:
+        command = [str(BUILD / "rasterd"), self._key_option, "--sign", path]
+        return subprocess.check_output(command, text=True).strip()
 
     def stop_daemon(self) -> None:
         if self._daemon:
@@ -128,6 +148,10 @@ class Rig(contextlib.ExitStack):
 
     def watch(self) -> machine.Watch:
         return machine.Watch(self.daemon.process.pid, self.cards)
+
+    def limit(self, spans: float) -> float:
+        """The seconds to allow a step that takes so many times --seconds in each run."""
+        return float(60 + 2 * spans * self.options.runs * (1 + self.options.seconds))
 
     def fail(self, name: str, reason: str) -> None:
         self.failures.append(name)

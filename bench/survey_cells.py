@@ -1,21 +1,25 @@
 """The survey's cells: every input format, output format, operation, size, and way in and out."""
 
 import base64
+import io
 import json
 import urllib.parse
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
 import pyvips
 from cv2.typing import MatLike
 
-from bench import inputs, peers
+from bench import inputs, peers, quality
+from bench.inputs import Case
 from bench.rig import Transport
 from bench.traffic import Exchange
-from bench.workloads import WORKLOADS, fit_route
+from bench.workloads import WORKLOADS, fit_path, fit_route
+from tests.batches import tar_of
 from tests.harness import form
 
 
@@ -23,14 +27,17 @@ from tests.harness import form
 class Cell:
     input: str  # One of inputs.KINDS.
     route: str
-    peers: Mapping[str, peers.Peer]
+    peers: Mapping[str, Callable[..., list[bytes]]]
+    # None where each library draws its own picture, so that only the files' sizes compare.
+    reference: quality.Reference | None = quality.decoded
     # Turns the plain request into another way to ask for the same picture.
     rephrase: Callable[[Exchange], Exchange] = lambda exchange: exchange
-    # Libraries differ in kernels and dither, so this only shows that both did the same work.
-    least_db: float = 20
+    # The PSNR between the results that shows that both did the same work. None compares nothing.
+    least_db: float | None = 20
     overlay: str | None = None  # Another of inputs.KINDS.
     transport: Transport = Transport.TCP
     takes_device: bool = True
+    matches_quality: bool = False
 
     @property
     def kinds(self) -> list[str]:
@@ -41,42 +48,58 @@ def thumbnail(kind: str, side: int = 512, format: str = "jpeg") -> Cell:
     return Cell(kind, fit_route(side, format), peers.fitters(side, format))
 
 
-def from_heic(kind: str, side: int) -> Cell:
-    peer = partial(peers.pillow_fit_heic, side=side)
-    return Cell(kind, fit_route(side, "jpeg"), {"Pillow": peer})
+def by_vips(kind: str, side: int, format: str, query: str = "", **options: Any) -> Cell:
+    """`query` asks rasterd for what `options` ask of peers.vips_fit."""
+    return Cell(kind, fit_route(side, format + query), peers.vips_fitters(side, format, **options))
 
 
-def also(name: str, peer: peers.Peer, cell: Cell) -> Cell:
-    """For a format that only some builds of libvips know."""
-    return replace(cell, peers={**cell.peers, name: peer})
+def by_pillow(kind: str, side: int, format: str, query: str = "", **options: object) -> Cell:
+    rivals = peers.pillow_fitters(side, {"pnm": "ppm"}.get(format, format), **options)
+    return Cell(kind, fit_route(side, format + query), rivals)
+
+
+def at_our_quality(cell: Cell) -> Cell:
+    """For formats in which the same `quality` means something else to each library and version."""
+    return replace(cell, matches_quality=True)
+
+
+def to_png(kind: str, route: str, vips: Callable[[pyvips.Image], pyvips.Image]) -> Cell:
+    def peer(files: Sequence[bytes], **saving: Any) -> list[bytes]:
+        return [peers.vips_save(vips(peers.vips_open(files[0])), "png", **saving)]
+
+    return Cell(kind, route, peers.at_each_effort("libvips", "png", peer))
+
+
+def drawn(kind: str, side: int, format: str) -> Cell:
+    return replace(by_vips(kind, side, format, loading={"size": "both"}), reference=None)
 
 
 def from_pdf(kind: str) -> Cell:
-    """Each library has its own stand-in for a font."""
-    cell = replace(beside_vips(kind, fit_route(1024, "jpeg"), 1024, ".jpg[Q=80]"), least_db=12)
-    return also("PDFium", partial(peers.pdfium_fit, side=1024), cell)
+    """Each library has its own stand-in for a font. Only some builds of libvips know PDF."""
+    cell = drawn(kind, 1024, "jpeg")
+    rivals: dict[str, peers.Peer] = {**cell.peers, "PDFium": partial(peers.pdfium_fit, side=1024)}
+    return replace(cell, peers=rivals, least_db=12)
 
 
 def from_raw(kind: str, preview: bool) -> Cell:
     """libvips would take the preview for the picture, however small."""
     peer = partial(peers.rawpy_fit, side=512, preview=preview)
-    return Cell(kind, fit_route(512, "jpeg"), {"rawpy": peer})
+    return Cell(kind, fit_route(512, "jpeg"), {"rawpy": peer}, reference=None)
 
 
-def beside_vips(kind: str, route: str, side: int, suffix: str, **options: str) -> Cell:
-    def vips(files: Sequence[bytes]) -> list[bytes]:
-        image = pyvips.Image.thumbnail_buffer(files[0], side, **options)
-        return [image.write_to_buffer(suffix, keep="none")]
-
-    return Cell(kind, route, {"libvips": vips})
+def pillow_array(files: Sequence[bytes]) -> list[bytes]:
+    file = io.BytesIO()
+    np.save(file, np.asarray(peers.pillow_shrink(files[0], 512)))
+    return [file.getvalue()]
 
 
-def written_by_vips(format: str, suffix: str) -> Cell:
-    return beside_vips("medium", fit_route(1024, format), 1024, suffix)
+def placeholder(format: str) -> Cell:
+    """The peer only shrinks the image, as it would before hashing it."""
 
+    def shrink(files: Sequence[bytes]) -> list[bytes]:
+        return [pyvips.Image.thumbnail_buffer(files[0], 100).write_to_memory()]
 
-def written_by_pillow(format: str, pillow_name: str) -> Cell:
-    return Cell("medium", fit_route(1024, format), peers.fitters(1024, pillow_name))
+    return Cell("medium", f"/v1/copy?format={format}", {"libvips": shrink}, None, least_db=None)
 
 
 def operation(
@@ -85,22 +108,40 @@ def operation(
     vips: Callable[[pyvips.Image], pyvips.Image] | None = None,
     mode: int = cv2.IMREAD_COLOR,
 ) -> Cell:
-    """From `medium` to JPEG."""
+    """From `medium` to JPEG. The reference is the first peer's own result, before it is encoded."""
+
+    def reference(case: Case) -> quality.Pixels:
+        file = case[0].read_bytes()
+        if opencv:
+            return quality.as_pixels(opencv(peers.opencv_open(file, mode)))[..., ::-1]
+        assert vips
+        return quality.as_pixels(vips(peers.vips_open(file)).numpy())
+
     rivals: dict[str, peers.Peer] = {}
     if opencv:
         rivals["OpenCV"] = lambda f: peers.opencv_save(opencv(peers.opencv_open(f[0], mode)))
     if vips:
         rivals["libvips"] = lambda f: [peers.vips_save(vips(peers.vips_open(f[0])))]
-    return Cell("medium", f"/v1/pipeline?format=jpeg&ops={query}", rivals)
+    return Cell("medium", f"/v1/pipeline?format=jpeg&ops={query}", rivals, reference)
+
+
+def own_picture(cell: Cell) -> Cell:
+    """For fonts, and for canvases that each library places in its own way."""
+    return replace(cell, reference=None)
 
 
 def like_workload(name: str, overlay: str | None = None) -> Cell:
-    return Cell("medium", WORKLOADS[name].route, WORKLOADS[name].peers, overlay=overlay)
+    workload = WORKLOADS[name]
+    return Cell(workload.input, workload.route, workload.peers, workload.reference, overlay=overlay)
 
 
-def blur_with_alpha(files: Sequence[bytes]) -> list[bytes]:
-    image = peers.vips_open(files[0]).premultiply().gaussblur(peers.BLUR_SIGMA)
-    return [peers.vips_save(image.unpremultiply().cast("uchar"), "png")]
+def blur_to_png(kind: str) -> Cell:
+    def blur(image: pyvips.Image) -> pyvips.Image:
+        if not image.hasalpha():
+            return image.gaussblur(peers.BLUR_SIGMA)
+        return image.premultiply().gaussblur(peers.BLUR_SIGMA).unpremultiply().cast("uchar")
+
+    return replace(to_png(kind, WORKLOADS["blur"].route, blur), reference=quality.blurred)
 
 
 def write_on(image: MatLike) -> MatLike:
@@ -139,8 +180,8 @@ def trim(image: pyvips.Image) -> pyvips.Image:
 
 def smart_crop() -> Cell:
     """Each library picks its own window."""
-    route = fit_route(512, "jpeg&fit=cover&gravity=smart")
-    return replace(beside_vips("medium", route, 512, ".jpg[Q=80]", crop="attention"), least_db=0)
+    cell = by_vips("medium", 512, "jpeg", "&fit=cover&gravity=smart", loading={"crop": "attention"})
+    return replace(cell, reference=None, least_db=None)
 
 
 def vips_round(image: pyvips.Image) -> pyvips.Image:
@@ -154,6 +195,10 @@ def vips_round(image: pyvips.Image) -> pyvips.Image:
 def vips_mask(files: Sequence[bytes]) -> list[bytes]:
     image, mask = map(peers.vips_open, files)
     return [peers.vips_save(image.bandjoin(mask.colourspace("b-w")).flatten(background=255))]
+
+
+def masked(case: Case) -> quality.Pixels:
+    return quality.as_pixels(255 + (quality.decoded(case) - 255) * quality.gray(case[1:]) / 255)
 
 
 def vips_title(image: pyvips.Image) -> pyvips.Image:
@@ -176,6 +221,16 @@ def as_form(plain: Exchange) -> Exchange:
     return replace(plain, body=body, headers=headers)
 
 
+def as_batch(plain: Exchange) -> Exchange:
+    route = "/v1/batch?ops=resize:width=512:height=512&format=jpeg"
+    return replace(plain, route=route, body=tar_of({"photo": plain.body}), whole=False)
+
+
+def as_url(plain: Exchange) -> Exchange:
+    """The input's name is filled in when the URL is signed."""
+    return Exchange(fit_path(512, "jpeg", "local:///{}"), b"", plain.expected, method="GET")
+
+
 def with_json(route: str, value: object) -> Cell:
     return way(lambda plain: replace(plain, route=route + urllib.parse.quote(json.dumps(value))))
 
@@ -192,6 +247,7 @@ SQUARE = np.ones((7, 7), np.uint8)
 SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
 TILT = np.array([[0.9, 0.1, 20], [-0.1, 0.9, 90], [0.0001, 0, 1]])
 TITLE = "A title that is long enough to wrap into a second line and a third"
+ALL_FRAMES = {"option_string": "n=-1"}
 BOX = {"width": 512, "height": 512}
 IMAGINARY_FIT = [{"operation": "fit", "params": BOX | {"type": "jpeg"}}]
 
@@ -200,40 +256,35 @@ INPUTS = {
     **{kind: thumbnail(kind) for kind in ["noise", "scan", "line-art", "screenshot", "palette"]},
     **{kind: thumbnail(kind) for kind in ["gif", "webp", "webp-lossless", "avif", "tiff"]},
     **{kind: thumbnail(kind) for kind in ["bmp", "tga", "pnm"]},
-    "heic": from_heic("heic", 512),
-    **{
-        kind: beside_vips(kind, fit_route(512, "png"), 512, ".png")
-        for kind in ["svg-logo", "svg-chart"]
-    },
+    **{kind: thumbnail(kind) for kind in ["png", "png-interlaced", "fax", "jxl"]},
+    "png-16": by_vips("png-16", 512, "jpeg"),
+    "p3": like_workload("p3"),
+    "heic": by_pillow("heic", 512, "jpeg"),
+    **{kind: drawn(kind, 512, "png") for kind in ["svg-logo", "svg-chart"]},
     **{kind: from_pdf(kind) for kind in ["pdf", "pdf-scan"]},
-    "jxl": also("Pillow", partial(peers.pillow_fit_jxl, side=512, format="jpeg"), thumbnail("jxl")),
     "raw": from_raw("raw", preview=False),
     "raw-preview": from_raw("raw-preview", preview=True),
     "ico": thumbnail("ico", 64, "png"),
-    "png": thumbnail("png"),
     "alpha": thumbnail("alpha", format="png"),
-    "animation": beside_vips(
-        "animation", fit_route(256, "webp"), 256, ".webp[Q=80]", option_string="n=-1"
-    ),
+    "animation": by_vips("animation", 256, "webp", loading=ALL_FRAMES),
 }
 
 OUTPUTS = {
-    "progressive": written_by_vips("jpeg&progressive=true", ".jpg[Q=80,interlace]"),
-    "jpeg-100": written_by_vips("jpeg&quality=100&subsampling=444", ".jpg[Q=100]"),
-    "png": written_by_vips("png", ".png"),
-    "webp": written_by_vips("webp", ".webp[Q=80]"),
-    "webp-lossless": written_by_vips("webp&lossless=true", ".webp[lossless]"),
-    "avif": written_by_pillow("avif", "avif"),
-    "jxl": also(
-        "Pillow",
-        partial(peers.pillow_fit_jxl, side=1024, format="jxl"),
-        written_by_vips("jxl", ".jxl[Q=80]"),
-    ),
-    "gif": written_by_vips("gif", ".gif"),
-    "tiff": written_by_vips("tiff", ".tif[compression=deflate]"),
-    "bmp": written_by_pillow("bmp", "bmp"),
-    "tga": written_by_pillow("tga", "tga"),
-    "pnm": written_by_pillow("pnm", "ppm"),
+    "progressive": like_workload("to-progressive"),
+    "jpeg-100": by_vips("medium", 1024, "jpeg", "&quality=100&subsampling=444", quality=100),
+    **{format: by_vips("medium", 1024, format) for format in ["png", "webp", "gif"]},
+    "png-16": to_png("png-16", fit_route(1024, "png"), lambda i: i.resize(1024 / i.width)),
+    "png-palette": by_vips("medium", 1024, "png", "&colors=256", palette=True),
+    "png-screenshot": by_vips("screenshot", 1600, "png"),
+    "webp-alpha": by_vips("alpha", 1024, "webp"),
+    "webp-lossless": by_vips("medium", 1024, "webp", "&lossless=true", lossless=True),
+    "avif": at_our_quality(by_pillow("medium", 1024, "avif")),
+    "jxl": at_our_quality(thumbnail("medium", 1024, "jxl")),
+    "gif-animation": by_vips("animation", 256, "gif", loading=ALL_FRAMES),
+    "tiff": by_vips("medium", 1024, "tiff", compression="deflate"),
+    **{format: by_pillow("medium", 1024, format) for format in ["bmp", "tga", "pnm"]},
+    "npy": Cell("medium", fit_route(512, "npy"), {"Pillow": pillow_array}),
+    **{format: placeholder(format) for format in ["blurhash", "thumbhash"]},
 }
 
 OPERATIONS = {
@@ -244,40 +295,52 @@ OPERATIONS = {
         lambda i: i.crop(100, 100, 800, 600),
     ),
     "smart-crop": smart_crop(),
-    "resize-alpha": beside_vips("alpha", fit_route(1600, "png"), 1600, ".png"),
-    "enlarge": operation(
-        "resize:width=3840:enlarge=true",
-        lambda i: cv2.resize(i, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4),
-        lambda i: i.resize(2),
+    "resize-alpha": by_vips("alpha", 1600, "png"),
+    "enlarge": replace(
+        operation(
+            "resize:width=3840:enlarge=true",
+            lambda i: cv2.resize(i, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4),
+            lambda i: i.resize(2),
+        ),
+        reference=quality.decoded,
     ),
     "turn": operation("rotate:angle=90", lambda i: cv2.rotate(i, cv2.ROTATE_90_CLOCKWISE)),
-    "rotate": operation(
-        "rotate:angle=30", vips=lambda i: i.copy_memory().rotate(30, background=255)
+    "rotate": own_picture(
+        operation("rotate:angle=30", vips=lambda i: i.copy_memory().rotate(30, background=255))
     ),
     "flip": operation("flip", lambda i: cv2.flip(i, 1), lambda i: i.fliphor()),
     "pad": operation("pad:left=80", vips=lambda i: i.embed(80, 0, 2000, 1280, extend="white")),
     "round": operation("round:radius=200", vips=vips_round),
     "mask": Cell(
-        "medium", "/v1/blend?mode=mask&format=jpeg", {"libvips": vips_mask}, overlay="mirrored"
+        "medium",
+        "/v1/blend?mode=mask&format=jpeg",
+        {"libvips": vips_mask},
+        masked,
+        overlay="mirrored",
     ),
     "trim": operation("trim", vips=trim),
     "warp": operation(
         f"warp:matrix={listed(TILT)}",
         lambda i: cv2.warpPerspective(i, TILT, inputs.MEDIUM, borderValue=(255, 255, 255)),
     ),
-    "text": operation("text:text=rasterd", write_on),
-    "title": operation(
-        f"text:text={urllib.parse.quote(TITLE)}:size=64:font=Bold:width=1000:box=000000:padding=20",
-        vips=vips_title,
+    "text": own_picture(operation("text:text=rasterd", write_on)),
+    "title": own_picture(
+        operation(
+            f"text:text={urllib.parse.quote(TITLE)}:size=64:font=Bold:width=1000:box=000000:padding=20",
+            vips=vips_title,
+        )
     ),
-    "fps": replace(operation("fps", write_on), rephrase=any_whole_jpeg),
+    "fps": replace(operation("fps", write_on), reference=None, rephrase=any_whole_jpeg),
     "gray": like_workload("gray"),
     "blend": like_workload("blend", overlay="mirrored"),
     "flatten": replace(
-        operation("flatten", vips=lambda i: i.flatten(background=255)), input="alpha"
+        operation("flatten", vips=lambda i: i.flatten(background=255)),
+        input="alpha",
+        reference=quality.decoded,
     ),
     "blur": like_workload("blur"),
-    "blur-alpha": Cell("alpha", WORKLOADS["blur"].route, {"libvips": blur_with_alpha}),
+    "blur-alpha": blur_to_png("alpha"),
+    "blur-16": blur_to_png("png-16"),
     "wide-blur": operation(
         "blur:sigma=40", lambda i: cv2.GaussianBlur(i, (0, 0), 40), lambda i: i.gaussblur(40)
     ),
@@ -309,16 +372,18 @@ SIZES = {
         f"{name}-64": thumbnail(f"{name}-64", 32)
         for name in ["jpeg", "webp", "avif", "gif", "tiff", "bmp", "tga", "pnm"]
     },
-    "heic-64": from_heic("heic-64", 32),
-    **{f"64-to-{name}": thumbnail("jpeg-64", 32, name) for name in ["webp", "avif", "gif", "bmp"]},
+    "heic-64": by_pillow("heic-64", 32, "jpeg"),
+    **{f"64-to-{name}": thumbnail("jpeg-64", 32, name) for name in ["webp", "gif", "bmp"]},
+    "64-to-avif": at_our_quality(by_pillow("jpeg-64", 32, "avif")),
     "jpeg-128": thumbnail("jpeg-128", 64),
     "jpeg-256": thumbnail("jpeg-256", 128),
     "png-256": thumbnail("png-256", 128, "png"),
-    "heic-to-1024": from_heic("heic", 1024),
+    "heic-to-1024": by_pillow("heic", 1024, "jpeg"),
     "jpeg-12mp": thumbnail("large", 1024),
     "png-12mp": thumbnail("png-12mp", 1024),
     "jpeg-100mp": thumbnail("panorama", 2048),
-    "copy-100mp": replace(OPERATIONS["copy"], input="panorama"),
+    # Its reference would take gigabytes, and `op copy` has scored the same work.
+    "copy-100mp": replace(OPERATIONS["copy"], input="panorama", reference=None),
 }
 
 WAYS = {
@@ -329,6 +394,9 @@ WAYS = {
     "json": replying("json", base64.b64encode),
     "multipart": replying("multipart"),
     "tar": replying("tar"),
+    "outputs": like_workload("sizes"),
+    "batch": way(as_batch),
+    "url": replace(way(as_url), transport=Transport.URL, takes_device=False),
     "unix": replace(thumbnail("medium"), transport=Transport.UNIX),
     "tls": replace(thumbnail("medium"), transport=Transport.TLS),
     "tls-icon": replace(SIZES["jpeg-64"], transport=Transport.TLS),

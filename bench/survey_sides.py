@@ -2,21 +2,20 @@
 
 import contextlib
 import enum
-import io
 import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import pyvips
-from PIL import Image
 
-from bench import machine, peers, traffic
-from bench.inputs import Case, let_pillow_know_jxl
-from bench.rig import Rig
+from bench import fairness, machine, peers, quality, traffic
+from bench.inputs import Case
+from bench.rig import Rig, Transport
 from bench.survey_cells import CELLS
 
 CONNECTIONS = 2 * machine.CORES
@@ -27,8 +26,14 @@ class Load(enum.Enum):
     MANY = "many clients"
 
 
-def run_peer(cell: str, peer: str, files: Sequence[bytes]) -> list[bytes]:
-    return CELLS[cell].peers[peer](files)
+class Speed(NamedTuple):
+    rate: float
+    cpu_ms: float  # For each request.
+
+
+def run_peer(cell: str, peer: str, files: Sequence[bytes], **options: int) -> list[bytes]:
+    """By name, since a closure cannot be sent to another process."""
+    return CELLS[cell].peers[peer](files, **options)
 
 
 def deserves_warm_up(round_seconds: float, seconds: float) -> bool:
@@ -40,32 +45,76 @@ def deserves_warm_up(round_seconds: float, seconds: float) -> bool:
 class PeerSide:
     cell: str
     name: str
+    peer: peers.Peer
     case: Case
-    output: bytes
-    cpu_ms: float
+    call_seconds: float
 
-    def rate(self, rig: Rig, load: Load, seconds: float) -> float:
-        peer = partial(run_peer, self.cell, self.name)
+    def time_once(self, rig: Rig, load: Load, seconds: float) -> Speed:
         if load is Load.ONE:
-            timing = peers.measure(peer, [self.case], rig.pool, seconds, 1, warm_up=False)
-            return 1e3 / statistics.median(timing.latencies_ms)
-        warm_up = deserves_warm_up(self.cpu_ms / 1e3, seconds)
-        timing = peers.measure(peer, [self.case], rig.pool, seconds, warm_up=warm_up)
-        self.cpu_ms = timing.cpu_ms
-        return timing.rate
+            timing = peers.measure(self.peer, [self.case], rig.pool, seconds, 1, warm_up=False)
+            return Speed(1e3 / statistics.median(timing.latencies_ms), timing.cpu_ms)
+        warm_up = deserves_warm_up(self.call_seconds, seconds)
+        timing = peers.measure(self.peer, [self.case], rig.pool, seconds, warm_up=warm_up)
+        return Speed(timing.rate, timing.cpu_ms)
 
 
-def fastest_peer(cell: str, case: Case) -> PeerSide:
-    """The one that needs the least CPU time, of those that know the formats."""
-    files, sides = [path.read_bytes() for path in case], []
-    for name in CELLS[cell].peers:
-        with contextlib.suppress(pyvips.Error, OSError):
-            work = partial(run_peer, cell, name, files)
-            output = work()[0]
-            sides.append(PeerSide(cell, name, case, output, peers.repeat(work, 0.1, 0).cpu_ms))
-    if not sides:
-        raise RuntimeError("no peer here knows the formats")
-    return min(sides, key=lambda side: side.cpu_ms)
+@dataclass
+class Verdict:
+    """How rasterd's result compares with the peer's. NaN stands for what cannot be compared."""
+
+    db_gained: float = math.nan
+    size_gained: float = math.nan
+    unlike: bool = False
+
+    def faults(self) -> str:
+        found = {
+            "another picture": self.unlike,
+            f"{self.db_gained:+.2f} dB": self.db_gained < -quality.MOST_DB_LOST,
+            f"{self.size_gained:+.1%} in size": self.size_gained > quality.MOST_SIZE_GAINED,
+        }
+        return ", ".join(fault for fault, is_found in found.items() if is_found)
+
+
+def agreement_db(ours: bytes, theirs: bytes) -> float:
+    """A huge JPEG is compared at a reduced size."""
+    our_image, their_image = map(quality.open_output, (ours, theirs))
+    for image in (our_image, their_image):
+        image.draft(None, (2048, 256))
+    resized = their_image.convert("RGB").resize(our_image.size)
+    return cv2.PSNR(np.asarray(our_image.convert("RGB")), np.asarray(resized))
+
+
+def judge(name: str, case: Case, ours: list[bytes], theirs: list[bytes]) -> Verdict:
+    cell = CELLS[name]
+    if cell.least_db is None:
+        return Verdict()
+    pairs = list(zip(ours, theirs, strict=True))
+    verdict = Verdict(
+        size_gained=max(len(our) / len(their) - 1 for our, their in pairs),
+        unlike=any(agreement_db(*pair) < cell.least_db for pair in pairs),
+    )
+    if cell.reference:
+        scores = quality.score_case(cell.reference, case, ours, {"peer": lambda _: theirs})
+        verdict.db_gained = min(quality.compare([scores], "peer").db_gained)
+    return verdict
+
+
+def pick_peer(cell: str, case: Case, ours: list[bytes]) -> tuple[PeerSide, Verdict]:
+    """The contender that needs the least CPU time, and the verdict on `ours` beside it."""
+    rivals = {name: partial(run_peer, cell, name) for name in CELLS[cell].peers}
+    if CELLS[cell].matches_quality:
+        for name, peer in rivals.items():
+            with contextlib.suppress(pyvips.Error):
+                rivals[name] = partial(peer, quality=fairness.matching_quality(peer, case, ours))
+    files = [path.read_bytes() for path in case]
+    cpu_ms = {
+        name: peers.repeat(partial(rivals[name], files), 0.05, 0).cpu_ms
+        for name in fairness.contenders(rivals, [case], ours)
+    }
+    name = min(cpu_ms, key=lambda name: cpu_ms[name])
+    label = "".join([name, *(f", {key}={value}" for key, value in rivals[name].keywords.items())])
+    side = PeerSide(cell, label, rivals[name], case, cpu_ms[name] / 1e3)
+    return side, judge(cell, case, ours, rivals[name](files))
 
 
 def on_device(route: str, device: str) -> str:
@@ -80,9 +129,12 @@ class DaemonSide:
         plain = rig.record(on_device(route, device), [path.read_bytes() for path in case])
         exchange = CELLS[cell].rephrase(replace(plain, route=route))
         self.exchange = replace(exchange, route=on_device(exchange.route, device))
-        self.output = plain.expected[0]
-        self.device = device
-        self.alone_seconds = self.cpu_ms = math.nan
+        if CELLS[cell].transport is Transport.URL:
+            url = rig.signed(exchange.route.format(case[0].name))
+            self.exchange = replace(exchange, route=url)
+        first = rig.send([plain], connections=1, requests=1, seconds=30)
+        self.device = first.metadata()[0]["device"]
+        self.alone_seconds = first.seconds
 
     def _send(self, rig: Rig, **options: float) -> traffic.Outcome:
         outcome = rig.send([self.exchange], patience=30, **options)
@@ -90,38 +142,23 @@ class DaemonSide:
             raise RuntimeError(f"{self.exchange.route}: {faults}")
         return outcome
 
-    def rate(self, rig: Rig, load: Load, seconds: float) -> float:
-        """One client must be measured before many."""
-        return self._alone(rig, seconds) if load is Load.ONE else self._crowded(rig, seconds)
-
-    def _alone(self, rig: Rig, seconds: float) -> float:
-        outcome = self._send(rig, connections=1, seconds=seconds)
-        self.device = outcome.metadata()[0]["device"]
+    def time_once(self, rig: Rig, load: Load, seconds: float) -> Speed:
+        connections = 1 if load is Load.ONE else CONNECTIONS
+        length = {"seconds": seconds} if load is Load.ONE else self._prepare_crowd(rig, seconds)
+        with rig.watch() as watch:
+            outcome = self._send(rig, connections=connections, **length)
+        cpu_ms = 1e3 * watch.cpu_seconds / len(outcome.requests)
+        if load is Load.MANY:
+            return Speed(outcome.steady_rate(connections), cpu_ms)
         self.alone_seconds = statistics.median(outcome.latencies_ms()) / 1e3
-        return 1 / self.alone_seconds
+        return Speed(1 / self.alone_seconds, cpu_ms)
 
-    def _crowded(self, rig: Rig, seconds: float) -> float:
+    def _prepare_crowd(self, rig: Rig, seconds: float) -> dict[str, float]:
         """Slow requests go in whole rounds, so that no core idles through a last, partial one."""
         round_seconds = self.alone_seconds * CONNECTIONS / machine.CORES
         rounds = math.ceil(seconds / round_seconds)
-        length = {"seconds": seconds}
-        if rounds < 8:
-            length = {"seconds": 30, "requests": rounds * CONNECTIONS}
-            if deserves_warm_up(round_seconds, seconds):
-                self._send(rig, connections=CONNECTIONS, seconds=30, requests=CONNECTIONS)
-        with rig.watch() as watch:
-            outcome = self._send(rig, connections=CONNECTIONS, **length)
-        self.cpu_ms = 1e3 * watch.cpu_seconds / len(outcome.requests)
-        return outcome.steady_rate(CONNECTIONS)
-
-
-def agreement_db(ours: bytes, theirs: bytes) -> float:
-    """A huge JPEG is compared at a reduced size."""
-    Image.MAX_IMAGE_PIXELS = None
-    if ours.startswith(b"\xff\x0a"):
-        let_pillow_know_jxl()
-    our_image, their_image = (Image.open(io.BytesIO(file)) for file in (ours, theirs))
-    for image in (our_image, their_image):
-        image.draft(None, (2048, 256))
-    resized = their_image.convert("RGB").resize(our_image.size)
-    return cv2.PSNR(np.asarray(our_image.convert("RGB")), np.asarray(resized))
+        if rounds >= 8:
+            return {"seconds": seconds}
+        if deserves_warm_up(round_seconds, seconds):
+            self._send(rig, connections=CONNECTIONS, seconds=30, requests=CONNECTIONS)
+        return {"seconds": 30, "requests": rounds * CONNECTIONS}

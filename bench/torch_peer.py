@@ -39,8 +39,8 @@ def time_batches(paths: list[Path], side: int, seconds: float) -> tuple[str, pee
     return torchvision.__version__, peers.repeat(thumbnails, seconds)
 
 
-def classifier_rates(paths: list[Path], seconds: float) -> dict[str, float]:
-    """Images a second, which stay on the GPU. Only images of one size can be resized together."""
+def classifier_rate(paths: list[Path], seconds: float) -> float:
+    """Images a second, which stay on the GPU: resized one by one or together, as is faster."""
     import torch
     import torchvision
     from torchvision.transforms.v2 import functional
@@ -58,10 +58,8 @@ def classifier_rates(paths: list[Path], seconds: float) -> dict[str, float]:
         functional.normalize(floats, list(MEAN), list(STD), inplace=True)
         torch.cuda.synchronize()
 
-    return {
-        name: CLASSIFIER_BATCH * peers.repeat(functools.partial(tensors, together), seconds, 2).rate
-        for name, together in [("one by one", False), ("together", True)]
-    }
+    ways = (functools.partial(tensors, together) for together in (False, True))
+    return CLASSIFIER_BATCH * max(peers.repeat(way, seconds / 2, 2).rate for way in ways)
 
 
 def classifier_on_cpu(paths: list[Path]) -> npt.NDArray[np.float32]:

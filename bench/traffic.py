@@ -97,14 +97,14 @@ class Outcome:
         inside = np.diff(self._right_spans.clip(start, end)) / np.diff(self._right_spans)
         return float(inside.sum()) / (end - start)
 
-    def steady_rate(self, connections: int) -> float:
+    def steady_rate(self, connections: int, warm_up: float = 0) -> float:
         """Leaves out the first and last request of each connection, which meet a lighter load.
 
         Where that leaves too little, it is the rate from the first request to the last reply.
         """
         began, ended = self._right_spans.T
         if len(began) >= 4 * connections:
-            start = ended[np.argsort(began)[:connections]].max()
+            start = max(warm_up, ended[np.argsort(began)[:connections]].max())
             end = began[-connections:].min()
             if end > start:
                 return self.rate(float(start), float(end))

@@ -1,32 +1,24 @@
 """Images by signed URL: the `webp` workload from a folder and from nginx, and stalled downloads."""
 
 import contextlib
-import secrets
 import socket
-import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from bench import drills, machine, quality, report, throughput, traffic
-from bench.rig import Rig
-from bench.workloads import WORKLOADS
+from bench.rig import Rig, Transport
+from bench.workloads import WORKLOADS, fit_path
 from tests import nginx
-from tests.harness import BUILD, free_port
+from tests.harness import free_port
 
 WEBP = WORKLOADS["webp"]
 FOLDER_TARGET, NGINX_TARGET = 20, 12
 
 
-def start_daemon(rig: Rig, folder: Path, *settings: str) -> None:
-    (folder / "keys").write_text(f"{secrets.token_hex()} {secrets.token_hex()}\n")
-    rig.start_daemon(f"--url-key-file={folder / 'keys'}", *settings)
-
-
-def signed(folder: Path, source: str) -> str:
-    path = f"/rs:fit:{WEBP.side}:{WEBP.side}/plain/{source}@webp"
-    command = [str(BUILD / "rasterd"), f"--url-key-file={folder / 'keys'}", "--sign", path]
-    return subprocess.check_output(command, text=True).strip()
+def signed(rig: Rig, source: str) -> str:
+    assert WEBP.side
+    return rig.signed(fit_path(WEBP.side, "webp", source))
 
 
 def prepare(rig: Rig, name: str, target: float, urls: list[str]) -> throughput.Prepared:
@@ -45,12 +37,13 @@ def prepare(rig: Rig, name: str, target: float, urls: list[str]) -> throughput.P
 
 def run(rig: Rig) -> None:
     """nginx shares the cores with rasterd. The peers have their files in memory."""
-    seconds = 120 + rig.options.seconds * (4 + 2 * len(rig.options.connections))
+    seconds = 60 + rig.limit(2 + 4 * len(rig.options.connections))
+    rig.use(Transport.URL)
     with rig.attempt("url", seconds), contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         photos, port = rig.inputs(WEBP.input), free_port()
         root, origin = photos[0].parent, f"http://127.0.0.1:{port}/"
-        start_daemon(rig, folder, f"--source-root={root}", f"--sources={origin}")
+        rig.start_daemon(f"--sources={origin}")
         bases = {"url": ("local:///", FOLDER_TARGET)}
         if nginx.NGINX:
             workers = max(1, machine.CORES // 4)
@@ -60,18 +53,19 @@ def run(rig: Rig) -> None:
             report.paragraph("nginx is not installed, so `url` is timed from a folder only.")
 
         all_prepared = [
-            prepare(rig, name, target, [signed(folder, base + photo.name) for photo in photos])
+            prepare(rig, name, target, [signed(rig, base + photo.name) for photo in photos])
             for name, (base, target) in bases.items()
         ]
-        timings = {} if rig.options.no_peers else throughput.time_peers(rig, WEBP)
+        rival = throughput.fastest_peer(rig, WEBP, all_prepared[0].exchanges)
         throughput.begin_table(rig)
         runs = [
-            throughput.measure(rig, prepared, connections, timings)
+            throughput.measure(rig, prepared, connections, rival)
             for prepared in all_prepared
             for connections in rig.options.connections
         ]
         throughput.report_stages(runs)
-    rig.stop_daemon()
+        throughput.time_on_few_cores(rig, runs)
+    rig.use(Transport.TCP)
 
 
 def stalled(rig: Rig) -> None:
@@ -80,11 +74,11 @@ def stalled(rig: Rig) -> None:
 
     report.paragraph("## Stalled downloads")
     seconds = 60 + 2 * rig.options.seconds
+    rig.use(Transport.URL)
     with rig.attempt("stalled-downloads", seconds), contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        start_daemon(rig, folder, f"--sources={origin}", f"--source-timeout={seconds}")
+        rig.start_daemon(f"--sources={origin}", f"--source-timeout={seconds}")
         exchanges = rig.exchanges(drills.THUMB)
         before = drills.one_clients_ms(rig, "stalled-downloads", exchanges)
 
@@ -92,9 +86,7 @@ def stalled(rig: Rig) -> None:
         half = (
             b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(photo) + photo[: len(photo) // 2]
         )
-        request = traffic.Exchange(
-            signed(folder, f"{origin}a.jpg"), b"", [], method="GET"
-        ).message()
+        request = traffic.Exchange(signed(rig, f"{origin}a.jpg"), b"", [], method="GET").message()
         for _ in range(count):
             client = stack.enter_context(socket.create_connection(("127.0.0.1", rig.daemon.port)))
             client.sendall(request)
@@ -109,4 +101,4 @@ def stalled(rig: Rig) -> None:
             held >= count * (len(photo) // 2) and during <= 2 * before,
             f"A thumbnail takes {before:.2f} ms, and {during:.2f} ms with {count} downloads held.",
         )
-    rig.stop_daemon()
+    rig.use(Transport.TCP)

@@ -28,6 +28,11 @@ def fit_route(side: int, format: str) -> str:
     return f"/v1/resize?width={side}&height={side}&format={format}"
 
 
+def fit_path(side: int, format: str, source: str) -> str:
+    """The same as a URL, before it is signed."""
+    return f"/rs:fit:{side}:{side}/plain/{source}@{format}"
+
+
 def fit(
     name: str,
     input: str,
@@ -62,15 +67,15 @@ def several_sizes(*sides: int) -> Workload:
     return Workload("sizes", "large", f"/v1/pipeline?{query}", {"libvips": rival}, target=10)
 
 
-PHONE = fit("phone", "large", 1024, target=10, latency_target=8, cpu_target=1.3)
-PROGRESSIVE = fit("progressive", "progressive", 512, target=1.5)
+PHONE = fit("phone", "large", 1024, target=30, latency_target=8, cpu_target=1.3)
+PROGRESSIVE = fit("progressive", "progressive", 512, target=5)
 
 # The rate of `p3` is held against that of `phone`, the same photos untagged.
 P3 = Workload(
     "p3",
     "p3",
     PHONE.route,
-    {"libvips": partial(peers.vips_fit, sides=[1024], output_profile="srgb")},
+    peers.vips_fitters(1024, "jpeg", loading={"output_profile": "srgb"}),
     target=None,
 )
 P3_TARGET = 0.95
@@ -78,15 +83,15 @@ P3_TARGET = 0.95
 WORKLOADS = {
     workload.name: workload
     for workload in [
-        fit("thumb", "medium", 512, target=10, latency_target=8, cpu_target=1.3),
+        fit("thumb", "medium", 512, target=30, latency_target=8, cpu_target=1.3),
         PHONE,
-        fit("small", "small", 224, target=4, latency_target=3, cpu_target=1.3),
+        fit("small", "small", 224, target=10, latency_target=3, cpu_target=1.3),
         Workload(
             "blur",
             "medium",
             f"/v1/blur?sigma={peers.BLUR_SIGMA}",
             {"libvips": peers.vips_blur, "OpenCV": peers.opencv_blur},
-            target=8,
+            target=30,
             latency_target=8,
             reference=quality.blurred,
         ),
@@ -95,7 +100,7 @@ WORKLOADS = {
             "medium",
             "/v1/gray",
             {"OpenCV": peers.opencv_gray, "Pillow": peers.pillow_gray, "libvips": peers.vips_gray},
-            target=5,
+            target=15,
             reference=quality.gray,
         ),
         Workload(
@@ -103,7 +108,7 @@ WORKLOADS = {
             "medium",
             f"/v1/blend?opacity={peers.BLEND_OPACITY}",
             {"OpenCV": peers.opencv_blend, "libvips": peers.vips_blend},
-            target=6,
+            target=20,
             reference=quality.blended,
             needs_overlay=True,
         ),
@@ -112,7 +117,7 @@ WORKLOADS = {
             "medium",
             "/v1/pipeline?ops=gray,bilateral:sigma_color=50:sigma_space=7,canny:low=35:high=200",
             {"OpenCV": peers.opencv_edges},
-            target=20,
+            target=70,
             reference=quality.edges,
         ),
         fit("png", "png", 512, target=12, format="png", most_ms=6),
@@ -122,5 +127,12 @@ WORKLOADS = {
         several_sizes(2048, 1024, 512, 256, 128),
         P3,
         PROGRESSIVE,
+        Workload(
+            "to-progressive",
+            "medium",
+            fit_route(1024, "jpeg&progressive=true"),
+            peers.vips_fitters(1024, "jpeg", interlace=True),
+            target=15,
+        ),
     ]
 }
