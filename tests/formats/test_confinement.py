@@ -54,10 +54,15 @@ def is_decoding(helper):
     return any(0 <= int(end, 16) - int(start, 16) - SIDE * SIDE < 8 << 20 for start, end in ranges)
 
 
-def stop_in_mid_decode(daemon, threads):
+def post_slow_image(daemon, threads):
+    # An idle helper keeps the memory of its last image, and would seem to be decoding this one.
+    kill_helpers(daemon)
     assert daemon.post("copy", BMP).status == 200
-    candidates = helpers(daemon)
-    slow = threads.submit(daemon.post, "resize", SLOW_TGA, width=10)
+    return helpers(daemon), threads.submit(daemon.post, "resize", SLOW_TGA, width=10)
+
+
+def stop_in_mid_decode(daemon, threads):
+    candidates, slow = post_slow_image(daemon, threads)
     while not slow.done():
         for helper in filter(is_decoding, candidates):
             os.kill(int(helper.name), signal.SIGSTOP)
@@ -91,9 +96,10 @@ def test_a_file_gets_one_more_try_after_its_helper_is_killed(daemon):
 
 def test_a_file_that_kills_two_helpers_is_damaged(daemon):
     with ThreadPoolExecutor() as threads:
-        slow, killed = threads.submit(daemon.post, "resize", SLOW_TGA, width=10), set()
+        _, slow = post_slow_image(daemon, threads)
+        killed = set()
         while not slow.done():
-            for helper in filter(is_decoding, helpers(daemon)):
+            for helper in filter(is_decoding, set(helpers(daemon)) - killed):
                 os.kill(int(helper.name), signal.SIGKILL)
                 killed.add(helper)
         assert "tga" in slow.result().problem(422, "damaged_image")
