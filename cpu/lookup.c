@@ -2,11 +2,26 @@
 
 #include <string.h>
 
+void look_up_portable(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
+{
+    int i = 0;
+    /* Moving eight bytes at a time keeps the load ports free for the table. */
+    for (; i + 8 <= count; i += 8) {
+        uint64_t word, found = 0;
+        memcpy(&word, from + i, sizeof word);
+        for (int shift = 0; shift < 64; shift += 8)
+            found |= (uint64_t)table[(word >> shift) & 255] << shift;
+        memcpy(to + i, &found, sizeof found);
+    }
+    for (; i < count; i++)
+        to[i] = table[from[i]];
+}
+
 #ifdef __x86_64__
 
-/* The two SIMD versions handle whole vectors only, and return how many bytes they have done. */
-__attribute__((target("avx2"))) static int look_up_avx2(const uint8_t *table, const uint8_t *from,
-                                                        uint8_t *to, int count)
+/* Each loop leaves what does not fill a vector to the next narrower one. */
+__attribute__((target("avx2"))) void look_up_avx2(const uint8_t *table, const uint8_t *from,
+                                                  uint8_t *to, int count)
 {
     int i = 0;
     for (; i + 32 <= count; i += 32) {
@@ -21,10 +36,10 @@ __attribute__((target("avx2"))) static int look_up_avx2(const uint8_t *table, co
         }
         _mm256_storeu_si256((__m256i *)(to + i), found);
     }
-    return i;
+    look_up_portable(table, from + i, to + i, count - i);
 }
 
-VBMI static int look_up_vbmi(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
+VBMI void look_up_vbmi(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
 {
     __m512i vectors[4];
     for (int i = 0; i < 4; i++)
@@ -32,29 +47,7 @@ VBMI static int look_up_vbmi(const uint8_t *table, const uint8_t *from, uint8_t 
     int i = 0;
     for (; i + 64 <= count; i += 64)
         _mm512_storeu_si512(to + i, look_up_vector(vectors, _mm512_loadu_si512(from + i)));
-    return i;
+    look_up_avx2(table, from + i, to + i, count - i);
 }
 
 #endif
-
-void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to, int count)
-{
-    int i = 0;
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512vbmi"))
-        i = look_up_vbmi(table, from, to, count);
-    /* Each loop takes what the one before has left. */
-    if (__builtin_cpu_supports("avx2"))
-        i += look_up_avx2(table, from + i, to + i, count - i);
-#endif
-    /* Moving eight bytes at a time keeps the load ports free for the table. */
-    for (; i + 8 <= count; i += 8) {
-        uint64_t word, found = 0;
-        memcpy(&word, from + i, sizeof word);
-        for (int shift = 0; shift < 64; shift += 8)
-            found |= (uint64_t)table[(word >> shift) & 255] << shift;
-        memcpy(to + i, &found, sizeof found);
-    }
-    for (; i < count; i++)
-        to[i] = table[from[i]];
-}

@@ -4,7 +4,10 @@
 #include <stdint.h>
 
 /* May work in place. */
-void look_up(const uint8_t *table, const uint8_t *from, uint8_t *to, int count);
+typedef void look_up_loop(const uint8_t *table, const uint8_t *from, uint8_t *to, int count);
+
+/* vector_paths.h chooses among these. */
+look_up_loop look_up_portable, look_up_avx2, look_up_vbmi;
 
 #ifdef __x86_64__
 

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "cpu/lookup.h"
 #include "cpu/planes.h"
+#include "cpu/vector_paths.h"
 
 /* A transposing map reads down columns, so it works in squares that stay in the cache. */
 enum {
@@ -82,7 +82,7 @@ PORTABLE void change_luma(const uint8_t *table, struct planes *restrict planes, 
     uint8_t lumas[RUN] = {0}, wanted[RUN];
     for (int x = 0; x < count; x++)
         lumas[x] = (uint8_t)pixel_luma(planes_get(planes, x));
-    look_up(table, lumas, wanted, count);
+    fastest_paths()->look_up(table, lumas, wanted, count);
     for (int x = 0; x < count; x++)
         planes_set(planes, x, pixel_brighten(planes_get(planes, x), wanted[x] - lumas[x]));
 }
@@ -116,9 +116,9 @@ VECTORIZED static void apply_stage(const struct map_stage *stage, struct planes 
         apply(STAGE_GRAY, *stage, planes, count);
         break;
     case STAGE_TABLE:
-        look_up(stage->table, planes->red, planes->red, count);
-        look_up(stage->table, planes->green, planes->green, count);
-        look_up(stage->table, planes->blue, planes->blue, count);
+        fastest_paths()->look_up(stage->table, planes->red, planes->red, count);
+        fastest_paths()->look_up(stage->table, planes->green, planes->green, count);
+        fastest_paths()->look_up(stage->table, planes->blue, planes->blue, count);
         break;
     case STAGE_LUMA_TABLE:
         change_luma(stage->table, planes, count);
@@ -159,7 +159,7 @@ static void map_run(const struct step *step, int x, int y, int count, void *unus
         pixels_convert(from, channels, to, step->target.channels, count);
     } else if (map->stage_count == 1 && map->stages[0].kind == STAGE_TABLE && same_channels &&
                !channels_have_alpha(channels)) {
-        look_up(map->stages[0].table, from, to, count * channels);
+        fastest_paths()->look_up(map->stages[0].table, from, to, count * channels);
     } else {
         struct planes planes;
         planes_load(&planes, from, count, channels);

@@ -33,17 +33,17 @@ struct weighing {
     size_t result_stride;
 };
 
-struct pair_loops {
-    /*
-     * Pairs each even pixel of LANES rows with the next. Writes LANES pairs for each channel of
-     * each pair of columns. May go on for less than PAIR_READ samples after `count` pixels.
-     */
-    void (*pair)(const uint8_t *const *rows, int count, int16_t *lines, int channels);
-    void (*weigh)(struct weighing weighing);
-    /* `rows` and `columns` count pairs, and are multiples of 8. */
-    void (*transpose)(const int16_t *from, size_t from_stride, int rows, int columns, int16_t *to,
-                      size_t to_stride);
-};
+/*
+ * Pairs each even pixel of LANES rows with the next. Writes LANES pairs for each channel of each
+ * pair of columns. May go on for less than PAIR_READ samples after `count` pixels.
+ */
+typedef void pair_loop(const uint8_t *const *rows, int count, int16_t *lines, int channels);
+typedef void weigh_loop(struct weighing weighing);
+/* `rows` and `columns` count pairs, and are multiples of 8. */
+typedef void transpose_loop(const int16_t *from, size_t from_stride, int rows, int columns,
+                            int16_t *to, size_t to_stride);
 
-/* Those that this processor can run, from plain C to the fastest. Returns their number. */
-int pair_loops_available(const struct pair_loops **loops);
+/* vector_paths.h chooses among these. */
+pair_loop pair_portable, pair_avx2;
+weigh_loop weigh_portable, weigh_avx2, weigh_vnni;
+transpose_loop transpose_portable, transpose_avx2;

@@ -11,8 +11,8 @@
 #include <endian.h>
 #include <string.h>
 
-#include "cpu/pairs.h"
 #include "cpu/planes.h"
+#include "cpu/vector_paths.h"
 #include "image/layout.h"
 
 enum {
@@ -31,7 +31,7 @@ struct axis {
 
 struct strip {
     const struct step *step;
-    const struct pair_loops *loops;
+    const struct vector_paths *loops;
     struct axis across, down;
     int16_t low, high; /* A pass's results are clamped to these. */
     int channels;
@@ -302,10 +302,8 @@ void cpu_taps(struct cpu_lane *lane, const struct step *step)
         return;
     }
     const int channels = step->source.channels;
-    const struct pair_loops *loops;
-    const int available = pair_loops_available(&loops);
     struct strip strip = {.step = step,
-                          .loops = &loops[available - 1],
+                          .loops = fastest_paths(),
                           .across = axis_of(step, &step->resample.across, step->source.width),
                           .down = axis_of(step, &step->resample.down, step->source.height),
                           .low = channels_have_alpha(channels) ? -BIAS : 0,

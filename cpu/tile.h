@@ -21,12 +21,14 @@ struct tile {
     void *room;  /* The filter's working memory, as `struct tiling` asks for it. */
 };
 
+typedef void tile_filter(const struct step *step, const struct tile *tile);
+
 struct tiling {
     int margin;
     bool reflects; /* If not, the margin repeats the edge pixel. */
     /* The filter's working memory: `room` bytes for each byte of a tile, plus `fixed_room`. */
     size_t room, fixed_room;
-    void (*filter)(const struct step *step, const struct tile *tile);
+    tile_filter *filter;
     bool costly; /* The filter's time for a pixel grows with the square of the margin. */
 };
 

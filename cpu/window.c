@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#include "cpu/lookup.h"
-#include "cpu/tile.h"
+#include "cpu/vector_paths.h"
 
 enum {
     BLOCK = TILE_BLOCK
@@ -163,7 +162,7 @@ VECTORIZED static void convolve_tile_in_int16(const struct step *step, const str
     }
 }
 
-VECTORIZED static void bilateral_tile(const struct step *step, const struct tile *tile)
+VECTORIZED void bilateral_portable(const struct step *step, const struct tile *tile)
 {
     WITH_CHANNELS(tile->channels, filter_tile, STEP_BILATERAL, step, tile);
 }
@@ -232,7 +231,7 @@ VBMI static void gray_block(const struct bilateral *bilateral, const struct weig
     }
 }
 
-VBMI static void gray_bilateral_tile(const struct step *step, const struct tile *tile)
+VBMI void gray_bilateral_vbmi(const struct step *step, const struct tile *tile)
 {
     struct weight_bytes table;
     for (int i = 0; i < 4 * 256; i++)
@@ -262,10 +261,8 @@ void cpu_convolve(struct cpu_lane *lane, const struct step *step)
 
 void cpu_bilateral(struct cpu_lane *lane, const struct step *step)
 {
-    struct tiling tiling = {step->bilateral.radius, true, sizeof(float), 0, bilateral_tile, true};
-#ifdef __x86_64__
-    if (step->source.channels == 1 && __builtin_cpu_supports("avx512vbmi"))
-        tiling.filter = gray_bilateral_tile;
-#endif
-    cpu_tiles(lane, step, tiling);
+    tile_filter *filter =
+        step->source.channels == 1 ? fastest_paths()->gray_bilateral : bilateral_portable;
+    cpu_tiles(lane, step,
+              (struct tiling){step->bilateral.radius, true, sizeof(float), 0, filter, true});
 }

@@ -11,4 +11,5 @@ librasterd_a_SOURCES += \
 	image/pages.h \
 	image/pool.c image/pool.h \
 	image/portable.h \
-	image/transform.h
+	image/transform.h \
+	image/vector_level.h

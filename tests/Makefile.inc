@@ -5,8 +5,8 @@ png_judge_sources = tests/unit/png_judge.c tests/unit/png_judge.h \
 	tests/unit/png_on_host.c tests/unit/png_on_host.h
 
 if HAVE_CMOCKA
-unit_tests += tests/unit/test_pair_loops
-tests_unit_test_pair_loops_LDADD = $(LDADD) $(CMOCKA_LIBS)
+unit_tests += tests/unit/test_vector_paths
+tests_unit_test_vector_paths_LDADD = $(LDADD) $(CMOCKA_LIBS)
 unit_tests += tests/unit/test_steps
 tests_unit_test_steps_LDADD = $(LDADD) $(CMOCKA_LIBS)
 unit_tests += tests/unit/test_jpeg_kernels
@@ -26,6 +26,9 @@ tests_unit_test_png_kernels_SOURCES = tests/unit/test_png_kernels.c \
 	tests/unit/png_samples.c tests/unit/png_samples.h $(png_judge_sources)
 tests_unit_test_png_kernels_LDADD = $(LDADD) $(HELPER_LIBS) $(CMOCKA_LIBS) -lz -lzopfli
 endif
+
+unit_tests += tests/unit/test_machine
+tests_unit_test_machine_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 unit_tests += tests/unit/test_engine_parts
 tests_unit_test_engine_parts_LDADD = $(LDADD) $(CMOCKA_LIBS)

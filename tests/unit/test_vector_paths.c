@@ -8,7 +8,7 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#include "cpu/pairs.h"
+#include "cpu/vector_paths.h"
 #include "ops/pixel/taps.h"
 
 enum {
@@ -29,7 +29,7 @@ static int fill_lines(void **state)
     return 0;
 }
 
-static void check_pairing(const struct pair_loops *loops, int count, int channels)
+static void check_pairing(const struct vector_paths *loops, int count, int channels)
 {
     const uint8_t *rows[LANES];
     for (int y = 0; y < LANES; y++)
@@ -51,16 +51,15 @@ static void check_pairing(const struct pair_loops *loops, int count, int channel
 static void pairs_neighbouring_pixels(void **state)
 {
     (void)state;
-    const struct pair_loops *loops;
-    for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
+    for (enum vector_level level = 0; level <= vector_level(); level++) {
         for (int channels = 1; channels <= 4; channels++) {
             for (int count = 1; count <= MOST_PIXELS; count++)
-                check_pairing(&loops[kind], count, channels);
+                check_pairing(&vector_paths[level], count, channels);
         }
     }
 }
 
-static void check_weighing(const struct pair_loops *loops, int length)
+static void check_weighing(const struct vector_paths *loops, int length)
 {
     const int16_t weights[] = {0, -2500, 11000, 9000, -1500, 384};
     const struct pair_taps taps[] = {{weights, 0, 3}, {weights, 13, 3}, {weights + 2, 5, 1}};
@@ -84,21 +83,19 @@ static void check_weighing(const struct pair_loops *loops, int length)
 static void weighs_rounds_and_clamps(void **state)
 {
     (void)state;
-    const struct pair_loops *loops;
-    for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
+    for (enum vector_level level = 0; level <= vector_level(); level++) {
         for (int length = LANES; length <= LENGTH; length += LANES)
-            check_weighing(&loops[kind], length);
+            check_weighing(&vector_paths[level], length);
     }
 }
 
 static void transposes_pairs(void **state)
 {
     (void)state;
-    const struct pair_loops *loops;
-    for (int kind = pair_loops_available(&loops) - 1; kind >= 0; kind--) {
+    for (enum vector_level level = 0; level <= vector_level(); level++) {
         alignas(64) int16_t turned[LENGTH][2 * LINES] = {0};
-        loops[kind].transpose((int16_t *)lines, STRIDE, LINES, LENGTH, (int16_t *)turned,
-                              2 * LINES);
+        vector_paths[level].transpose((int16_t *)lines, STRIDE, LINES, LENGTH, (int16_t *)turned,
+                                      2 * LINES);
         for (int row = 0; row < LINES; row++) {
             for (int column = 0; column < LENGTH; column++)
                 assert_memory_equal(&turned[column][2 * row], &lines[row][2 * column], 4);
@@ -106,10 +103,24 @@ static void transposes_pairs(void **state)
     }
 }
 
+static void looks_bytes_up(void **state)
+{
+    (void)state;
+    const uint8_t *table = (const uint8_t *)lines[0], *from = (const uint8_t *)lines[1];
+    for (enum vector_level level = 0; level <= vector_level(); level++) {
+        for (int count = 0; count < LENGTH; count++) {
+            uint8_t to[LENGTH] = {0};
+            vector_paths[level].look_up(table, from, to, count);
+            for (int i = 0; i < LENGTH; i++)
+                assert_int_equal(to[i], i < count ? table[from[i]] : 0);
+        }
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(pairs_neighbouring_pixels),
-                                       cmocka_unit_test(weighs_rounds_and_clamps),
-                                       cmocka_unit_test(transposes_pairs)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pairs_neighbouring_pixels), cmocka_unit_test(weighs_rounds_and_clamps),
+        cmocka_unit_test(transposes_pairs), cmocka_unit_test(looks_bytes_up)};
     return cmocka_run_group_tests(tests, fill_lines, NULL);
 }
