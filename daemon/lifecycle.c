@@ -11,6 +11,7 @@
 #include "config.h"
 #include "daemon/descriptors.h"
 #include "daemon/log.h"
+#include "engine/machine.h"
 #include "image/clock.h"
 
 enum {
@@ -101,6 +102,9 @@ static void announce(const struct daemon *daemon, const struct listeners *listen
     log_message(LOG_INFO, "%s uses the %s (%s), with %d workers and %d MiB of host memory",
                 PACKAGE_STRING, stats->device, stats->device_note, stats->workers,
                 (int)(stats->host_memory.budget >> 20));
+    if (daemon->settings->engine.device == DEVICE_AUTO && stats->gpu_memory.budget == 0 &&
+        machine_has_nvidia_card())
+        log_message(LOG_WARNING, "this machine has an NVIDIA card, but %s", stats->device_note);
     if (stats->why_no_faces)
         log_message(LOG_WARNING,
                     "gravity=smart will find no faces; install opencv-data, or set face_data: %s",

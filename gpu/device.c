@@ -7,6 +7,17 @@
 /* Thirty 12 MP photos at once, and half of an 8 GB card. */
 static const size_t default_memory = (size_t)4 << 30;
 
+static bool explain_driver(struct error *error)
+{
+    int version = 0;
+    cudaDriverGetVersion(&version);
+    if (version == 0)
+        return error_set(error, ERROR_INTERNAL, "the NVIDIA driver's libcuda.so.1 is not found");
+    return error_set(error, ERROR_INTERNAL,
+                     "the NVIDIA driver is for CUDA %d, and this build needs one for CUDA %d",
+                     version / 1000, CUDART_VERSION / 1000);
+}
+
 static bool select_device(int index, struct error *error)
 {
     /* A kernel loaded on first use would stall every stream, and streams would share 8 queues. */
@@ -16,8 +27,7 @@ static bool select_device(int index, struct error *error)
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status == cudaErrorInsufficientDriver)
-        return error_set(error, ERROR_INTERNAL, "there is no NVIDIA driver for CUDA %d",
-                         CUDART_VERSION / 1000);
+        return explain_driver(error);
     if (!cuda_succeeded(status, "no GPU answers", error))
         return false;
     if (index >= count)

@@ -4,7 +4,8 @@ AC_DEFUN([RASTERD_CUDA], [
   AC_ARG_WITH([cuda],
     [AS_HELP_STRING([--with-cuda=DIR], [the CUDA Toolkit, 12 or later (default: look for one)])],
     [], [with_cuda=auto])
-  AC_ARG_VAR([CUDA_ARCHS], [compute capabilities to compile for (default: "75 80 86 89 90 120")])
+  m4_define([default_archs], [75 80 86 89 90 100 120])
+  AC_ARG_VAR([CUDA_ARCHS], [compute capabilities to compile for (default: ]default_archs[)])
   AC_ARG_VAR([NVCCFLAGS], [flags for nvcc])
 
   AS_CASE([$with_cuda],
@@ -22,24 +23,13 @@ AC_DEFUN([RASTERD_CUDA], [
     ])
   ])
 
+  AS_IF([test -n "$NVCC"], [RASTERD_CUDA_TARGETS])
   AS_IF([test -n "$NVCC"], [
     # nvcc may be a link or a wrapper, so ask it where the rest is.
     cuda_root=$($NVCC --dryrun -c -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p')
     CUDA_CFLAGS="-isystem $cuda_root/include"
     # With the static runtime, the same binary starts where there is no NVIDIA library.
     CUDA_LIBS="-L$cuda_root/lib64 -L$cuda_root/lib -lcudart_static -lstdc++ -ldl -lrt"
-
-    for arch in ${CUDA_ARCHS:-75 80 86 89 90 120}; do
-      AS_IF([$NVCC --list-gpu-code | grep -qx "sm_$arch"], [
-        CUDA_TARGETS="$CUDA_TARGETS -gencode=arch=compute_$arch,code=sm_$arch"
-        cuda_archs="$cuda_archs $arch"
-        cuda_newest=$arch
-      ])
-    done
-    AS_IF([test -z "$cuda_archs"], [AC_MSG_ERROR([$NVCC knows none of CUDA_ARCHS])])
-    # PTX lets the driver compile for later cards.
-    CUDA_TARGETS="$CUDA_TARGETS -gencode=arch=compute_$cuda_newest,code=compute_$cuda_newest"
-    cuda_summary="$NVCC, for compute capabilities$cuda_archs"
   ])
 
   RASTERD_CUDA_PEER([nvjpeg], [NVJPEG], [nvjpeg])
@@ -48,6 +38,34 @@ AC_DEFUN([RASTERD_CUDA], [
   AC_SUBST([CUDA_LIBS])
   AC_SUBST([CUDA_TARGETS])
   AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
+])
+
+# RASTERD_CUDA_TARGETS: sets CUDA_TARGETS and $cuda_summary, or empties NVCC if no card is left.
+AC_DEFUN([RASTERD_CUDA_TARGETS], [
+  # The kernels multiply matrices of bytes, which cards before 7.5 cannot.
+  known=$($NVCC --list-gpu-code | sed -n 's/^sm_\([[0-9]]*\)$/\1/p' | sort -n | awk '$[]1 >= 75')
+  native= nearest=
+  for arch in ${CUDA_ARCHS:-default_archs}; do
+    below=$(echo "$known" | awk -v arch="$arch" '$[]1 <= arch' | tail -n 1)
+    AS_CASE([$below],
+      [$arch], [native="$native $arch"],
+      [''], [AC_MSG_WARN([compute capability $arch is too old for rasterd or for this toolkit])],
+      [AC_MSG_NOTICE([this toolkit does not know compute capability $arch, which gets PTX])])
+    nearest="$nearest $below"
+  done
+  # The driver compiles PTX for any later card. The oldest serves them all, and the newest is faster.
+  ptx=$(printf '%s\n' $nearest | sort -nu | sed -n '1p;$p' | uniq | xargs)
+  for arch in $native; do
+    CUDA_TARGETS="$CUDA_TARGETS -gencode=arch=compute_$arch,code=sm_$arch"
+  done
+  for arch in $ptx; do
+    CUDA_TARGETS="$CUDA_TARGETS -gencode=arch=compute_$arch,code=compute_$arch"
+  done
+  AS_IF([test -n "$ptx"], [cuda_summary="$NVCC, with code for${native:- no card} and PTX for $ptx"], [
+    AS_IF([test "x$with_cuda" != xauto], [AC_MSG_ERROR([every card of CUDA_ARCHS is too old])])
+    NVCC=
+    cuda_summary="every card is too old; this build runs on the CPU only"
+  ])
 ])
 
 # RASTERD_CUDA_PEER(name, NAME, libraries): finds one of the benchmark's peers by name.h, and sets

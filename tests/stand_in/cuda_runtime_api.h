@@ -35,6 +35,7 @@ struct cudaDeviceProp {
 typedef struct stand_in_stream *cudaStream_t;
 typedef double *cudaEvent_t;
 
+cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device);
 cudaError_t cudaSetDevice(int device);

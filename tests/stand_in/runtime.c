@@ -28,6 +28,12 @@ struct stand_in_stream {
     struct lane *cpu; /* Runs the steps, which give the same pixels on both back ends. */
 };
 
+cudaError_t cudaDriverGetVersion(int *version)
+{
+    *version = CUDART_VERSION;
+    return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceCount(int *count)
 {
     *count = 1;
