@@ -20,7 +20,6 @@ helper_sources += codec/jpeg/library_reduce.c codec/jpeg/library_reduce.h codec/
 
 if X86_64
 librasterd_a_SOURCES += \
-	codec/jpeg/avx2/avx2.c \
 	codec/jpeg/avx2/batch.c codec/jpeg/avx2/batch.h \
 	codec/jpeg/avx2/coder.c codec/jpeg/avx2/coder.h \
 	codec/jpeg/avx2/decode.c codec/jpeg/avx2/encode.c \

@@ -15,6 +15,7 @@ struct decompressor {
     const struct reading *reading;
     bool ended; /* The file ran out before its end marker. */
     bool incomplete;
+    bool lossless;
     struct jpeg_tags tags;
 };
 
@@ -31,6 +32,9 @@ static void on_message(j_common_ptr common, int level)
     struct decompressor *decoder = (struct decompressor *)common;
     const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     const int code = common->err->msg_code;
+    /* Only this trace tells which kind of frame the file has. */
+    if (code == JTRC_SOF)
+        decoder->lossless = common->err->msg_parm.i[0] == LOSSLESS_FRAME;
     if (level >= 0 || decoder->incomplete)
         return;
     if (code == JWRN_JPEG_EOF) {
@@ -80,6 +84,8 @@ static bool explain_failure(struct decompressor *decoder)
         return reading_unsupported(reading, "12-bit samples");
     if (manager->msg_code == JERR_SOF_UNSUPPORTED)
         return reading_unsupported(reading, "lossless or hierarchical coding");
+    if (manager->msg_code == JERR_CONVERSION_NOTIMPL && decoder->lossless)
+        return reading_unsupported(reading, "lossless coding of YCbCr");
     if (manager->msg_code == JERR_EMPTY_IMAGE && decoder->jpeg.image_width > 0)
         return reading_unsupported(reading, "the height in a DNL marker");
     if (manager->msg_code == JERR_IMAGE_TOO_BIG)
@@ -118,14 +124,21 @@ static bool describe(struct decompressor *decoder, struct header *header)
     if (jpeg->jpeg_color_space == JCS_UNKNOWN)
         return reading_unsupported(decoder->reading, "two, or more than four, components");
 
-    const struct page page =
-        page_of(jpeg->image_width, jpeg->image_height, min_int(jpeg->num_components, 3),
-                jpeg->num_components == 4 ? PAGE_CMYK : 0);
-    header->most =
-        (struct reduction){.shrink = MAX_JPEG_SHRINK, .gray = jpeg->jpeg_color_space == JCS_YCbCr};
+    const struct page page = page_of(
+        jpeg->image_width, jpeg->image_height, min_int(jpeg->num_components, 3),
+        (jpeg->num_components == 4 ? PAGE_CMYK : 0) | (jpeg->data_precision > 8 ? PAGE_WIDE : 0) |
+            (decoder->lossless ? PAGE_LOSSLESS : 0));
+    header->depth = jpeg->data_precision;
+    /* libjpeg ignores the scale of a lossless file, and reduce.h is for 8 bits. */
+    header->most = decoder->lossless || jpeg->data_precision != 8
+                       ? NO_REDUCTION
+                       : (struct reduction){.shrink = MAX_JPEG_SHRINK,
+                                            .gray = jpeg->jpeg_color_space == JCS_YCbCr};
+    /* A lossless file's "blocks" are single samples. */
+    const size_t block_bytes = decoder->lossless ? sizeof(uint16_t) : sizeof(JBLOCK);
     if (jpeg_keeps_coefficients(jpeg))
         for (int i = 0; i < jpeg->num_components; i++)
-            header->decoder_bytes += sizeof(JBLOCK) * jpeg->comp_info[i].width_in_blocks *
+            header->decoder_bytes += block_bytes * jpeg->comp_info[i].width_in_blocks *
                                      jpeg->comp_info[i].height_in_blocks;
     return header_add_page(decoder->reading, header, page) &&
            jpeg_tags_keep(&decoder->tags, decoder->reading, header);
@@ -141,8 +154,11 @@ static bool probe(const struct reading *reading, struct header *header)
 }
 
 /* A file that is cut between two scans draws no warning but that of its missing end marker. */
-static bool has_every_scan(const struct jpeg_decompress_struct *jpeg)
+static bool has_every_scan(const struct decompressor *decoder)
 {
+    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    if (decoder->lossless)
+        return jpeg->input_scan_number * jpeg->comps_in_scan >= jpeg->num_components;
     for (int i = 0; i < jpeg->num_components; i++) {
         if (!jpeg->comp_info[i].quant_table)
             return false;
@@ -158,9 +174,46 @@ static void invert_inks(struct image image)
 {
     for (int y = 0; y < image.height; y++) {
         uint8_t *row = image_row(image, y);
-        for (int i = 0; i < image.width * 4; i++)
+        for (int i = 0; i < image.width * image.channels; i++)
             row[i] = (uint8_t)~row[i];
     }
+}
+
+/* Before version 3, libjpeg-turbo refuses every precision but 8. */
+static void read_rows(j_decompress_ptr jpeg, struct image image)
+{
+    JSAMPROW rows[JPEG_ROWS];
+    const JDIMENSION count = jpeg_list_rows(image, jpeg->output_scanline, rows);
+    if (jpeg->data_precision <= 8)
+        jpeg_read_scanlines(jpeg, rows, count);
+#if LIBJPEG_TURBO_VERSION_NUMBER >= 3000000
+    else if (jpeg->data_precision <= 12)
+        jpeg12_read_scanlines(jpeg, (J12SAMPARRAY)rows, count);
+    else
+        jpeg16_read_scanlines(jpeg, (J16SAMPARRAY)rows, count);
+#endif
+}
+
+/* Stretches samples of `bits` over their whole byte or word. */
+static void fill_range(struct image image, int bits)
+{
+    const uint32_t most = (1U << bits) - 1;
+    const int bytes = image.width * image.channels;
+    for (int y = 0; y < image.height; y++) {
+        uint8_t *row = image_row(image, y);
+        uint16_t *wide = (uint16_t *)row;
+        for (int i = 0; bits < 8 && i < bytes; i++)
+            row[i] = (uint8_t)(((row[i] & most) * UINT8_MAX + most / 2) / most);
+        for (int i = 0; bits > 8 && i < bytes / 2; i++)
+            wide[i] = (uint16_t)(((wide[i] & most) * UINT16_MAX + most / 2) / most);
+    }
+}
+
+/* A library that chose another size would write past the image, or never reach its last row. */
+static bool fits(const struct jpeg_decompress_struct *jpeg, struct image image)
+{
+    return (int)jpeg->output_width == image.width && (int)jpeg->output_height == image.height &&
+           jpeg->output_components * divide_up(jpeg->data_precision, 8) == image.channels;
 }
 
 static bool read_pixels(struct decompressor *decoder, struct reduction reduction,
@@ -177,12 +230,14 @@ static bool read_pixels(struct decompressor *decoder, struct reduction reduction
         jpeg->out_color_space = JCS_GRAYSCALE;
 
     jpeg_start_reduced(jpeg);
-    if (decoder->ended && !has_every_scan(jpeg))
+    if (decoder->ended && !has_every_scan(decoder))
         note_incomplete(decoder, "");
-    while (jpeg->output_scanline < jpeg->output_height) {
-        JSAMPROW rows[JPEG_ROWS];
-        jpeg_read_scanlines(jpeg, rows, jpeg_list_rows(image, jpeg->output_scanline, rows));
-    }
+    if (!fits(jpeg, image))
+        return reading_unsupported(decoder->reading, "a coding that libjpeg-turbo cannot scale");
+    while (jpeg->output_scanline < jpeg->output_height)
+        read_rows(jpeg, image);
+    if (jpeg->data_precision % 8 != 0)
+        fill_range(image, jpeg->data_precision);
     if (jpeg->out_color_space == JCS_CMYK)
         invert_inks(image);
     return true;

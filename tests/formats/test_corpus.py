@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from harness import CORPUS, largest_difference, needs_corpus, psnr
 from image_files import decoded, frames_of, rgba, rounded, through_lcms
+from jpeg_library import READS_EVERY_PRECISION
 from PIL import Image, ImageOps
 
 pytestmark = needs_corpus
@@ -55,7 +56,13 @@ def test_png(rasterd, path):
 def test_jpeg(rasterd, path):
     reply = result(rasterd, path, profile="ignore")
     if "x12_" in path.name or "monkey12" in path.name:
-        assert "12-bit" in reply.problem(415, "unsupported_format")
+        sibling = path.with_name(path.name.replace("x12_", "x8_"))  # Pillow reads 8 bits only.
+        if not READS_EVERY_PRECISION:
+            assert "12-bit" in reply.problem(415, "unsupported_format")
+        elif sibling != path:
+            assert psnr(rgba(reply.image), rgba(Image.open(sibling))) > 40
+        else:
+            assert reply.image.size == (149, 227)
     elif "dnl" in path.name:
         assert "DNL" in reply.problem(415, "unsupported_format")
     else:

@@ -3,11 +3,6 @@
 
 #include "codec/jpeg/avx2/avx2.h"
 
-bool jpeg_avx2_available(void)
-{
-    return false;
-}
-
 bool jpeg_avx2_decode(const struct jpeg_scan *scan, int shrink, struct image image,
                       const struct deadline *deadline)
 {

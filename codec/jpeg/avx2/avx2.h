@@ -5,9 +5,13 @@
 #pragma once
 
 #include "codec/jpeg/scan.h"
+#include "image/vector_level.h"
 
 /* Whether this processor can run the decoder and the encoder below. */
-bool jpeg_avx2_available(void);
+static inline bool jpeg_avx2_available(void)
+{
+    return vector_level() >= VECTORS_AVX2;
+}
 
 /*
  * Writes `image`, which has the scan's shape at that scale, or one channel for its luma alone.
