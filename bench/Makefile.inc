@@ -11,6 +11,9 @@ bench_rasterd_load_SOURCES = \
 	bench/must.h
 bench_rasterd_load_LDADD = librasterd.a $(SERVER_LIBS) $(GLIB_LIBS) -lm
 
+benchmark_programs += bench/jpeg-times
+bench_jpeg_times_SOURCES = bench/jpeg_times.c codec/jpeg/library_reduce.c codec/jpeg/read.c
+
 stream_sources = bench/gpu/stream.c bench/gpu/stream.h
 trial_sources = $(stream_sources) bench/gpu/trial.c bench/gpu/trial.h
 
