@@ -55,9 +55,11 @@ const char *const device_words[] = {
 const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
     [OPTION_FORMAT] =
         {"format", PARAM_WORD, .words = format_words,
-         .help = "The output's format. Without it, the input's, unless that would "
-                 "lose something. auto takes the first of the setting auto_formats that the Accept "
-                 "header names and that holds the image, else JPEG, or PNG with alpha."},
+         .help =
+             "The output's format. Without it, the input's, except that edge maps and new alpha "
+             "get PNG, and an input that cannot be written gets JPEG or PNG. auto takes the first "
+             "of the setting auto_formats that the Accept "
+             "header names and that holds the image, else JPEG, or PNG with alpha."},
     [OPTION_QUALITY] = {"quality", PARAM_INTEGER, 1, 100, .fallback = "80",
                         .help = "For lossy formats. AVIF has a scale of its own, and without this "
                                 "takes what looks like 80 in WebP: 60 at normal effort."},
