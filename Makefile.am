@@ -29,7 +29,7 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = CHANGELOG.md Containerfile LICENSE README.md \
-	examples packaging pyproject.toml scripts \
+	examples packaging pyproject.toml scripts tests/ports \
 	$(wildcard $(addprefix $(srcdir)/,bench/*.py docs/* etc/* tests/*.py tests/*/*.py))
 
 include image/Makefile.inc

@@ -16,14 +16,10 @@ listed_packages() {
     done
 }
 
-# need_packages LIST...: installs those that are missing, and asks for sudo only then.
-need_packages() {
-    if ! command -v apt-get >/dev/null; then
-        say "No apt-get here: install the equivalents of $root/scripts/packages/ yourself"
-        return
-    fi
+# install_missing PACKAGE...: asks for sudo only if one is missing.
+install_missing() {
     local package missing=() as_root=()
-    for package in $(listed_packages "$@"); do
+    for package in "$@"; do
         dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
             missing+=("$package")
     done
@@ -40,6 +36,17 @@ need_packages() {
     "${as_root[@]}" apt-get -q update >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -qy install --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_packages LIST...
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "No apt-get here: install the equivalents of $root/scripts/packages/ yourself"
+        return
+    fi
+    local packages
+    mapfile -t packages < <(listed_packages "$@")
+    install_missing "${packages[@]}"
 }
 
 # need_python: puts .venv, with the pinned packages in it, first on the PATH.
@@ -75,4 +82,11 @@ configure_in() {
 # make_in FOLDER [TARGET...]
 make_in() {
     make --no-print-directory --jobs "$jobs" --directory "$root/$1" "${@:2}" >&2
+}
+
+# test_in FOLDER [PYTEST-OPTION...]: builds there, and runs the unit tests and the pytest suite.
+test_in() {
+    need_python
+    make_in "$1" check VERBOSE=1
+    cd "$root" && TEST_BUILD=$root/$1 pytest --numprocesses "$((jobs < 8 ? jobs : 8))" "${@:2}"
 }
