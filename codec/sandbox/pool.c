@@ -128,17 +128,12 @@ static struct helper *borrow(struct program *program, bool idle_serves, struct e
     return NULL;
 }
 
-static struct program *program_for(const struct format *format)
+struct helper *helper_borrow(const struct format *format, struct error *error)
 {
     struct program *program = decoder;
     while (format && format->helper && program->format != format)
         program++;
-    return program;
-}
-
-struct helper *helper_borrow(const struct format *format, struct error *error)
-{
-    return borrow(program_for(format), true, error);
+    return borrow(program, true, error);
 }
 
 void helper_give_back(struct helper *helper)
@@ -199,8 +194,8 @@ void helpers_trim(void)
 
 bool helpers_check_program(const struct format *format, struct error *error)
 {
-    const char *path = program_for(format)->path;
-    return access(path, X_OK) == 0 ||
+    g_autofree char *path = format->helper ? find_program(format->helper) : NULL;
+    return !path || access(path, X_OK) == 0 ||
            error_set(error, ERROR_UNSUPPORTED_FORMAT, "cannot run %s: %s", path, g_strerror(errno));
 }
 

@@ -19,7 +19,7 @@ void helper_give_back(struct helper *helper);
 /* Has the idle ones free what they keep for reuse, and ends those that wait for a document. */
 void helpers_trim(void);
 
-/* Fails if the program that serves the format is not in its place. */
+/* Fails if the format has a program of its own, and that is not in its place. */
 bool helpers_check_program(const struct format *format, struct error *error);
 
 /* Whether rasterd-decoder is in its place, and the last start of it succeeded. */

@@ -43,10 +43,10 @@ def is_template(process):
 
 
 def layers(count):
-    """Each keeps 4 MB while it is drawn."""
-    layer = '<g opacity=".99"><rect width="1000" height="1000"/>'
-    filler = '<rect width="1000" height="1000" opacity=".5"/>' * 30
-    return svg(layer * count + filler + "</g>" * count, 'width="1000" height="1000"')
+    """Each named result keeps 4 MB to the filter's end. The others give the daemon time to look."""
+    steps = "".join(f'<feFlood result="r{i}"/>' for i in range(count)) + "<feFlood/>" * 200
+    size = 'width="1000" height="1000"'
+    return svg(f'<filter id="f">{steps}</filter><rect {size} filter="url(#f)"/>', size)
 
 
 def test_other_processes_do_not_load_the_libraries():
