@@ -7,6 +7,7 @@ librasterd_a_SOURCES += \
 	ops/faces/detector.c ops/faces/detector.h \
 	ops/faces/haar.c ops/faces/haar.h \
 	ops/faces/lbp.c ops/faces/lbp.h \
+	ops/faces/pyramid.c ops/faces/pyramid.h \
 	ops/font.c ops/font.h \
 	ops/gaussian.c ops/gaussian.h \
 	ops/geometry.c ops/geometry.h \

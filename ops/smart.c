@@ -85,9 +85,10 @@ static void frame_faces(const struct faces *faces, struct image preview, struct 
 
 /*
  * Reads a copy of the image that is shrunk by `scale`, or to `longest` if that is less. It has no
- * pixels until there is a picture.
+ * pixels until there is a picture. A gray one shows what is transparent as flat gray.
  */
-static bool read_preview(struct planner *planner, double scale, int longest, struct image *preview)
+static bool read_preview(struct planner *planner, double scale, int longest, bool gray,
+                         struct image *preview)
 {
     struct layer small = planner->image;
     const struct shape shape = layer_shape(&small);
@@ -99,7 +100,10 @@ static bool read_preview(struct planner *planner, double scale, int longest, str
     if (!layer_scale(planner, &small, window_of(shape),
                      clamp_int((int)lround(scale * shape.width), 1, longest),
                      clamp_int((int)lround(scale * shape.height), 1, longest), FILTER_BILINEAR) ||
-        !layer_convert(planner, &small, SAMPLE_8) || !layer_flush(planner, &small) ||
+        !layer_convert(planner, &small, SAMPLE_8) ||
+        (gray && !(layer_gray(planner, &small) &&
+                   layer_flatten(planner, &small, (struct rgba){128, 128, 128, 255}))) ||
+        !layer_flush(planner, &small) ||
         !planner_read(planner, small.view.place, shape_bytes(small.view.shape), &pixels))
         return false;
     *preview = image_at((void *)pixels, small.view.shape);
@@ -114,7 +118,7 @@ bool smart_place(struct planner *planner, struct window *window)
     struct faces faces = {0};
     const double scale = sqrt(FACE_SEARCH_PIXELS / (double)shape_pixels(shape));
     if (!deadline_allows(planner->input->deadline, planner->error) ||
-        (detector && !read_preview(planner, scale, FACE_SEARCH_SIDE, &preview)) ||
+        (detector && !read_preview(planner, scale, FACE_SEARCH_SIDE, true, &preview)) ||
         (preview.pixels && !faces_find(detector, preview, &faces, planner->error)))
         return false;
     if (faces.count > 0) {
@@ -122,7 +126,7 @@ bool smart_place(struct planner *planner, struct window *window)
         return true;
     }
 
-    if (!read_preview(planner, 1, PREVIEW_SIDE, &preview))
+    if (!read_preview(planner, 1, PREVIEW_SIDE, false, &preview))
         return false;
     double across = 0.5, down = 0.5;
     if (preview.pixels)

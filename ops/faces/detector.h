@@ -29,6 +29,6 @@ struct faces {
 struct face_detector *face_detector_open(const char *folder, struct error *error);
 void face_detector_close(struct face_detector *detector);
 
-/* `image` has 8 bits. */
+/* `image` is gray, of 8 bits. */
 bool faces_find(const struct face_detector *detector, struct image image, struct faces *faces,
                 struct error *error);

@@ -1,106 +1,220 @@
+/*
+ * All of a patch's windows are judged together, one to a lane of loops that the compiler turns into
+ * vector instructions. Gray levels are cut to 7 bits, so that every feature's value fits in 16.
+ */
 #include "ops/faces/haar.h"
 
+#include <glib.h>
 #include <math.h>
+#include <stdalign.h>
+#include <string.h>
 
 enum {
-    LEAST_DEVIATION = 10, /* OpenCV's bar for a window's contrast, in levels. */
+    LEAST_DEVIATION = 5, /* OpenCV's bar for a window's contrast, in those levels. */
     PLACES = PATCH_SIDE - HAAR_SIDE + 1,
-    LANES = 8 /* A row's windows are judged together, by vector instructions of this width. */
+    WINDOWS = PLACES * PLACES,
+    LANES = 32,
+    CORNERS = HAAR_SIDE + 1,
+    VOTE_ONE = 512
 };
 
-typedef float lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
-typedef int32_t lane_mask __attribute__((vector_size(4 * LANES)));
-
-/* A row of an integral image. Floats hold its sums exactly. */
-struct row {
-    float at[HAAR_SIDE + LANES];
+/* Each window's integral image, in which sums wrap around. A corner of all fills a cache line. */
+struct integral {
+    alignas(64) uint16_t sums[CORNERS * CORNERS * LANES];
 };
 
-static void integrate(struct image patch, struct row *sums, struct row *squares)
+struct haar_rectangle {
+    uint16_t top_left, top_right, bottom_left, bottom_right; /* Offsets in the sums. */
+    int16_t weight;
+};
+
+struct haar_node {
+    struct haar_rectangle rectangles[MAX_RECTANGLES];
+    int16_t threshold; /* In units of 2^-15. */
+};
+
+struct haar_tree {
+    struct haar_node nodes[MAX_NODES];
+    int16_t votes[2][2]; /* As fractions of VOTE_ONE, by whether each node's test fails. */
+};
+
+static uint16_t corner_at(int x, int y)
 {
-    for (int y = 0; y < PATCH_SIDE; y++) {
-        int sum = 0, square = 0;
-        for (int x = 0; x < PATCH_SIDE; x++) {
-            /* No feature depends on the mean, and centred levels keep the squares under 2^24. */
-            const int level = image_row(patch, y)[x] - 128;
-            sum += level;
-            square += level * level;
-            sums[y + 1].at[x + 1] = sums[y].at[x + 1] + (float)sum;
-            squares[y + 1].at[x + 1] = squares[y].at[x + 1] + (float)square;
+    return (uint16_t)((x * CORNERS + y) * LANES);
+}
+
+static struct haar_rectangle prepare_rectangle(struct rectangle part)
+{
+    const int right = part.x + part.width, bottom = part.y + part.height;
+    return (struct haar_rectangle){corner_at(part.x, part.y), corner_at(right, part.y),
+                                   corner_at(part.x, bottom), corner_at(right, bottom),
+                                   (int16_t)lrintf(part.weight)};
+}
+
+static struct haar_tree prepare_tree(const struct cascade *cascade, const struct tree *tree)
+{
+    struct haar_tree prepared;
+    for (int i = 0; i < MAX_NODES; i++) {
+        const struct feature *feature = &cascade->features[tree->nodes[i].feature];
+        for (int k = 0; k < MAX_RECTANGLES; k++)
+            prepared.nodes[i].rectangles[k] = prepare_rectangle(feature->rectangles[k]);
+        prepared.nodes[i].threshold = (int16_t)lrintf(32768 * tree->nodes[i].threshold);
+    }
+    for (int first = 0; first < 2; first++) {
+        for (int second = 0; second < 2; second++) {
+            const int next = tree->nodes[0].next[first];
+            const int leaf = -(next > 0 ? tree->nodes[next].next[second] : next);
+            prepared.votes[first][second] = (int16_t)lrintf(VOTE_ONE * tree->leaves[leaf]);
         }
     }
+    return prepared;
 }
 
-PORTABLE void add_rectangle(const struct row *rows, const struct rectangle *part, lanes *sum)
+bool haar_open(const char *path, struct haar *haar, struct error *error)
 {
-    const float *top = rows[part->y].at + part->x;
-    const float *bottom = rows[part->y + part->height].at + part->x;
-    *sum += part->weight * ((*(const lanes *)(bottom + part->width) - *(const lanes *)bottom) -
-                            (*(const lanes *)(top + part->width) - *(const lanes *)top));
+    const struct cascade *cascade = &haar->cascade;
+    if (!cascade_read(path, FEATURE_HAAR, HAAR_SIDE, &haar->cascade, error))
+        return false;
+    haar->trees = g_new(struct haar_tree, cascade->tree_count);
+    for (int i = 0; i < cascade->tree_count; i++)
+        haar->trees[i] = prepare_tree(cascade, &cascade->trees[i]);
+    return true;
 }
 
-/* Works back from the last node, so that both outcomes of each are known. */
-PORTABLE void add_votes(const struct cascade *cascade, const struct tree *tree,
-                        const struct row *sums, const lanes *contrast, lanes *votes)
+void haar_close(struct haar *haar)
 {
-    lanes outcome = {0};
-    for (int i = MAX_NODES - 1; i >= 0; i--) {
-        const struct node *node = &tree->nodes[i];
-        const struct feature *feature = &cascade->features[node->feature];
-        lanes value = {0};
-        for (int k = 0; k < MAX_RECTANGLES; k++)
-            add_rectangle(sums, &feature->rectangles[k], &value);
-        lanes next[2] = {outcome, outcome};
-        for (int k = 0; k < 2; k++)
-            if (node->next[k] <= 0)
-                next[k] = tree->leaves[-node->next[k]] - (lanes){0};
-        const lane_mask holds = value < node->threshold * *contrast;
-        outcome = (lanes)((holds & (lane_mask)next[0]) | (~holds & (lane_mask)next[1]));
+    cascade_clear(&haar->cascade);
+    g_free(haar->trees);
+}
+
+PORTABLE void integrate(const struct patch *patch, struct integral *integral)
+{
+    uint16_t sums[PATCH_SIDE + 1][LANES] = {0};
+    for (int y = 0; y < PATCH_SIDE; y++) {
+        uint16_t sum = 0;
+        for (int x = 0; x < PATCH_SIDE; x++)
+            sums[y + 1][x + 1] = sum += patch->at[y][x] >> 1;
     }
-    *votes += outcome;
+    for (int y = 0; y < PATCH_SIDE; y++)
+        for (int x = 0; x < LANES; x++)
+            sums[y + 1][x] += sums[y][x];
+    /* A strip has PLACES columns, row after row. A copy takes a whole vector, which is more. */
+    uint16_t strips[CORNERS][CORNERS * PLACES + LANES];
+    for (int x = 0; x < CORNERS; x++) {
+        memset(&strips[x][CORNERS * PLACES], 0, LANES * sizeof(uint16_t));
+        for (size_t y = 0; y <= PATCH_SIDE; y++)
+            memcpy(&strips[x][y * PLACES], &sums[y][x], 16);
+    }
+    for (int x = 0; x < CORNERS; x++)
+        for (int y = 0; y < CORNERS; y++)
+            for (int i = 0; i < LANES; i++)
+                integral->sums[(x * CORNERS + y) * LANES + i] = strips[x][y * PLACES + i];
 }
 
-/* Returns a bit for each window that is accepted, of those whose top is the first of the rows. */
-PORTABLE unsigned judge_row(const struct cascade *cascade, const struct row *sums,
-                            const struct row *squares)
+PORTABLE uint16_t weighted_sum(const struct integral *integral, const struct haar_rectangle *part,
+                               size_t lane)
 {
-    const struct rectangle inner = {1, 1, HAAR_SIDE - 2, HAAR_SIDE - 2, 1};
-    const float area = (float)(inner.width * inner.height);
-    lanes sum = {0}, square = {0}, contrast = {0};
-    add_rectangle(sums, &inner, &sum);
-    add_rectangle(squares, &inner, &square);
-    unsigned alive = 0;
-    for (int x = 0; x < PLACES; x++) {
-        contrast[x] = sqrtf(fmaxf(area * square[x] - sum[x] * sum[x], 0));
-        alive |= (unsigned)(contrast[x] > LEAST_DEVIATION * area) << x;
-    }
-
-    for (int stage = 0, index = 0; stage < cascade->stage_count && alive; stage++) {
-        lanes votes = {0};
-        for (; index < cascade->stages[stage].end; index++)
-            add_votes(cascade, &cascade->trees[index], sums, &contrast, &votes);
-        for (int x = 0; x < PLACES; x++)
-            alive &= ~((unsigned)(votes[x] < cascade->stages[stage].threshold) << x);
-    }
-    return alive;
+    const uint16_t *sums = integral->sums + lane;
+    return (uint16_t)(part->weight * (uint16_t)(sums[part->bottom_right] - sums[part->bottom_left] -
+                                                sums[part->top_right] + sums[part->top_left]));
 }
 
-VECTORIZED static void judge_patch(const struct cascade *cascade, struct image patch,
-                                   struct haar_votes *votes)
+/* Twice the area times the deviation of each window's inner part, or 0 for one that is too flat. */
+PORTABLE void find_contrasts(const struct patch *patch, const struct integral *integral,
+                             int16_t *contrasts)
 {
-    struct row sums[PATCH_SIDE + 1] = {0}, squares[PATCH_SIDE + 1] = {0};
-    integrate(patch, sums, squares);
+    enum {
+        INNER = HAAR_SIDE - 2,
+        AREA = INNER * INNER
+    };
+    int above[PATCH_SIDE][PATCH_SIDE]; /* The sum of a column's squares, down to each row. */
+    for (int x = 0; x < PATCH_SIDE; x++)
+        above[0][x] = 0;
+    for (int y = 1; y < PATCH_SIDE; y++)
+        for (int x = 0; x < PATCH_SIDE; x++)
+            above[y][x] = above[y - 1][x] + (patch->at[y][x] >> 1) * (patch->at[y][x] >> 1);
+    int squares[LANES] = {0};
     for (int y = 0; y < PLACES; y++) {
-        const unsigned accepted = judge_row(cascade, sums + y, squares + y);
+        int columns[PATCH_SIDE], sum = 0;
+        for (int x = 0; x < PATCH_SIDE; x++)
+            columns[x] = above[y + INNER][x] - above[y][x];
+        for (int x = 0; x < INNER; x++)
+            sum += columns[x];
         for (int x = 0; x < PLACES; x++)
-            if (accepted >> x & 1)
-                *votes = (struct haar_votes){votes->count + 1, votes->sum_x + x, votes->sum_y + y};
+            squares[y * PLACES + x] = sum += columns[x + INNER] - columns[x];
+    }
+    const struct haar_rectangle inner =
+        prepare_rectangle((struct rectangle){1, 1, INNER, INNER, 1});
+    for (size_t i = 0; i < LANES; i++) {
+        const int sum = i < WINDOWS ? weighted_sum(integral, &inner, i) : 0;
+        const int contrast = (int)(2 * sqrtf((float)(AREA * squares[i] - sum * sum)));
+        contrasts[i] =
+            (int16_t)(contrast > 2 * LEAST_DEVIATION * AREA ? min_int(contrast, INT16_MAX) : 0);
     }
 }
 
-struct haar_votes haar_vote(const struct cascade *cascade, struct image patch)
+PORTABLE void add_votes(const struct haar_tree *tree, const struct integral *integral,
+                        const int16_t *contrasts, int16_t *restrict votes)
 {
-    struct haar_votes votes = {0};
-    judge_patch(cascade, patch, &votes);
+    uint16_t values[MAX_NODES][LANES];
+    for (int k = 0; k < MAX_NODES; k++) {
+        const struct haar_rectangle *parts = tree->nodes[k].rectangles;
+        for (size_t i = 0; i < LANES; i++)
+            values[k][i] = weighted_sum(integral, parts, i) + weighted_sum(integral, parts + 1, i);
+        if (parts[2].weight != 0)
+            for (size_t i = 0; i < LANES; i++)
+                values[k][i] += weighted_sum(integral, parts + 2, i);
+    }
+    const struct haar_tree own = *tree; /* The compiler loads no vote under a condition. */
+    for (size_t i = 0; i < LANES; i++) {
+        bool fails[MAX_NODES];
+        for (int k = 0; k < MAX_NODES; k++)
+            fails[k] =
+                (int16_t)values[k][i] > (int16_t)(own.nodes[k].threshold * contrasts[i] >> 16);
+        const int16_t if_holds = fails[1] ? own.votes[0][1] : own.votes[0][0];
+        const int16_t if_fails = fails[1] ? own.votes[1][1] : own.votes[1][0];
+        votes[i] = (int16_t)(votes[i] + (fails[0] ? if_fails : if_holds));
+    }
+}
+
+/* Gives other than 0 for each window that is accepted, and returns how many stages have run. */
+VECTORIZED static int judge(const struct haar *haar, const struct patch *patch, int16_t *accepted)
+{
+    struct integral integral;
+    int16_t contrasts[LANES];
+    integrate(patch, &integral);
+    find_contrasts(patch, &integral, contrasts);
+    int16_t any = 1;
+    int stage = 0;
+    for (int index = 0; stage < haar->cascade.stage_count && any; stage++) {
+        /* The margin is for the rounding of the votes. */
+        const int16_t start =
+            (int16_t)(1 - lrintf(VOTE_ONE * haar->cascade.stages[stage].threshold));
+        int16_t votes[LANES];
+        for (int i = 0; i < LANES; i++)
+            votes[i] = start;
+        for (; index < haar->cascade.stages[stage].end; index++)
+            add_votes(&haar->trees[index], &integral, contrasts, votes);
+        any = 0;
+        for (int i = 0; i < LANES; i++) {
+            contrasts[i] = votes[i] < 0 ? 0 : contrasts[i];
+            any |= contrasts[i];
+        }
+    }
+    memcpy(accepted, contrasts, sizeof contrasts);
+    return stage;
+}
+
+struct haar_votes haar_vote(const struct haar *haar, const struct patch *patch)
+{
+    int16_t accepted[LANES];
+    struct haar_votes votes = {.stages = judge(haar, patch, accepted)};
+    for (int i = 0; i < WINDOWS; i++) {
+        if (!accepted[i])
+            continue;
+        votes.count++;
+        votes.sum_x += i % PLACES;
+        votes.sum_y += i / PLACES;
+    }
     return votes;
 }

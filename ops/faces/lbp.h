@@ -1,23 +1,33 @@
 /* Runs a cascade of local binary patterns over a whole image. It is fast, and often wrong. */
 #pragma once
 
-#include "image/image.h"
 #include "ops/faces/cascade.h"
+#include "ops/faces/pyramid.h"
 
 enum {
-    LBP_SIDE = 24,
-    LBP_MAX_WIDTH = 512
+    LBP_SIDE = 24
 };
 
-struct lbp_scan {
-    const struct cascade *cascade;
-    void *scratch; /* lbp_scratch_bytes() of it, zeroed before its first use. */
-    int least_stages;
-    /* Gets each window that has passed at least that many stages. */
-    void (*report)(void *context, int x, int y, int stages);
+/* The cascade, with its trees in the form that lbp_scan() runs. */
+struct lbp {
+    struct cascade cascade;
+    struct stump *stumps;
+};
+
+/* A window that may show a face. */
+struct lbp_hit {
+    int level, x, y;
+    int score; /* It grows with the margins by which the window has passed the stages. */
+};
+
+struct lbp_listener {
+    void (*report)(void *context, struct lbp_hit hit);
     void *context;
 };
 
-size_t lbp_scratch_bytes(const struct cascade *cascade, struct shape largest);
-/* Tries the windows that start at even columns and rows of a gray image. */
-void lbp_scan(const struct lbp_scan *scan, struct image gray);
+bool lbp_open(const char *path, struct lbp *lbp, struct error *error);
+void lbp_close(struct lbp *lbp);
+
+/* Tries the windows that start at even columns and rows, from the largest level on. */
+bool lbp_scan(const struct lbp *lbp, const struct pyramid *pyramid, struct lbp_listener listener,
+              struct error *error);

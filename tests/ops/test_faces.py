@@ -34,6 +34,18 @@ def test_a_banner_keeps_the_head(rasterd, file):
 
 
 @needs_face_data
+@pytest.mark.parametrize("width", [36, 43, 52, 62, 75, 90, 108, 130])
+def test_a_face_of_any_size_is_found_in_each_corner(server, width):
+    height = width * 4 // 3
+    for left in 3, 317 - width:
+        for top in 2, 248 - height:
+            file = encode(portrait((320, 250), (left, top, width)), "JPEG")
+            reply = server.post("crop", file, width=width + 8, height=height + 8, gravity="smart")
+            face = np.add([left, top] * 2, np.multiply(width, [0.25, 0.45, 0.75, 1.1]))
+            assert holds(kept_part(reply), face)
+
+
+@needs_face_data
 def test_a_photo_is_searched_upright(rasterd):
     exif = Image.Exif()
     exif[0x112] = 6
