@@ -71,8 +71,9 @@ def test_the_next_helper_waits_confined():
         return confined and not is_template(process) and not is_killed(process)
 
     with Daemon("cpu") as daemon:
-        assert daemon.post("copy", SQUARE).status == 200
-        # Work for the daemon keeps it from ending idle helpers.
+        # A daemon that has had no work for a while ends the helpers that wait.
+        for _ in range(2):
+            assert daemon.post("copy", SQUARE).status == 200
         wait_until(
             lambda: daemon.post("copy", scene(9, 9)) and any(map(is_waiting, processes(daemon)))
         )
