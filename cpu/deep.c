@@ -1,4 +1,4 @@
-/* Every step on a deep image: its passes, a pixel at a time. */
+/* Every step on a deep image: its passes, a pixel at a time, or else deep_taps.c. */
 #include "cpu/steps.h"
 #include "ops/deep/passes.h"
 #include "ops/work.h"
@@ -54,6 +54,10 @@ static bool walk_pass(struct cpu_lane *lane, const struct step *step, struct dee
 
 void cpu_deep(struct cpu_lane *lane, const struct step *step)
 {
+    if (step->kind == STEP_BLUR || (step->kind == STEP_RESAMPLE && !step_has_long_taps(step))) {
+        cpu_deep_taps(lane, step);
+        return;
+    }
     const struct deep_passes passes = step_passes(step);
     for (int i = 0; i < passes.count; i++)
         if (!walk_pass(lane, step, passes.list[i]))

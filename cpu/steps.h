@@ -48,6 +48,8 @@ struct walk {
 bool cpu_walk(struct cpu_lane *lane, const struct step *step, struct walk walk);
 
 void cpu_deep(struct cpu_lane *lane, const struct step *step);
+/* STEP_RESAMPLE without long taps, and STEP_BLUR, for cpu_deep(). */
+void cpu_deep_taps(struct cpu_lane *lane, const struct step *step);
 
 /* These take 8-bit images. */
 void cpu_fill(struct cpu_lane *lane, const struct step *step);

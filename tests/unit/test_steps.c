@@ -13,8 +13,10 @@
 #include "api/request/chain.h"
 #include "cpu/cpu.h"
 #include "cpu/steps.h"
+#include "ops/deep/passes.h"
 #include "ops/font.h"
 #include "ops/plan.h"
+#include "tests/unit/dice.h"
 
 static struct font *font;
 static struct lane *lane;
@@ -25,7 +27,7 @@ static struct error error;
 static int checks_left;        /* Until the running step is told to stop. */
 static int checks_for_a_step;  /* What each step starts with. */
 static unsigned stopped_kinds; /* A bit for each kind of step. */
-static size_t most_room;
+static size_t most_room, compared_steps;
 
 static bool count_check(const struct deadline *deadline, struct error *failure)
 {
@@ -137,6 +139,59 @@ static void steps_take_little_memory_of_their_own(void **state)
     assert_in_range(most_room, 1 << 20, 8 << 20);
 }
 
+/* Runs the step on noise, and then again pixel by pixel, as the GPU does. */
+static void compare_with_passes(struct lane *base, const struct step *step)
+{
+    const struct image source = step->source, target = step->target;
+    for (int y = 0; y < source.height; y++) {
+        for (int i = 0; i < source.width * source.channels; i++)
+            deep_store_sample(image_row(source, y), source.sample, i,
+                              (float)roll(-20000, 120000) / 100000);
+    }
+    cpu_backend->run(base, step);
+
+    struct step plain = *step;
+    plain.target = image_at(malloc(shape_bytes(image_shape(target))), image_shape(target));
+    const struct deep_passes passes = step_passes(step);
+    for (const struct deep_pass *pass = passes.list; pass < passes.list + passes.count; pass++) {
+        for (int i = 0; i < pass->width * pass->height; i++)
+            pass_run(pass->kind, &plain, source, i % pass->width, i / pass->width);
+    }
+    for (int y = 0; y < target.height; y++)
+        assert_memory_equal(image_row(target, y), image_row(plain.target, y),
+                            shape_row_bytes(image_shape(target)));
+    free(plain.target.pixels);
+    compared_steps += step->kind == STEP_RESAMPLE || step->kind == STEP_BLUR;
+}
+
+/* A step's images may differ in their samples, so each is narrowed to 8 bits in turn. */
+static void run_compared(struct lane *base, const struct step *step)
+{
+    struct step from_bytes = *step, to_bytes = *step;
+    from_bytes.source.sample = to_bytes.target.sample = SAMPLE_8;
+    compare_with_passes(base, &from_bytes);
+    compare_with_passes(base, &to_bytes);
+    compare_with_passes(base, step);
+}
+
+static void deep_taps_equal_their_definition(void **state)
+{
+    (void)state;
+    static const struct shape sizes[] = {{1, 40}, {5, 3}, {531, 19}};
+    static const char *const chains[] = {"blur:sigma=2.5", "resize:width=7:height=9:fit=fill",
+                                         "resize:width=601:height=5:fit=fill"};
+    watching_backend.run = run_compared;
+    for (size_t i = 0; i < 8 * COUNT_OF(sizes); i++) {
+        struct shape shape = sizes[i / 8];
+        shape.channels = 1 + (int)i % 4;
+        shape.sample = i % 8 < 4 ? SAMPLE_16 : SAMPLE_FLOAT;
+        for (size_t c = 0; c < COUNT_OF(chains); c++)
+            assert_true(run_chain(chains[c], shape, 0));
+    }
+    watching_backend.run = run_watched;
+    assert_true(compared_steps >= 3 * 8 * COUNT_OF(sizes) * COUNT_OF(chains));
+}
+
 static void a_plan_fails_cleanly_wherever_its_pool_runs_out(void **state)
 {
     (void)state;
@@ -160,6 +215,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_step_checks_the_deadline_on_every_shape),
         cmocka_unit_test(steps_take_little_memory_of_their_own),
+        cmocka_unit_test_setup(deep_taps_equal_their_definition, seed),
         cmocka_unit_test(a_plan_fails_cleanly_wherever_its_pool_runs_out),
     };
     return cmocka_run_group_tests(tests, open_lane, close_lane);
