@@ -9,7 +9,9 @@
 
 enum {
     FILTERED_LEVEL = 1,
-    DRAWING_LEVEL = 4, /* No slower than level 1 where matches are long. */
+    DRAWING_LEVEL = 4,       /* No slower than level 1 where matches are long. */
+    SMALL_DRAWING_LEVEL = 6, /* Up to a seventh smaller, and a small image can afford it. */
+    SMALL_DRAWING_BYTES = 2 << 20,
     /* There is a third of the data at most, so it can take three times as long. */
     INDEXED_LEVEL = 7,
     BEST_LEVEL = 9,
@@ -113,9 +115,9 @@ static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size
 
 uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size_t *size)
 {
-    const int row_size = shape.width * shape.channels;
-    const struct image image = {rows + 1, 1 + (size_t)row_size, shape.width, shape.height,
-                                shape.channels};
+    /* PNG's filters work on bytes, so here each byte of a pixel is a channel. */
+    const struct image image = {rows + 1, 1 + shape_row_bytes(shape), shape.width, shape.height,
+                                (int)shape_pixel_bytes(shape)};
     const struct bytes plain = {rows, image.stride * (size_t)image.height};
     if (effort == EFFORT_BEST)
         return deflate_best(image, plain, size);
@@ -124,11 +126,15 @@ uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size
         return run_deflate(plain, size);
     /* Screenshots, text and masks repeat pixels exactly. Filtering only hides that from deflate. */
     if (image_is_drawing(image))
-        return deflate_with_matches(plain, DRAWING_LEVEL, size);
+        return deflate_with_matches(
+            plain, plain.size <= SMALL_DRAWING_BYTES ? SMALL_DRAWING_LEVEL : DRAWING_LEVEL, size);
 
     subtract_left_of_rows(rows, image);
-    /* A photo's grain leaves no matches worth the search; a gradient's rows do. */
-    if (large && !channels_have_alpha(image.channels) &&
+    /*
+     * A photo's grain leaves no matches worth the search. A gradient's rows do, and so do 16-bit
+     * samples that were widened from 8.
+     */
+    if (large && shape.sample == SAMPLE_8 && !channels_have_alpha(shape.channels) &&
         image_share_repeated(image, image.stride) < 0.25)
         return run_deflate(plain, size);
     return deflate_with_matches(plain, FILTERED_LEVEL, size);

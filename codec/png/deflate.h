@@ -7,8 +7,8 @@
 uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size);
 
 /*
- * `rows` is the unfiltered data of an image of `shape`, with a "channel" for each byte of a pixel,
- * and is overwritten. Returns a zlib stream from malloc(), or NULL.
+ * `rows` is the unfiltered data of an image of `shape`, and is overwritten. Returns a zlib stream
+ * from malloc(), or NULL.
  */
 uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size_t *size);
 

@@ -126,9 +126,7 @@ static enum verdict encode_wide(const struct encoding *encoding)
     }
 
     size_t size = 0;
-    uint8_t *packed =
-        png_deflate(rows, (struct shape){image.width, image.height, 2 * image.channels},
-                    encoding->options.effort, &size);
+    uint8_t *packed = png_deflate(rows, image_shape(image), encoding->options.effort, &size);
     const bool ok = packed ? png_begin_file(encoding, 16, png_color_type_of(image.channels)) &&
                                  png_end_file(encoding, (struct bytes){packed, size})
                            : error_no_memory(encoding->error);

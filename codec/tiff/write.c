@@ -9,9 +9,11 @@ enum {
     STRIP_BYTES = 256 << 10,
     TRIAL_BYTES = 64 << 10,
     BITS_LEVEL = 6,
-    BEST_LEVEL = 9,
     HEADER_BYTES = 8
 };
+
+/* Deflate's levels. At 1, a photo can be 6% larger than at zlib's default. */
+static const int levels[] = {[EFFORT_FAST] = 1, [EFFORT_NORMAL] = 2, [EFFORT_BEST] = 9};
 
 static void set_tag(TIFF *tiff, uint32_t tag, struct bytes content)
 {
@@ -40,7 +42,8 @@ enum packing {
     PACKING_DEFLATED_BITS
 };
 
-static void describe_pixels(TIFF *tiff, struct image image, enum packing packing, int strip_rows)
+static void describe_pixels(TIFF *tiff, struct image image, enum packing packing, int strip_rows,
+                            enum effort effort)
 {
     const bool bilevel = packing != PACKING_SAMPLES;
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image.width);
@@ -58,7 +61,7 @@ static void describe_pixels(TIFF *tiff, struct image image, enum packing packing
     TIFFSetField(tiff, TIFFTAG_COMPRESSION,
                  packing == PACKING_FAX ? COMPRESSION_CCITTFAX4 : COMPRESSION_ADOBE_DEFLATE);
     if (packing != PACKING_FAX)
-        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, bilevel ? BITS_LEVEL : 1);
+        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, max_int(levels[effort], bilevel ? BITS_LEVEL : 0));
     if (image.sample == SAMPLE_FLOAT) /* Many readers lack the predictor for floats. */
         TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
     else if (!bilevel)
@@ -110,7 +113,7 @@ static size_t trial_size(struct image rows, enum packing packing, uint8_t *strip
     struct tiff_file file = {.out = &out};
     TIFF *tiff = tiff_open(&file);
     if (tiff) {
-        describe_pixels(tiff, rows, packing, rows.height);
+        describe_pixels(tiff, rows, packing, rows.height, EFFORT_NORMAL);
         write_strip(tiff, 0, rows, packing, strip);
     }
     const size_t size = out.size;
@@ -140,9 +143,7 @@ static bool write_page(TIFF *tiff, const struct encoding *encoding, int index, u
     const struct image image = encoding->frames[index];
     const enum packing packing = choose_packing(encoding, image, strip);
     const int strip_rows = (int)max_size(STRIP_BYTES / packed_row_bytes(image, packing), 1);
-    describe_pixels(tiff, image, packing, strip_rows);
-    if (encoding->options.effort == EFFORT_BEST && packing != PACKING_FAX)
-        TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, BEST_LEVEL);
+    describe_pixels(tiff, image, packing, strip_rows, encoding->options.effort);
     describe_page(tiff, encoding, index);
     for (int y = 0; y < image.height; y += strip_rows)
         if (!deadline_allows(encoding->deadline, encoding->error) ||
@@ -169,7 +170,7 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     needs->file = encoding_bytes(encoding) / 100 * 101 +
                   (size_t)(encoding->frame_count - 1) * encoding->metadata.icc.size;
     needs->ms =
-        megapixels(encoding_pixels(encoding) * sample_bytes(encoding->frames[0].sample)) * 15;
+        megapixels(encoding_pixels(encoding) * sample_bytes(encoding->frames[0].sample)) * 20;
     return true;
 }
 
