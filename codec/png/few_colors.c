@@ -59,8 +59,9 @@ static bool write_bilevel(const struct encoding *encoding, struct pool *pool)
 static int compare_colors(const void *first, const void *second)
 {
     const uint8_t *a = first, *b = second;
-    return (a[3] == 255) - (b[3] == 255)
-               ?: 2 * (a[0] - b[0]) + 4 * (a[1] - b[1]) + a[2] - b[2] ?: memcmp(a, b, sizeof(union color));
+    const int by_alpha = (a[3] == 255) - (b[3] == 255);
+    const int by_light = 2 * (a[0] - b[0]) + 4 * (a[1] - b[1]) + a[2] - b[2];
+    return by_alpha ? by_alpha : by_light ? by_light : memcmp(a, b, sizeof(union color));
 }
 
 /* An image with alpha gets a tRNS chunk even if it is opaque, and so keeps its channels. */

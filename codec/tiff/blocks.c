@@ -72,8 +72,7 @@ const uint8_t *tiff_read_block(TIFF *tiff, struct bytes file, const struct tiff_
     const uint8_t *block = read_lzw(tiff, layout, data, rows, stride, room);
     if (block)
         return block;
-    return (TIFFIsTiled(tiff) ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, room, -1) <
-                   0
-               ? NULL
-               : room;
+    const tmsize_t size = TIFFIsTiled(tiff) ? TIFFReadEncodedTile(tiff, index, room, -1)
+                                            : TIFFReadEncodedStrip(tiff, index, room, -1);
+    return size < 0 ? NULL : room;
 }
