@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "codec/palette/dither.h"
+#include "codec/reader.h"
 
 enum {
     /* Where colours are not exact anyway, a change of this many levels is taken for noise. */
@@ -28,6 +29,7 @@ struct census {
 
 struct animation {
     const struct image *frames;
+    const struct frame *timing;
     int frame_count, next;
     int width, height;
     int limit;        /* Of the opaque colours in a palette. */
@@ -164,6 +166,7 @@ struct animation *animation_new(const struct encoding *encoding, int colors)
         return NULL;
 
     animation->frames = encoding->frames;
+    animation->timing = encoding->timing;
     animation->frame_count = encoding->frame_count;
     animation->width = shape.width;
     animation->height = shape.height;
@@ -184,6 +187,16 @@ const struct palette *animation_palette(const struct animation *animation)
     return &animation->shared;
 }
 
+bool animation_has_ended(const struct animation *animation)
+{
+    return animation->next == animation->frame_count;
+}
+
+static int noise_levels(const struct animation *animation)
+{
+    return animation->exact ? 0 : NOISE_LEVELS;
+}
+
 static inline bool differ(union color a, union color b, int tolerance)
 {
     if (a.word == b.word)
@@ -200,7 +213,7 @@ static inline bool differ(union color a, union color b, int tolerance)
  */
 static struct bounding_box find_changes(struct animation *animation, int frame)
 {
-    const int tolerance = animation->exact ? 0 : NOISE_LEVELS;
+    const int tolerance = noise_levels(animation);
     const struct bounding_box wiped = animation->wiped, restored = animation->restored;
     struct bounding_box box = {0};
     census_begin(&animation->census);
@@ -229,13 +242,41 @@ static struct bounding_box find_changes(struct animation *animation, int frame)
     return box;
 }
 
+/* Whether a frame would leave the screen as it is, given that the one before it does. */
+static bool changes_nothing(struct animation *animation, int frame)
+{
+    const int tolerance = noise_levels(animation);
+    for (int y = 0; y < animation->height; y++) {
+        if (rows_are_equal(animation, frame, frame - 1, y))
+            continue;
+        const union color *meant = animation->meant + (size_t)y * (size_t)animation->width;
+        read_row(animation, frame, y, animation->row);
+        for (int x = 0; x < animation->width; x++)
+            if (differ(animation->row[x], meant[x], tolerance))
+                return false;
+    }
+    return true;
+}
+
+/* Passes the frame that is being drawn and those that repeat it. Returns the time of them all. */
+static int pass_frames(struct animation *animation)
+{
+    int delay_ms = 0;
+    do
+        delay_ms += animation->timing[animation->next++].delay_ms;
+    while (!animation_has_ended(animation) &&
+           delay_ms + animation->timing[animation->next].delay_ms <= MAX_DELAY_MS &&
+           changes_nothing(animation, animation->next));
+    return delay_ms;
+}
+
 /* A GIF can make a pixel transparent again only by clearing the whole box of the image before. */
-static bool include_vanishing(struct animation *animation, int next_frame, struct bounding_box *box)
+static bool include_vanishing(struct animation *animation, struct bounding_box *box)
 {
     bool any = false;
     for (int y = 0; y < animation->height; y++) {
         const union color *meant = animation->meant + (size_t)y * (size_t)animation->width;
-        read_row(animation, next_frame, y, animation->row);
+        read_row(animation, animation->next, y, animation->row);
         for (int x = 0; x < animation->width; x++) {
             if (animation->row[x].word == 0 && meant[x].word != 0) {
                 box_include(box, x, y);
@@ -247,11 +288,11 @@ static bool include_vanishing(struct animation *animation, int next_frame, struc
 }
 
 /* Whether the next frame takes back more of the changes than it keeps, as after a moving sprite. */
-static bool is_undone(struct animation *animation, int next_frame, struct bounding_box box)
+static bool is_undone(struct animation *animation, struct bounding_box box)
 {
     size_t undone = 0, kept = 0;
     for (int y = box.top; y < box.bottom; y++) {
-        read_row(animation, next_frame, y, animation->row);
+        read_row(animation, animation->next, y, animation->row);
         for (int x = box.left; x < box.right; x++) {
             const size_t at = (size_t)y * (size_t)animation->width + (size_t)x;
             undone +=
@@ -265,12 +306,12 @@ static bool is_undone(struct animation *animation, int next_frame, struct boundi
 static enum disposal choose_disposal(struct animation *animation, int frame,
                                      struct bounding_box *box)
 {
-    if (frame + 1 == animation->frame_count)
+    if (animation_has_ended(animation))
         return DISPOSE_KEEP;
-    if (animation->has_clear && include_vanishing(animation, frame + 1, box))
+    if (animation->has_clear && include_vanishing(animation, box))
         return DISPOSE_CLEAR;
     const bool can_restore = frame > 0 && animation->wiped.right == 0;
-    return can_restore && is_undone(animation, frame + 1, *box) ? DISPOSE_RESTORE : DISPOSE_KEEP;
+    return can_restore && is_undone(animation, *box) ? DISPOSE_RESTORE : DISPOSE_KEEP;
 }
 
 static void dispose(struct animation *animation, const struct gif_image *image)
@@ -391,8 +432,9 @@ static size_t draw(struct animation *animation, const struct gif_image *image, b
 
 struct gif_image animation_next(struct animation *animation)
 {
-    const int frame = animation->next++;
+    const int frame = animation->next;
     struct gif_image image = {.box = find_changes(animation, frame)};
+    image.delay_ms = pass_frames(animation);
     image.disposal = choose_disposal(animation, frame, &image.box);
     /* Some programs fill what the first image leaves out with a colour. */
     if (frame == 0)

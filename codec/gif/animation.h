@@ -18,6 +18,7 @@ struct gif_image {
     const struct palette *palette;
     int transparent; /* An index, perhaps the one after the palette's last. Or -1. */
     enum disposal disposal;
+    int delay_ms;
     /*
      * One or two ways to draw the same, by rows. Pixels that stay are transparent in the first, and
      * repeat their colour in the second. Which one compresses better only a trial tells.
@@ -34,5 +35,7 @@ size_t animation_bytes(struct shape shape);
 /* The palette that serves most of the images. */
 const struct palette *animation_palette(const struct animation *animation);
 
-/* Takes the frames in order. The result is valid until the next call. */
+bool animation_has_ended(const struct animation *animation);
+
+/* Takes the next frame, and any that repeat it. The result is valid until the next call. */
 struct gif_image animation_next(struct animation *animation);

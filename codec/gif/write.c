@@ -130,12 +130,11 @@ static bool put_animation(GifFileType *gif, const struct encoding *encoding, int
         return false;
     const struct palette *shared = animation_palette(animation);
     bool ok = put_screen(gif, shared, min_int(shared->count + 1, MAX_COLORS));
-    int64_t ms = 0;
-    for (int i = 0; ok && i < encoding->frame_count; i++) {
+    for (int64_t ms = 0; ok && !animation_has_ended(animation);) {
         const struct gif_image image = animation_next(animation);
-        ok = put_image(gif, &image, shared, hundredths(ms, encoding->timing[i].delay_ms)) &&
+        ok = put_image(gif, &image, shared, hundredths(ms, image.delay_ms)) &&
              deadline_allows(encoding->deadline, encoding->error);
-        ms += encoding->timing[i].delay_ms;
+        ms += image.delay_ms;
     }
     return ok;
 }

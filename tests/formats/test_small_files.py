@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 pytestmark = pytest.mark.stand_in
 
 
-def animation(frames, format="PNG", **options):
+def animation(frames, format="PNG", duration=50, **options):
     first, *rest = (Image.fromarray(frame) for frame in frames)
-    return encode(first, format, save_all=True, append_images=rest, duration=50, **options)
+    return encode(first, format, save_all=True, append_images=rest, duration=duration, **options)
 
 
 def sprite_on(background, count=12, step=9):
@@ -29,6 +29,15 @@ def libvips_frames(file):
     strip = pyvips.Image.new_from_buffer(file, "", n=-1)
     pixels = rgba(strip.numpy())
     return pixels.reshape(strip.get("n-pages"), -1, *pixels.shape[1:])
+
+
+def delays_of(file):
+    return pyvips.Image.new_from_buffer(file, "", n=-1).get("delay")
+
+
+def played(frames, file):
+    """What is on the screen in each tenth of a second, for which a page of a TIFF is shown."""
+    return np.repeat(frames, np.array(delays_of(file)) // 100, axis=0)
 
 
 def test_what_stands_still_is_written_once_and_does_not_shimmer(rasterd):
@@ -90,18 +99,36 @@ def test_an_animation_with_few_colours_loses_nothing(server, colors):
     for seed in range(40):
         frames = random_frames(np.random.default_rng(seed), colors)
         file = server.post("copy", pages(frames), format="gif").body
-        assert np.array_equal(libvips_frames(file), frames), seed
-        assert np.array_equal(frames_of(decoded(server, file).image), frames), seed
+        for shown in [libvips_frames(file), frames_of(decoded(server, file).image)]:
+            assert np.array_equal(played(shown, file), frames), seed
 
 
 @pytest.mark.parametrize("params", [{}, {"colors": 2}, {"colors": 16}])
 def test_transparency_is_exact_even_where_colours_are_not(server, params):
     for seed in range(30):
         frames = np.array(random_frames(np.random.default_rng(seed), 2000))
-        shown = libvips_frames(server.post("copy", pages(frames), format="gif", **params).body)
+        file = server.post("copy", pages(frames), format="gif", **params).body
+        shown = played(libvips_frames(file), file)
         assert np.array_equal(shown[..., 3], frames[..., 3]), seed
         assert len(np.unique(shown.reshape(-1, 4), axis=0)) <= params.get("colors", 2000)
         assert params or psnr(shown, frames) > 22
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_frames_that_repeat_become_one_that_lasts_as_long(server, noise):
+    first, second = (scene(64, 48, seed=seed) | np.uint8(1) for seed in range(2))
+    frames = [first, first - np.uint8(noise), first, second, first, first - np.uint8(noise)]
+    file = server.post("copy", pages(frames), format="gif").body
+    assert delays_of(file) == [300, 100, 200]
+    assert psnr(libvips_frames(file)[..., :3], [first, second, first]) > 29
+
+
+def test_frames_stay_apart_where_their_time_would_overflow(server):
+    frames = [np.zeros((8, 8, 3), np.uint8) for _ in range(3)]
+    for i, frame in enumerate(frames):
+        frame[7, i] = 255
+    file = animation(frames, "GIF", duration=300_000)
+    assert delays_of(server.post("crop", file, width=4, height=4).body) == [600_000, 300_000]
 
 
 def test_frames_with_256_colours_each_lose_nothing(server):
