@@ -1,4 +1,6 @@
 librasterd_a_SOURCES += \
+	codec/jpeg/adaptive.h \
+	codec/jpeg/adaptive_tables.c codec/jpeg/adaptive_tables.h \
 	codec/jpeg/avx2/avx2.h \
 	codec/jpeg/avx2_decoder.c \
 	codec/jpeg/band.c codec/jpeg/band.h \

@@ -2,6 +2,7 @@
 
 #include "codec/binary.h"
 #include "codec/encoding.h"
+#include "codec/jpeg/adaptive_tables.h"
 #include "codec/jpeg/avx2/avx2.h"
 #include "codec/jpeg/header.h"
 #include "codec/jpeg/library.h"
@@ -104,9 +105,19 @@ static void set_density(j_compress_ptr jpeg, struct density density)
     jpeg->Y_density = (UINT16)lroundf(fminf(density.y, UINT16_MAX));
 }
 
-/* Our own encoders match the defaults: the slow integer DCT and the standard tables. */
-static void start(struct compressor *encoder, struct shape shape)
+static void set_adaptive_steps(j_compress_ptr jpeg, const struct encode_options *options)
 {
+    for (int i = 0; i < min_int(jpeg->num_components, 2); i++) {
+        unsigned steps[64];
+        adaptive_steps(options, i, steps);
+        jpeg_add_quant_table(jpeg, i, steps, 100, TRUE);
+    }
+}
+
+/* Our own encoders match the defaults: the slow integer DCT and the standard tables. */
+static void configure(struct compressor *encoder)
+{
+    const struct shape shape = image_shape(encoder->encoding->frames[0]);
     const struct encode_options *options = &encoder->encoding->options;
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     jpeg->err = jpeg_catch_errors(&encoder->failure);
@@ -120,18 +131,18 @@ static void start(struct compressor *encoder, struct shape shape)
     jpeg->input_components = shape.channels;
     jpeg->in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(jpeg);
-    jpeg_set_quality(jpeg, options->quality, TRUE);
     if (shape.channels == 3) {
         jpeg->comp_info[0].h_samp_factor = options->subsampling == SUBSAMPLING_444 ? 1 : 2;
         jpeg->comp_info[0].v_samp_factor = options->subsampling == SUBSAMPLING_420 ? 2 : 1;
     }
+    if (options->effort == EFFORT_BEST)
+        set_adaptive_steps(jpeg, options);
+    else
+        jpeg_set_quality(jpeg, options->quality, TRUE);
     jpeg->optimize_coding = options->effort == EFFORT_BEST;
     if (options->progressive)
         jpeg_simple_progression(jpeg);
     set_density(jpeg, encoder->encoding->metadata.density);
-
-    jpeg_start_compress(jpeg, TRUE);
-    write_metadata(encoder);
 }
 
 static bool explain_failure(struct compressor *encoder)
@@ -141,22 +152,6 @@ static bool explain_failure(struct compressor *encoder)
     char message[JMSG_LENGTH_MAX];
     encoder->failure.manager.format_message((j_common_ptr)&encoder->jpeg, message);
     return encoding_failed(encoder->encoding, message);
-}
-
-static bool write_image(struct compressor *encoder, struct image image)
-{
-    if (setjmp(encoder->failure.escape))
-        return explain_failure(encoder);
-    struct jpeg_compress_struct *jpeg = &encoder->jpeg;
-    start(encoder, image_shape(image));
-    while (jpeg->next_scanline < jpeg->image_height) {
-        if (!deadline_allows(encoder->encoding->deadline, encoder->encoding->error))
-            return false;
-        JSAMPROW rows[JPEG_ROWS];
-        jpeg_write_scanlines(jpeg, rows, jpeg_list_rows(image, jpeg->next_scanline, rows));
-    }
-    jpeg_finish_compress(jpeg);
-    return true;
 }
 
 static void describe_huffman(const JHUFF_TBL *table, struct huffman_spec *spec)
@@ -174,28 +169,107 @@ static void describe_component(j_compress_ptr jpeg, const jpeg_component_info *i
     describe_huffman(jpeg->ac_huff_tbl_ptrs[info->ac_tbl_no], &component->ac);
 }
 
+static void describe_scan(j_compress_ptr jpeg, struct jpeg_scan *scan)
+{
+    *scan = (struct jpeg_scan){
+        .shape = {(int)jpeg->image_width, (int)jpeg->image_height, jpeg->num_components},
+        .luma_across = jpeg->comp_info[0].h_samp_factor,
+        .luma_down = jpeg->comp_info[0].v_samp_factor};
+    for (int i = 0; i < jpeg->num_components; i++)
+        describe_component(jpeg, &jpeg->comp_info[i], &scan->components[i]);
+}
+
+static void check_deadline(struct compressor *encoder)
+{
+    if (!deadline_allows(encoder->encoding->deadline, encoder->encoding->error))
+        jpeg_give_up(&encoder->failure);
+}
+
+static void write_pixels(struct compressor *encoder, struct image image)
+{
+    struct jpeg_compress_struct *jpeg = &encoder->jpeg;
+    jpeg_start_compress(jpeg, TRUE);
+    write_metadata(encoder);
+    while (jpeg->next_scanline < jpeg->image_height) {
+        check_deadline(encoder);
+        JSAMPROW rows[JPEG_ROWS];
+        jpeg_write_scanlines(jpeg, rows, jpeg_list_rows(image, jpeg->next_scanline, rows));
+    }
+    jpeg_finish_compress(jpeg);
+}
+
+VECTORIZED static void quantize_row(const struct adaptive_tables *tables, struct image image, int y,
+                                    JBLOCKROW blocks)
+{
+    for (int x = 0; x < divide_up(image.width, 8 * tables->across); x++) {
+        int16_t coefficients[64];
+        adaptive_quantize(tables, image, x, y, coefficients);
+        for (int row = 0; row < 8; row++)
+            for (int column = 0; column < 8; column++)
+                blocks[x][8 * row + column] = coefficients[zigzag(row, column)];
+    }
+}
+
+/* We make the coefficients, and libjpeg codes them. */
+static void write_adaptively(struct compressor *encoder, struct image image)
+{
+    struct jpeg_compress_struct *jpeg = &encoder->jpeg;
+    j_common_ptr common = (j_common_ptr)jpeg;
+    struct jpeg_scan scan;
+    describe_scan(jpeg, &scan);
+    const struct grid grid = grid_of(&scan);
+    jvirt_barray_ptr arrays[3];
+    for (int i = 0; i < image.channels; i++) {
+        const int across = jpeg->comp_info[i].h_samp_factor,
+                  down = jpeg->comp_info[i].v_samp_factor;
+        arrays[i] = jpeg->mem->request_virt_barray(
+            common, JPOOL_IMAGE, TRUE, (JDIMENSION)(grid.mcus_across * across),
+            (JDIMENSION)(grid.mcus / grid.mcus_across * down), (JDIMENSION)down);
+    }
+    jpeg_write_coefficients(jpeg, arrays);
+    write_metadata(encoder);
+
+    for (int i = 0; i < image.channels; i++) {
+        struct adaptive_tables tables;
+        adaptive_tables_init(&tables, &scan, i, encoder->encoding->options.quality);
+        for (JDIMENSION y = 0; y < jpeg->comp_info[i].height_in_blocks; y++) {
+            check_deadline(encoder);
+            quantize_row(&tables, image, (int)y,
+                         *jpeg->mem->access_virt_barray(common, arrays[i], y, 1, TRUE));
+        }
+    }
+    jpeg_finish_compress(jpeg);
+}
+
+static bool write_image(struct compressor *encoder)
+{
+    if (setjmp(encoder->failure.escape))
+        return explain_failure(encoder);
+    configure(encoder);
+    const bool adapts = encoder->encoding->options.effort == EFFORT_BEST;
+    (adapts ? write_adaptively : write_pixels)(encoder, encoder->encoding->frames[0]);
+    return true;
+}
+
 static bool write_headers(struct compressor *encoder, struct jpeg_scan *scan)
 {
     if (setjmp(encoder->failure.escape))
         return explain_failure(encoder);
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
-    start(encoder, scan->shape);
+    configure(encoder);
+    jpeg_start_compress(jpeg, TRUE);
+    write_metadata(encoder);
     /* libjpeg holds the frame and scan headers back until it is first offered rows. */
     JSAMPROW none = NULL;
     jpeg_write_scanlines(jpeg, &none, 0);
     keep_output(jpeg);
-
-    scan->luma_across = jpeg->comp_info[0].h_samp_factor;
-    scan->luma_down = jpeg->comp_info[0].v_samp_factor;
-    for (int i = 0; i < jpeg->num_components; i++)
-        describe_component(jpeg, &jpeg->comp_info[i], &scan->components[i]);
+    describe_scan(jpeg, scan);
     return true;
 }
 
 bool jpeg_begin_file(const struct encoding *encoding, struct jpeg_scan *scan)
 {
     struct compressor encoder = {.encoding = encoding};
-    *scan = (struct jpeg_scan){.shape = image_shape(encoding->frames[0])};
     const bool ok = write_headers(&encoder, scan);
     jpeg_destroy_compress(&encoder.jpeg);
     return ok;
@@ -257,7 +331,9 @@ static bool library_takes(const struct encoding *encoding, struct needs *needs)
     const struct shape shape = image_shape(encoding->frames[0]);
     needs->heap = jpeg_working_bytes(shape);
     needs->file = jpeg_scan_bytes(encoding);
-    needs->ms = megapixels(shape_pixels(shape)) * (encoding->options.progressive ? 6 : 2);
+    const int adapting_ms = encoding->options.effort == EFFORT_BEST ? 8 : 0;
+    needs->ms =
+        megapixels(shape_pixels(shape)) * ((encoding->options.progressive ? 6 : 2) + adapting_ms);
     if (fits_tables(&encoding->options)) {
         needs->heap += coded_samples(encoding) * sizeof(JCOEF);
         needs->unstoppable_ms = megapixels(coded_samples(encoding)) * 25;
@@ -268,7 +344,7 @@ static bool library_takes(const struct encoding *encoding, struct needs *needs)
 static enum verdict library_encode(const struct encoding *encoding)
 {
     struct compressor encoder = {.encoding = encoding};
-    const bool ok = write_image(&encoder, encoding->frames[0]);
+    const bool ok = write_image(&encoder);
     jpeg_destroy_compress(&encoder.jpeg);
     return done_or_failed(ok);
 }

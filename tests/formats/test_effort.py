@@ -27,7 +27,7 @@ def animation(mode, plays):
 @pytest.mark.stand_in
 @pytest.mark.parametrize(
     "options",
-    [{"format": "jpeg"}, {"format": "png"}, {"format": "tiff"}, {"format": "webp", "lossless": 1}],
+    [{"format": "png"}, {"format": "tiff"}, {"format": "webp", "lossless": 1}],
 )
 @pytest.mark.parametrize("pixels", [PHOTO, page_of_text()], ids=["photo", "text"])
 def test_the_best_effort_gives_the_same_pixels_in_fewer_bytes(rasterd, options, pixels):
