@@ -94,7 +94,7 @@ def parse_options() -> argparse.Namespace:
     add("--few-cores", int, "4", "times the workloads again on this many cores, unless it is 0")
     add("--rasterd", shlex.split, "", "its options, as in --rasterd='--device gpu --workers 24'")
     add("--chart", Path, None, "an SVG file to draw the headline multiples in")
-    add("--cells", str, "", "a regular expression that picks cells of the survey")
+    add("--cells", str, "", "a regular expression that picks cells of survey and compression")
     add("--survey-seconds", float, "600", "the run's age at which the survey stops measuring again")
     add("--mix-seconds", float, "60", "the length of the mix")
     add("--soak-requests", int, "200000", "the length of the soak")

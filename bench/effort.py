@@ -3,13 +3,10 @@
 import functools
 import statistics
 import time
-from pathlib import Path
 
-import psutil
 import pyvips
 
-from bench import compression, report
-from bench.compression import Point
+from bench import compression, machine, report
 from bench.rig import Rig
 
 SIDE = 512
@@ -23,38 +20,25 @@ FORMATS = {
     "png": ALL[1:],
     "tiff": ALL[1:],
 }
-LOSSY = {"avif", "webp", "jpeg"}
-# libvips's efforts, of which the last is its default, and a quality that looks like ours.
-PEER_EFFORTS, PEER_QUALITY = [0, 1, 2, 4], 65
-CURVE_QUALITIES = [35, 50, 65, 80]
+AVIF = compression.LOSSY["avif"]
+PEER_EFFORTS = [0, 1, 2, 4]  # The last is libvips's default.
 
 Encoded = tuple[bytes, float]  # A file, and the CPU milliseconds that it took from a PNG.
 
 
-def vips_avif(original: bytes, effort: int, quality: int) -> Encoded:
+def theirs(original: bytes, effort: int) -> Encoded:
     started = time.process_time()
-    image = pyvips.Image.new_from_buffer(original, "")
-    file = image.heifsave_buffer(compression="av1", effort=effort, Q=quality, keep="none")
+    file = compression.vips_avif(
+        pyvips.Image.new_from_buffer(original, ""), AVIF.usual, effort=effort
+    )
     return file, 1e3 * (time.process_time() - started)
 
 
-def peer_curve(original: bytes) -> list[Point]:
-    files = (vips_avif(original, PEER_EFFORTS[-1], quality)[0] for quality in CURVE_QUALITIES)
-    return [compression.score(original, file) for file in files]
-
-
-def daemon_cpu_ms(rig: Rig) -> float:
-    """With its helpers. The scheduler counts nanoseconds, where psutil has only ticks."""
-    daemon = psutil.Process(rig.daemon.process.pid)
-    tasks = (Path(f"/proc/{each.pid}/task") for each in [daemon, *daemon.children()])
-    files = (file for folder in tasks for file in folder.glob("*/schedstat"))
-    return sum(int(file.read_text().split()[0]) for file in files) / 1e6
-
-
 def ours(rig: Rig, original: bytes, query: str) -> Encoded:
-    before = daemon_cpu_ms(rig)
+    pid = rig.daemon.process.pid
+    before = machine.cpu_seconds(pid)
     file = rig.record(f"/v1/copy?device=cpu&{query}", [original]).expected[0]
-    return file, daemon_cpu_ms(rig) - before
+    return file, 1e3 * (machine.cpu_seconds(pid) - before)
 
 
 def measure(rig: Rig, kind: str) -> None:
@@ -71,8 +55,8 @@ def measure(rig: Rig, kind: str) -> None:
         size = statistics.geometric_mean(map(len, files)) / 1e3
         report.row(name, str(effort), statistics.mean(times), f"{size:.1f}", *looks)
 
-    originals = rig.pool.starmap(compression.fitted, [(path, SIDE) for path in rig.inputs(kind)])
-    curves = rig.pool.map(peer_curve, originals)
+    originals = compression.originals_of(rig, kind, SIDE)
+    curves = rig.pool.map(functools.partial(compression.peer_curve, AVIF), originals)
     report.table(
         f"`{kind}`, fit {SIDE}, at the default quality",
         *("Format", "Effort", "CPU ms", "kB", "SSIMULACRA2"),
@@ -81,9 +65,9 @@ def measure(rig: Rig, kind: str) -> None:
     for format, efforts in FORMATS.items():
         for effort in efforts:
             results = [ours(rig, each, f"format={format}&effort={effort}") for each in originals]
-            row(f"`{format}`", effort, results, format in LOSSY)
+            row(f"`{format}`", effort, results, format in compression.LOSSY)
     for level in PEER_EFFORTS:
-        write = functools.partial(vips_avif, effort=level, quality=PEER_QUALITY)
+        write = functools.partial(theirs, effort=level)
         row("libvips's AVIF", level, rig.pool.map(write, originals), True)
 
 
