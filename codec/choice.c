@@ -112,10 +112,10 @@ struct encode_options wish_grant(const struct encode_wish *wish, const struct pi
 
 void wish_set_quality(const struct encode_wish *wish, struct encode_options *granted, int quality)
 {
-    const bool full_chroma = quality >= FULL_CHROMA_QUALITY || granted->format->keeps_chroma;
     granted->quality = quality;
-    if (!(wish->given & WISH_SUBSAMPLING))
-        granted->subsampling = full_chroma ? SUBSAMPLING_444 : SUBSAMPLING_420;
+    granted->may_keep_chroma = !(wish->given & WISH_SUBSAMPLING);
+    if (granted->may_keep_chroma)
+        granted->subsampling = quality >= FULL_CHROMA_QUALITY ? SUBSAMPLING_444 : SUBSAMPLING_420;
 }
 
 bool options_are_lossy(const struct encode_options *options)

@@ -109,6 +109,7 @@ struct encode_options {
     bool lossless;
     bool progressive;
     enum subsampling subsampling;
+    bool may_keep_chroma; /* The client left `subsampling` open, so an encoder may take 4:4:4. */
     struct tensor tensor; /* For npy. */
     int colors;           /* Asks for a palette of at most this many, unless it is 0. */
     bool plain_samples;   /* Rules out a palette and samples of fewer than 8 bits. */

@@ -77,10 +77,8 @@ struct format {
     unsigned metadata;
     /* The options that its encoders heed. */
     bool has_quality, has_effort, has_subsampling, has_progressive_mode, has_palette;
-    bool has_lossless_mode; /* Beside a lossy one. */
-    /* Its own defaults. */
+    bool has_lossless_mode;     /* Beside a lossy one. */
     const int *usual_qualities; /* By effort: what looks like 80 in WebP. NULL if 80 does. */
-    bool keeps_chroma;          /* Subsampling saves it no bytes at equal quality. */
 };
 
 /* Ends with NULL. */

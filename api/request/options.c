@@ -62,7 +62,7 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
              "header names and that holds the image, else JPEG, or PNG with alpha."},
     [OPTION_QUALITY] = {"quality", PARAM_INTEGER, 1, 100, .fallback = "80",
                         .help = "For lossy formats. AVIF has a scale of its own, and without this "
-                                "takes what looks like 80 in WebP: 60 at normal effort."},
+                                "takes what looks like 80 in WebP: 67 at normal effort."},
     [OPTION_MAX_BYTES] =
         {"max_bytes", PARAM_INTEGER, 1, INT_MAX,
          .help = "Takes the best quality, up to quality, whose file has at most this many bytes. "
@@ -77,8 +77,9 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
     [OPTION_PROGRESSIVE] = {"progressive", PARAM_BOOLEAN, .fallback = "false",
                             .help = "Writes a progressive JPEG."},
     [OPTION_SUBSAMPLING] = {"subsampling", PARAM_WORD, .words = subsampling_words,
-                            .help = "Of the chroma, in JPEG and AVIF. Without it, 444 in AVIF and "
-                                    "from quality 90, and else 420."},
+                            .help =
+                                "Of the chroma, in JPEG and AVIF. Without it, 420; but 444 from "
+                                "quality 90, and in an AVIF of text or of sharp colours."},
     [OPTION_DEPTH] = {"depth", PARAM_WORD, .words = depth_words,
                       .help =
                           "The bits of a sample, which also rules out a palette PNG and a 1-bit "

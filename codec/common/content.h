@@ -14,3 +14,6 @@ double image_share_repeated(struct image image, size_t distance);
 
 /* Whether most pixels equal their neighbours, as in screenshots, text, charts and masks. */
 bool image_is_drawing(struct image image);
+
+/* Whether an RGB image's hue changes so much from pixel to pixel that halving its chroma shows. */
+bool image_has_sharp_colors(struct image image);

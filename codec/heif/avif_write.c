@@ -5,19 +5,46 @@
 #include "codec/common/content.h"
 #include "codec/heif/edit_list.h"
 
-/* libaom's speeds, of 0 to 10. Its tools for text do harm at 8 and nothing at 9. */
-static const struct {
-    int photo, drawing, sequence;
-} speeds[] = {[EFFORT_FAST] = {9, 9, 9}, [EFFORT_NORMAL] = {8, 7, 8}, [EFFORT_BEST] = {6, 6, 6}};
+/* What libaom is tuned for. */
+enum content {
+    CONTENT_PHOTO,
+    CONTENT_DRAWING,
+    CONTENT_SEQUENCE
+};
 
-static avifPixelFormat pixel_format(const struct encode_options *options, int channels)
+struct settings {
+    enum content content;
+    enum subsampling subsampling;
+    int quantizer;
+};
+
+static enum content content_of(const struct encoding *encoding)
 {
-    if (channels < 3)
-        return AVIF_PIXEL_FORMAT_YUV400;
-    if (options->lossless || options->subsampling == SUBSAMPLING_444)
-        return AVIF_PIXEL_FORMAT_YUV444;
-    return options->subsampling == SUBSAMPLING_422 ? AVIF_PIXEL_FORMAT_YUV422
-                                                   : AVIF_PIXEL_FORMAT_YUV420;
+    if (encoding->frame_count > 1)
+        return CONTENT_SEQUENCE;
+    return image_is_drawing(encoding->frames[0]) ? CONTENT_DRAWING : CONTENT_PHOTO;
+}
+
+static struct settings choose_settings(const struct encoding *encoding)
+{
+    const struct encode_options *options = &encoding->options;
+    const enum content content = content_of(encoding);
+    if (options->lossless)
+        return (struct settings){content, SUBSAMPLING_444, AVIF_QUANTIZER_LOSSLESS};
+
+    /* libavif 1.0's own scale, which earlier releases lack. */
+    const int quantizer = ((100 - options->quality) * AVIF_QUANTIZER_WORST_QUALITY + 50) / 100;
+    const struct image image = encoding->frames[0];
+    const bool keeps_chroma =
+        options->may_keep_chroma && options->subsampling == SUBSAMPLING_420 &&
+        image.channels >= 3 &&
+        (content == CONTENT_DRAWING || (content == CONTENT_PHOTO && image_has_sharp_colors(image)));
+    if (!keeps_chroma)
+        return (struct settings){content, options->subsampling, quantizer};
+    /* Coarser steps pay for the chroma, so the file is about as large and looks better. */
+    const int coarser = quantizer + min_int(quantizer / 5, 4);
+    return (struct settings){content, SUBSAMPLING_444,
+                             min_int(coarser, AVIF_QUANTIZER_WORST_QUALITY)};
 }
 
 static avifResult import(const struct encoding *encoding, struct image pixels, avifImage *image)
@@ -48,25 +75,38 @@ static avifResult import(const struct encoding *encoding, struct image pixels, a
     return avifImageRGBToYUV(image, &rgb);
 }
 
-/* libavif 1.0's own scale, which earlier releases lack. */
-static int quantizer_for(const struct encode_options *options)
-{
-    return options->lossless ? AVIF_QUANTIZER_LOSSLESS
-                             : ((100 - options->quality) * AVIF_QUANTIZER_WORST_QUALITY + 50) / 100;
-}
-
 /* They code a photo's finest detail more coarsely. The slower speeds do best with flatter ones. */
 static void use_quantization_matrices(avifEncoder *encoder, enum effort effort)
 {
     avifEncoderSetCodecSpecificOption(encoder, "color:enable-qm", "1");
     avifEncoderSetCodecSpecificOption(encoder, "color:qm-min", effort == EFFORT_FAST ? "5" : "8");
     avifEncoderSetCodecSpecificOption(encoder, "color:qm-max", effort == EFFORT_FAST ? "9" : "12");
+    if (effort != EFFORT_FAST) /* Its searches then weigh errors as the matrices do. */
+        avifEncoderSetCodecSpecificOption(encoder, "color:dist-metric", "qm-psnr");
 }
 
-static void configure(const struct encoding *encoding, avifEncoder *encoder)
+/*
+ * From speed 7 up libaom guesses the sizes of blocks, which wastes bytes on smooth areas. A search
+ * among few sizes and one transform takes about as long as speed 8, and makes a smaller file.
+ */
+static void search_narrowly(avifEncoder *encoder)
 {
+    encoder->speed = 6;
+    avifEncoderSetCodecSpecificOption(encoder, "min-partition-size", "16");
+    avifEncoderSetCodecSpecificOption(encoder, "enable-rect-partitions", "0");
+    avifEncoderSetCodecSpecificOption(encoder, "enable-filter-intra", "0");
+    avifEncoderSetCodecSpecificOption(encoder, "use-intra-dct-only", "1");
+}
+
+static void configure(const struct encoding *encoding, struct settings settings,
+                      avifEncoder *encoder)
+{
+    /* libaom's speeds, of 0 to 10, by content. Its tools for text do harm at 8 and nothing at 9. */
+    static const int speeds[][3] = {
+        [EFFORT_FAST] = {9, 9, 9}, [EFFORT_NORMAL] = {8, 7, 8}, [EFFORT_BEST] = {6, 6, 6}};
     const enum effort effort = encoding->options.effort;
-    const int quantizer = quantizer_for(&encoding->options);
+    const enum content content = settings.content;
+    const int quantizer = settings.quantizer;
     encoder->minQuantizer = encoder->maxQuantizer = quantizer;
     /* Errors in alpha show as a halo. A third of the quantiser still saves most of its bytes. */
     encoder->minQuantizerAlpha = encoder->maxQuantizerAlpha = quantizer / 3;
@@ -74,16 +114,14 @@ static void configure(const struct encoding *encoding, avifEncoder *encoder)
     if (!avif_may_copy_blocks(encoding))
         avifEncoderSetCodecSpecificOption(encoder, "enable-intrabc", "0");
 
-    if (encoding->frame_count > 1) {
-        encoder->speed = speeds[effort].sequence;
-    } else if (image_is_drawing(encoding->frames[0])) {
-        encoder->speed = speeds[effort].drawing;
-        /* libaom's own test for screen content misses anti-aliased text. */
+    encoder->speed = speeds[effort][content];
+    /* libaom's own test for screen content misses anti-aliased text. */
+    if (content == CONTENT_DRAWING)
         avifEncoderSetCodecSpecificOption(encoder, "color:tune-content", "screen");
-    } else {
-        encoder->speed = speeds[effort].photo;
-        if (quantizer > AVIF_QUANTIZER_LOSSLESS)
-            use_quantization_matrices(encoder, effort);
+    if (content == CONTENT_PHOTO && quantizer > AVIF_QUANTIZER_LOSSLESS) {
+        use_quantization_matrices(encoder, effort);
+        if (effort == EFFORT_NORMAL)
+            search_narrowly(encoder);
     }
 }
 
@@ -92,11 +130,16 @@ static bool check(const struct encoding *encoding, avifResult result)
     return result == AVIF_RESULT_OK || encoding_failed(encoding, avifResultToString(result));
 }
 
-static bool add_frame(const struct encoding *encoding, int index, avifEncoder *encoder)
+static bool add_frame(const struct encoding *encoding, int index, enum subsampling subsampling,
+                      avifEncoder *encoder)
 {
+    static const avifPixelFormat layouts[] = {[SUBSAMPLING_420] = AVIF_PIXEL_FORMAT_YUV420,
+                                              [SUBSAMPLING_422] = AVIF_PIXEL_FORMAT_YUV422,
+                                              [SUBSAMPLING_444] = AVIF_PIXEL_FORMAT_YUV444};
     struct image pixels = encoding->frames[index];
-    avifImage *image = avifImageCreate((uint32_t)pixels.width, (uint32_t)pixels.height, 8,
-                                       pixel_format(&encoding->options, pixels.channels));
+    avifImage *image =
+        avifImageCreate((uint32_t)pixels.width, (uint32_t)pixels.height, 8,
+                        pixels.channels < 3 ? AVIF_PIXEL_FORMAT_YUV400 : layouts[subsampling]);
     struct pool scratch = {0};
     struct encoding one_frame = *encoding;
     one_frame.pool = &scratch;
@@ -116,10 +159,11 @@ static bool add_frame(const struct encoding *encoding, int index, avifEncoder *e
 enum verdict avif_encode(const struct encoding *encoding)
 {
     avifEncoder *encoder = avifEncoderCreate();
-    configure(encoding, encoder);
+    const struct settings settings = choose_settings(encoding);
+    configure(encoding, settings, encoder);
     bool ok = encoding_check_animation(encoding);
     for (int i = 0; ok && i < encoding->frame_count; i++)
-        ok = add_frame(encoding, i, encoder);
+        ok = add_frame(encoding, i, settings.subsampling, encoder);
 
     avifRWData file = AVIF_DATA_EMPTY;
     ok = ok && check(encoding, avifEncoderFinish(encoder, &file));

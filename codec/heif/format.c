@@ -62,7 +62,8 @@ static bool avif_takes(const struct encoding *encoding, struct needs *needs)
     const int channels = encoding->frames[0].channels;
     const size_t pixels = encoding_pixels(encoding);
     const bool still = encoding->frame_count == 1, lossless = encoding->options.lossless;
-    const bool halves_chroma = !lossless && encoding->options.subsampling == SUBSAMPLING_420;
+    const bool halves_chroma = !lossless && encoding->options.subsampling == SUBSAMPLING_420 &&
+                               !(still && encoding->options.may_keep_chroma);
     const size_t samples_of_two_pixels = halves_chroma ? 3 : 6;
     needs->file = pixels * (samples_of_two_pixels + 2 * channels_have_alpha(channels)) / 4 * 3;
     needs->heap = (20 << 20) + (channels < 3 ? 4 * encoding_frame_pixels(encoding) : 0) +
@@ -96,8 +97,7 @@ const struct format avif_format = {
     .has_quality = true,
     .has_subsampling = true,
     .has_lossless_mode = true,
-    .usual_qualities = (const int[]){[EFFORT_FAST] = 62, [EFFORT_NORMAL] = 60, [EFFORT_BEST] = 58},
-    .keeps_chroma = true,
+    .usual_qualities = (const int[]){[EFFORT_FAST] = 71, [EFFORT_NORMAL] = 67, [EFFORT_BEST] = 65},
 };
 
 const struct format heic_format = {

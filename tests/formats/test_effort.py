@@ -8,6 +8,7 @@ from image_files import frames_of, opened
 from PIL import Image, ImageDraw, ImageSequence
 
 PHOTO = scene(320, 240)
+PALE = PHOTO // 4 + PHOTO[..., :1] // 2
 DELAYS = [50, 100, 200]
 
 
@@ -68,10 +69,21 @@ def test_default_avif_is_smaller_than_webp_and_as_good(server, pixels):
 
 def test_avif_takes_a_given_quality_and_subsampling(server):
     def file(**params):
-        return server.post("copy", PHOTO, format="avif", **params).body
+        return server.post("copy", PALE, format="avif", **params).body
 
-    assert file() == file(quality=60, subsampling=444) != file(subsampling=420)
-    assert len(file(quality=80)) > 1.3 * len(file())
+    assert file() == file(quality=67, subsampling=420) != file(subsampling=444)
+    assert file(quality=90) == file(quality=90, subsampling=444)
+    assert len(file(quality=85)) > 1.3 * len(file())
+
+
+@pytest.mark.parametrize("pixels", [PHOTO, page_of_text()], ids=["vivid", "text"])
+def test_avif_keeps_sharp_colours_unless_it_is_told_not_to(server, pixels):
+    kept, halved, full = (
+        server.post("copy", pixels, format="avif", **params)
+        for params in [{}, {"subsampling": 420}, {"subsampling": 444, "quality": 60}]
+    )
+    assert kept.body == full.body != halved.body
+    assert psnr(kept.pixels, pixels) > psnr(halved.pixels, pixels)
 
 
 def test_alpha_is_lossy_in_a_lossy_avif(server):
