@@ -121,6 +121,12 @@ bool codec_probe(struct bytes file, const struct decode_options *options,
                  const struct deadline *deadline, struct pool *pool, struct picture *picture,
                  struct warnings *warnings, struct error *error);
 
+/* The same for a file whose format sniff_upload() has told. */
+bool codec_probe_as(const struct format *format, struct bytes file,
+                    const struct decode_options *options, const struct deadline *deadline,
+                    struct pool *pool, struct picture *picture, struct warnings *warnings,
+                    struct error *error);
+
 /*
  * Reads the header of a format that `heeds_scale` again, for an image that will be shown `scale`
  * times as large. A document is then drawn at that size, and a camera's preview may stand in.

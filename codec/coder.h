@@ -65,8 +65,9 @@ struct decoder {
 struct encoding {
     struct encode_options options;
     /*
-     * They have alpha or depth, and number more than one, only if the format holds that. `takes`
-     * sees no pixels, and sees the largest size where a trim may leave a smaller one.
+     * They have alpha or depth, and number more than one, only if the format holds that. Those of
+     * an animation all have the same channels and depth. `takes` sees no pixels, and sees the
+     * largest size where a trim may leave a smaller one.
      */
     const struct image *frames;
     int frame_count;

@@ -70,6 +70,7 @@ struct format {
     bool is_placeholder; /* It is a short text that sums up the image, shrunk to `max_side`. */
     /* What it holds, as we write it. */
     bool holds_alpha, holds_frames;
+    bool has_pages;  /* Its frames are no animation, and may differ in size, channels and depth. */
     bool lacks_gray; /* It stores a gray image as RGB. */
     /* The channels that it writes, where the options and not the image decide that. Or NULL. */
     int (*channel_count)(const struct encode_options *options);

@@ -222,9 +222,9 @@ static void inherit(const struct picture *container, struct header *header)
         header->calibration = ADOBE_RGB;
 }
 
-static bool probe(struct reading *reading, struct picture *picture)
+static bool probe(const struct reading *reading, struct picture *picture)
 {
-    if (!sniff_format(reading->file, &reading->format, reading->error) || !check_accepted(reading))
+    if (!check_accepted(reading))
         return false;
     struct header *header = pool_alloc(reading->pool, sizeof *header, reading->error);
     if (!header || !read_header(reading, header))
@@ -257,20 +257,31 @@ static bool probe(struct reading *reading, struct picture *picture)
     return !reading->options->keep_metadata || keep_metadata(reading, picture);
 }
 
-bool codec_probe(struct bytes file, const struct decode_options *options,
-                 const struct deadline *deadline, struct pool *pool, struct picture *picture,
-                 struct warnings *warnings, struct error *error)
+bool codec_probe_as(const struct format *format, struct bytes file,
+                    const struct decode_options *options, const struct deadline *deadline,
+                    struct pool *pool, struct picture *picture, struct warnings *warnings,
+                    struct error *error)
 {
-    struct reading reading = {.file = file,
-                              .options = options,
-                              .deadline = deadline,
-                              .pool = pool,
-                              .warnings = warnings,
-                              .error = error};
+    const struct reading reading = {.format = format,
+                                    .file = file,
+                                    .options = options,
+                                    .deadline = deadline,
+                                    .pool = pool,
+                                    .warnings = warnings,
+                                    .error = error};
     if (probe(&reading, picture))
         return true;
     sniff_curl_mistake(file, error);
     return false;
+}
+
+bool codec_probe(struct bytes file, const struct decode_options *options,
+                 const struct deadline *deadline, struct pool *pool, struct picture *picture,
+                 struct warnings *warnings, struct error *error)
+{
+    const struct format *format = sniff_upload(file, error);
+    return format &&
+           codec_probe_as(format, file, options, deadline, pool, picture, warnings, error);
 }
 
 /* A preview of another aspect has bars, or is a crop. */
@@ -291,7 +302,8 @@ static bool take_preview(struct reading reading, struct picture *picture)
     reading.options = &options;
     reading.error = &(struct error){0};
     reading.file = bytes_slice(picture->file, header->preview_offset, header->preview_size);
-    if (reading.file.size == 0 || options.scale == 0)
+    reading.format = &jpeg_format;
+    if (options.scale == 0 || !jpeg_format.recognizes(reading.file))
         return false;
     reading.container = pool_copy(reading.pool, picture, sizeof *picture, reading.error);
     struct picture preview;
@@ -309,12 +321,13 @@ bool codec_probe_at_scale(struct picture *picture, double scale, uint64_t max_pi
     struct decode_options options = picture->options;
     options.scale = scale;
     options.max_pixels = max_pixels;
-    struct reading reading = {.file = picture->file,
-                              .options = &options,
-                              .deadline = deadline,
-                              .pool = pool,
-                              .warnings = warnings,
-                              .error = error,
-                              .lease = picture->header->lease};
+    const struct reading reading = {.format = picture->format,
+                                    .file = picture->file,
+                                    .options = &options,
+                                    .deadline = deadline,
+                                    .pool = pool,
+                                    .warnings = warnings,
+                                    .error = error,
+                                    .lease = picture->header->lease};
     return take_preview(reading, picture) || probe(&reading, picture);
 }

@@ -113,3 +113,11 @@ void sniff_curl_mistake(struct bytes file, struct error *error)
     g_strlcat(error->detail, ". With curl, send the file as --data-binary @FILE, not with -d",
               sizeof error->detail);
 }
+
+const struct format *sniff_upload(struct bytes file, struct error *error)
+{
+    const struct format *format;
+    if (!sniff_format(file, &format, error))
+        sniff_curl_mistake(file, error);
+    return format;
+}

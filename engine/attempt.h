@@ -45,7 +45,8 @@ struct attempt {
 
     /* From attempt_prepare(). */
     struct picture overlay;
-    struct plan **plans; /* One for each frame. Neighbours of the same shape share theirs. */
+    bool keeps_pixel_aspect; /* See job_keeps_pixel_aspect(). */
+    struct plan **plans;     /* One for each frame. Neighbours of the same shape share theirs. */
     struct input inputs[MAX_INPUTS]; /* The image, and then any overlay. */
     int input_count;
     struct output_frames outputs[MAX_OUTPUTS];
@@ -55,8 +56,10 @@ struct attempt {
     void *workspace;      /* From attempt_lay_out(). */
 };
 
-/* Fills `job->picture` and, unless that is all that the job asks for, plans the job. */
-/* `common` has the fields that do not come from the request. */
+/*
+ * Fills `job->picture` and, unless that is all that the job asks for, plans the job. `common` has
+ * the fields that do not come from the request.
+ */
 bool attempt_prepare(struct attempt *attempt, const struct engine_settings *settings,
                      struct plan_input common);
 

@@ -1,7 +1,6 @@
 #include "engine/fidelity.h"
 
 #include "codec/reader.h"
-#include "codec/sniff.h"
 
 static bool any_operation(const struct request *request, int index,
                           bool (*has)(const struct operation *))
@@ -37,11 +36,8 @@ bool request_takes_no_shortcut(const struct request *request)
     return false;
 }
 
-bool request_uses_depth(const struct request *request)
+bool request_uses_depth(const struct request *request, const struct format *input)
 {
-    const struct format *input;
-    if (!sniff_format(request->image, &input, &(struct error){0}))
-        return false;
     for (int i = 0; i < request->output_count; i++) {
         const struct output_request *output = &request->outputs[i];
         if (chain_gains_from_depth(output->chain) ||
@@ -82,7 +78,7 @@ bool job_keeps_pixel_aspect(const struct job *job)
     for (int i = 0; i < job->request.output_count; i++) {
         const struct encode_wish *wish = &job->request.outputs[i].wish;
         const bool same_format =
-            wish->choice == CHOOSE_LIKE_INPUT ||
+            (wish->choice == CHOOSE_LIKE_INPUT && wish->options.colors == 0) ||
             (wish->choice == CHOOSE_STATED && wish->options.format == picture->format);
         if (!same_format || any_operation(&job->request, i, needs_square_pixels))
             return false;

@@ -6,8 +6,11 @@
 /* Whether lossy coding would spoil the output, as it would an edge map. */
 bool output_is_line_work(const struct request *request, int index);
 
+/* A model must get the numbers that it was trained on, not only a picture that looks alike. */
+bool request_takes_no_shortcut(const struct request *request);
+
 /* Whether an output could be the better for samples of more than 8 bits. It needs no header. */
-bool request_uses_depth(const struct request *request);
+bool request_uses_depth(const struct request *request, const struct format *input);
 
 /* These need the job's picture. */
 struct depth_range output_depth(const struct job *job, int index);
@@ -19,6 +22,3 @@ bool job_keeps_pixel_aspect(const struct job *job);
 bool outputs_hold_profile(const struct attempt *attempt);
 void warn_of_unused_options(const struct attempt *attempt);
 void warn_of_lost_depth(const struct attempt *attempt);
-
-/* A model must get the numbers that it was trained on, not only a picture that looks alike. */
-bool request_takes_no_shortcut(const struct request *request);

@@ -3,6 +3,7 @@
 
 #include "codec/metadata/metadata.h"
 #include "codec/reader.h"
+#include "codec/sniff.h"
 #include "engine/fidelity.h"
 #include "engine/scaling.h"
 #include "ops/within.h"
@@ -17,6 +18,10 @@ static bool probe_inputs(struct attempt *attempt, const struct engine_settings *
     struct job *job = attempt->job;
     const struct request *request = &job->request;
 
+    const struct format *format = sniff_upload(request->image, &job->error);
+    if (!format)
+        return false;
+
     struct decode_options options = request->decoding;
     options.accepted_formats = settings->input_formats;
     options.max_pixels = job->kind == JOB_INFO ? UINT64_MAX : settings->max_pixels;
@@ -25,10 +30,11 @@ static bool probe_inputs(struct attempt *attempt, const struct engine_settings *
         frames_wanted |= wish_may_hold_frames(&request->outputs[i].wish);
     options.all_frames &= frames_wanted;
     options.keep_profile = keep_profile;
-    options.keep_depth = request_uses_depth(request);
+    options.keep_depth = request_uses_depth(request, format);
     options.describe = job->kind == JOB_INFO;
 
-    if (!probe_image_to_scale(attempt, options) || (job->check_picture && !job->check_picture(job)))
+    if (!probe_image_to_scale(attempt, format, options) ||
+        (job->check_picture && !job->check_picture(job)))
         return false;
     if (request->overlay.size == 0)
         return true;
@@ -89,7 +95,6 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
         return false;
     attempt->plans = plans;
 
-    const bool keeps_aspect = job_keeps_pixel_aspect(job);
     const bool exact = request_takes_no_shortcut(&job->request);
     const size_t unplanned_bytes = attempt->pool->size;
     for (int i = 0; i < picture->frame_count; i++) {
@@ -100,7 +105,7 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
         if (i > 0 && !may_plan_more(job, attempt->pool->size - unplanned_bytes))
             return false;
         input.image = source_of(picture, i);
-        if (keeps_aspect)
+        if (attempt->keeps_pixel_aspect)
             input.image.pixel_aspect = 0;
         /* One call decodes all frames, so they cannot each have a reduction of their own. */
         if (picture->frame_count > 1 || exact)
@@ -113,7 +118,9 @@ static bool plan_frames(struct attempt *attempt, struct plan_input input)
     return true;
 }
 
-static bool plan_job(struct attempt *attempt, struct plan_input input)
+/* See find_mixed_frames() for `common_shapes`. */
+static bool plan_job(struct attempt *attempt, struct plan_input input,
+                     const struct shape *common_shapes)
 {
     const struct request *request = &attempt->job->request;
     struct branch branches[MAX_OUTPUTS];
@@ -122,8 +129,10 @@ static bool plan_job(struct attempt *attempt, struct plan_input input)
         branches[i] = (struct branch){.chain = output->chain,
                                       .opaque = wish_is_opaque(&output->wish),
                                       .gray = wish_is_gray(&output->wish),
+                                      .channels = common_shapes[i].channels,
                                       .background = output->background,
                                       .depth = output_depth(attempt->job, i)};
+        branches[i].depth.least = max_int(branches[i].depth.least, common_shapes[i].sample);
         const struct format *stated = output->wish.options.format;
         if (output->wish.choice == CHOOSE_STATED && stated->is_placeholder &&
             !chain_end_within(&branches[i].chain, stated->max_side, attempt->pool,
@@ -220,7 +229,7 @@ static bool add_output(struct attempt *attempt, int index, uint64_t max_pixels)
         frames[i] = image_at(NULL, attempt->plans[i]->results[index]);
 
     struct metadata metadata = picture->metadata;
-    if (job_keeps_pixel_aspect(job))
+    if (attempt->keeps_pixel_aspect)
         metadata.density =
             density_upright(picture->header->density, picture->frames[0].orientation);
     attempt->outputs[index] = (struct output_frames){.encoding = {.options = options,
@@ -235,15 +244,49 @@ static bool add_output(struct attempt *attempt, int index, uint64_t max_pixels)
     return check_output(job, &attempt->outputs[index].encoding, max_pixels);
 }
 
-static bool plan_outputs(struct attempt *attempt, const struct engine_settings *settings,
-                         struct plan_input common)
+static bool add_outputs(struct attempt *attempt, uint64_t max_pixels)
 {
-    if (!plan_job(attempt, common))
-        return false;
     for (int i = 0; i < attempt->job->request.output_count; i++)
-        if (!add_output(attempt, i, settings->max_pixels))
+        if (!add_output(attempt, i, max_pixels))
             return false;
     return true;
+}
+
+/*
+ * A TIFF's pages may differ in channels and depth, and an animation's frames may not. For each
+ * output where they would, this gives the channels and the sample type that hold them all.
+ */
+static bool find_mixed_frames(const struct attempt *attempt, struct shape *common_shapes)
+{
+    bool found = false;
+    for (int i = 0; i < attempt->job->request.output_count; i++) {
+        const struct encoding *encoding = &attempt->outputs[i].encoding;
+        const struct image *frames = encoding->frames;
+        bool mixed = false, color = false, alpha = false;
+        enum sample_type sample = SAMPLE_8;
+        for (const struct image *it = frames; it < frames + encoding->frame_count; it++) {
+            mixed |= it->channels != frames->channels || it->sample != frames->sample;
+            color |= it->channels >= 3;
+            alpha |= channels_have_alpha(it->channels);
+            sample = max_int(sample, it->sample);
+        }
+        if (mixed && !encoding->options.format->has_pages) {
+            common_shapes[i] =
+                (struct shape){.channels = (color ? 3 : 1) + alpha, .sample = sample};
+            found = true;
+        }
+    }
+    return found;
+}
+
+static bool plan_outputs(struct attempt *attempt, struct plan_input input)
+{
+    attempt->keeps_pixel_aspect = job_keeps_pixel_aspect(attempt->job);
+    struct shape common_shapes[MAX_OUTPUTS] = {0};
+    if (!plan_job(attempt, input, common_shapes) || !add_outputs(attempt, input.max_pixels))
+        return false;
+    return !find_mixed_frames(attempt, common_shapes) ||
+           (plan_job(attempt, input, common_shapes) && add_outputs(attempt, input.max_pixels));
 }
 
 bool attempt_prepare(struct attempt *attempt, const struct engine_settings *settings,
@@ -254,11 +297,11 @@ bool attempt_prepare(struct attempt *attempt, const struct engine_settings *sett
         return false;
     if (job->kind == JOB_INFO)
         return true;
-    if (!plan_outputs(attempt, settings, common))
+    if (!plan_outputs(attempt, common))
         return false;
     /* Only the plan tells whether a profile can be kept. If not, it has to convert the colours. */
     if (!outputs_hold_profile(attempt) &&
-        !(probe_inputs(attempt, settings, false) && plan_outputs(attempt, settings, common)))
+        !(probe_inputs(attempt, settings, false) && plan_outputs(attempt, common)))
         return false;
     warn_of_unused_options(attempt);
     warn_of_lost_depth(attempt);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "codec/sniff.h"
-
 static double chain_scale(struct chain chain, struct exact_size size)
 {
     const struct call *first = chain.calls;
@@ -26,22 +24,17 @@ static double request_scale(const struct request *request, struct exact_size siz
     return largest;
 }
 
-static bool heeds_scale(struct bytes file)
-{
-    const struct format *format;
-    return sniff_format(file, &format, &(struct error){0}) && format->heeds_scale;
-}
-
-bool probe_image_to_scale(struct attempt *attempt, struct decode_options options)
+bool probe_image_to_scale(struct attempt *attempt, const struct format *format,
+                          struct decode_options options)
 {
     struct job *job = attempt->job;
     struct picture *picture = &job->picture;
     const uint64_t max_pixels = options.max_pixels;
-    const bool scales = job->kind != JOB_INFO && heeds_scale(job->request.image);
+    const bool scales = job->kind != JOB_INFO && format->heeds_scale;
     if (scales) /* The limit is on the size that is decoded, which the second probe gives. */
         options.max_pixels = UINT64_MAX;
-    return codec_probe(job->request.image, &options, &job->deadline, attempt->pool, picture,
-                       &job->warnings, &job->error) &&
+    return codec_probe_as(format, job->request.image, &options, &job->deadline, attempt->pool,
+                          picture, &job->warnings, &job->error) &&
            (!scales || codec_probe_at_scale(
                            picture, request_scale(&job->request, picture->own_size), max_pixels,
                            &job->deadline, attempt->pool, &job->warnings, &job->error));

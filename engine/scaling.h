@@ -4,7 +4,8 @@
 #include "engine/attempt.h"
 
 /* Probes the job's image. */
-bool probe_image_to_scale(struct attempt *attempt, struct decode_options options);
+bool probe_image_to_scale(struct attempt *attempt, const struct format *format,
+                          struct decode_options options);
 
 /* After planning: whether the overlay could come in another size that suits the plan better. */
 bool overlay_wants_scaling(const struct attempt *attempt);

@@ -128,12 +128,7 @@ bool compose_region(struct planner *planner, struct value value, struct rect *re
 
 bool compose_patch(struct planner *planner, const struct layer *patch, struct rect region)
 {
-    const struct shape shape = layer_shape(&planner->image);
-    struct view canvas;
-    if (!planner_canvas(planner, shape, &canvas) ||
-        !layer_paste(planner, &planner->image, canvas, 0, 0) ||
-        !layer_paste(planner, patch, canvas, region.left, region.top))
-        return false;
-    planner->image = layer_of(canvas);
-    return true;
+    struct layer *image = &planner->image;
+    return layer_copy(planner, image, image->channels) &&
+           layer_paste(planner, patch, image->view, region.left, region.top);
 }

@@ -141,18 +141,6 @@ static bool weights_from_grid(struct planner *planner, int spacing, int pixels, 
     return true;
 }
 
-/* Adds opaque alpha, or drops it again. */
-static bool change_channels(struct planner *planner, struct layer *layer, int channels)
-{
-    struct shape shape = layer_shape(layer);
-    shape.channels = channels;
-    struct view view;
-    if (!planner_canvas(planner, shape, &view) || !layer_paste(planner, layer, view, 0, 0))
-        return false;
-    *layer = layer_of(view);
-    return true;
-}
-
 /*
  * Adds alpha for the step, which then keeps 16 bits between its passes and saves a level of error.
  */
@@ -161,12 +149,12 @@ static bool shrink_to_grid(struct planner *planner, struct layer *layer, struct 
     const struct shape shape = layer_shape(layer);
     const struct shape grid = {count_points(shape.width, gaussian.spacing),
                                count_points(shape.height, gaussian.spacing), shape.channels + 1};
-    if (!change_channels(planner, layer, grid.channels))
+    if (!layer_copy(planner, layer, grid.channels))
         return false;
     struct step *step = layer_step(planner, layer, STEP_RESAMPLE, grid);
     return step && weights_to_grid(planner, gaussian, shape.width, &step->resample.across) &&
            weights_to_grid(planner, gaussian, shape.height, &step->resample.down) &&
-           change_channels(planner, layer, shape.channels);
+           layer_copy(planner, layer, shape.channels);
 }
 
 bool layer_gaussian(struct planner *planner, struct layer *layer, struct gaussian gaussian)

@@ -118,17 +118,28 @@ static bool flush_reduced(struct planner *planner, struct layer *layer, enum sam
     return true;
 }
 
-static bool flush_as(struct planner *planner, struct layer *layer, enum sample_type sample)
+static bool copy_as(struct planner *planner, struct layer *layer, int channels,
+                    enum sample_type sample)
 {
-    if (layer->full.width)
-        return flush_reduced(planner, layer, sample);
     struct shape shape = layer_shape(layer);
+    shape.channels = channels;
     shape.sample = sample;
     struct view target;
     if (!planner_canvas(planner, shape, &target) || !layer_paste(planner, layer, target, 0, 0))
         return false;
     *layer = layer_of(target);
     return true;
+}
+
+bool layer_copy(struct planner *planner, struct layer *layer, int channels)
+{
+    return copy_as(planner, layer, channels, layer->view.shape.sample);
+}
+
+static bool flush_as(struct planner *planner, struct layer *layer, enum sample_type sample)
+{
+    return layer->full.width ? flush_reduced(planner, layer, sample)
+                             : copy_as(planner, layer, layer->channels, sample);
 }
 
 bool layer_flush(struct planner *planner, struct layer *layer)

@@ -63,17 +63,22 @@ static bool plan_chain(struct planner *planner, struct chain chain, bool ends_de
     return true;
 }
 
-/* Gives the image its output's sample type and the layout of image_at(), and keeps it. */
-static bool plan_result(struct planner *planner, struct depth_range depth, struct view *result)
+/* Gives the image its output's channels, sample type and the layout of image_at(), and keeps it. */
+static bool plan_result(struct planner *planner, const struct branch *branch, struct view *result)
 {
     struct layer *image = &planner->image;
-    const enum sample_type sample = clamp_int(image->view.shape.sample, depth.least, depth.most);
-    if (!layer_convert(planner, image, sample) || !layer_flush(planner, image))
+    const enum sample_type sample =
+        clamp_int(image->view.shape.sample, branch->depth.least, branch->depth.most);
+    if ((branch->opaque && !background_flatten(planner)) ||
+        (branch->gray && !layer_gray(planner, image)) || !layer_convert(planner, image, sample) ||
+        !layer_flush(planner, image))
         return false;
+
+    const int channels = branch->channels ?: image->channels;
+    if ((image->cropped || channels != image->channels) && !layer_copy(planner, image, channels))
+        return false;
+
     *result = image->view;
-    if (image->cropped && !(planner_canvas(planner, layer_shape(image), result) &&
-                            layer_paste(planner, image, *result, 0, 0)))
-        return false;
     steps_keep(&planner->steps, result->place);
     steps_release(&planner->steps, result->place);
     return !planner->timesheet.waiting || planner_start_time(planner, false);
@@ -140,9 +145,7 @@ static bool plan_branches(struct planner *planner, struct view *results,
         planner->transform = transform;
         if (!plan_chain(planner, branch->chain, branch->depth.most != SAMPLE_8,
                         in_stages ? &fork : NULL) ||
-            (branch->opaque && !background_flatten(planner)) ||
-            (branch->gray && !layer_gray(planner, &planner->image)) ||
-            !plan_result(planner, branch->depth, &results[i]))
+            !plan_result(planner, branch, &results[i]))
             return count > 1 && error_prefix(planner->error, "output %d, ", i + 1);
         transforms[i] = planner->transform;
         background_note_use(planner, &backgrounds);

@@ -28,6 +28,7 @@ struct branch {
     struct chain chain;
     bool opaque;             /* Its format has no alpha, so lay it on the background. */
     bool gray;               /* It must have no colour. */
+    int channels;            /* Unless 0, it gains colour or alpha to have this many. */
     struct value background; /* A colour, if given. */
     struct depth_range depth;
 };

@@ -98,6 +98,9 @@ bool layer_blank(struct planner *planner, struct shape shape, struct rgba color,
 bool layer_flush(struct planner *planner, struct layer *layer);
 /* Gives the layer another sample type, in one pass with what is pending. */
 bool layer_convert(struct planner *planner, struct layer *layer, enum sample_type sample);
+/* Moves the layer into an image of its own. Gray is repeated, and alpha dropped or made opaque. */
+bool layer_copy(struct planner *planner, struct layer *layer, int channels);
+
 /* Writes the layer into a part of `canvas`. */
 bool layer_paste(struct planner *planner, const struct layer *layer, struct view canvas, int left,
                  int top);

@@ -27,6 +27,7 @@ const struct format tiff_format = {
     .max_side = INT_MAX,
     .holds_alpha = true,
     .holds_frames = true,
+    .has_pages = true,
     .has_effort = true,
     .deepest = SAMPLE_FLOAT,
     .metadata = METADATA_EXIF | METADATA_XMP | METADATA_IPTC | METADATA_DENSITY | METADATA_PROFILE,

@@ -68,6 +68,12 @@ def test_a_fax_that_is_only_flipped_stays_a_fax(rasterd):
     assert np.array_equal(image.convert("L"), np.asarray(page.convert("L"))[:, ::-1])
 
 
+def test_a_fax_that_colors_turns_into_a_png_gets_square_pixels(rasterd):
+    _, file = fax((204, 98))
+    image = rasterd.post("copy", file, colors=2).image
+    assert (image.format, image.size) == ("PNG", rasterd.post("pad", file).image.size)
+
+
 def test_a_high_quality_keeps_all_the_chroma(rasterd):
     page = Image.new("RGB", (240, 60), "blue")
     ImageDraw.Draw(page).text((4, 4), "Red text on blue\n" * 3, "red")
