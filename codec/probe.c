@@ -153,9 +153,17 @@ static bool adopt_profile(const struct reading *reading, const struct profile *p
     return true;
 }
 
+static bool pages_differ_in_profile(const struct header *header)
+{
+    for (int i = 0; i < header->page_count; i++)
+        if (header->pages[i].flags & PAGE_UNTAGGED)
+            return true;
+    return header->page_profiles.size > 0;
+}
+
 static bool describe_color(const struct reading *reading, struct picture *picture)
 {
-    if (reading->options->convert_profile && picture->header->page_profiles.size > 0) {
+    if (reading->options->convert_profile && pages_differ_in_profile(picture->header)) {
         if (reading->options->keep_profile)
             warnings_add(reading->warnings,
                          PROFILE_NOT_KEPT_WARNING "the pages differ in their profiles");

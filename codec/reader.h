@@ -21,20 +21,19 @@ enum {
 
 /* Flags and not bools, because a helper could send a bool that is neither true nor false. */
 enum page_flags {
-    PAGE_WIDE = 1, /* Samples are uint16_t. */
-    PAGE_CMYK = 4, /* Four inks, 0 for none, stand in place of red, green and blue. */
+    PAGE_WIDE = 1,     /* Samples are uint16_t. */
+    PAGE_UNTAGGED = 2, /* It has no profile, though the header has the first page's. */
+    PAGE_CMYK = 4,     /* Four inks, 0 for none, stand in place of red, green and blue. */
     PAGE_PREMULTIPLIED = 8,
     PAGE_LOSSLESS = 16,
     PAGE_FLOAT = 32 /* Samples are floats. Such a page has no inks. */
 };
 
 struct page {
-    struct frame
-        frame; /* An orientation of 0 leaves it to the EXIF. The flags tell the sample type. */
+    /* An orientation of 0 leaves it to the EXIF. The flags tell the sample type. */
+    struct frame frame;
     unsigned flags;
-    /*
-     * Its part of the header's `page_profiles`. With a size of 0, the header's own profile counts.
-     */
+    /* Its part of the header's `page_profiles`, if it has another profile than the header's. */
     uint32_t icc_start, icc_size;
 };
 

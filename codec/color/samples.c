@@ -328,7 +328,7 @@ static bool convert_by_profile(const struct decoding *decoding, struct page page
     if (page.icc_size > 0)
         header.icc = bytes_slice(header.page_profiles, page.icc_start, page.icc_size);
     struct profile *profile = NULL;
-    if (decoding->picture->converts_on_host &&
+    if (decoding->picture->converts_on_host && !(page.flags & PAGE_UNTAGGED) &&
         !profile_acquire(&header, decoding->deadline, &profile, decoding->error))
         return false;
     const bool applies = profile && profile->kind != PROFILE_SRGB && profile_fits(profile, page);

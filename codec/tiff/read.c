@@ -208,7 +208,10 @@ static bool note_page_profile(const struct reading *reading, TIFF *tiff,
 {
     uint32_t size;
     void *icc;
-    if (!TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &icc) || header->page_count == 0 ||
+    const bool tagged = TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &icc);
+    if (!tagged && header->icc.size > 0)
+        page->flags |= PAGE_UNTAGGED;
+    if (!tagged || header->page_count == 0 ||
         (size == header->icc.size && memcmp(icc, header->icc.data, size) == 0))
         return true;
     const uint8_t *known =

@@ -137,7 +137,7 @@ def test_an_overlay_is_taken_into_the_kept_space(rasterd, mode):
     assert largest_difference(as_srgb(kept), overlay.convert("RGB")) <= 2
 
 
-@pytest.mark.parametrize("order", [(0, 1, 2, 1), (1, 2, 1)])
+@pytest.mark.parametrize("order", [(0, 1, 2, 1), (1, 2, 1), (1, 0), (2, 0, 1)])
 def test_each_page_of_a_tiff_has_its_own_profile(rasterd, order):
     profiles = [None, P3, matrix_profile("Adobe RGB", ADOBE_RGB)]
     pages = [flat(RED) for _ in order]
