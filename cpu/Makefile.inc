@@ -1,7 +1,7 @@
 librasterd_a_SOURCES += \
 	cpu/blend.c \
 	cpu/cpu.c cpu/cpu.h \
-	cpu/deep.c cpu/deep_taps.c \
+	cpu/deep.c cpu/deep_map.c cpu/deep_taps.c \
 	cpu/edges.c \
 	cpu/long_taps.c \
 	cpu/lookup.c cpu/lookup.h \

@@ -1,4 +1,4 @@
-/* Every step on a deep image: its passes, a pixel at a time, or else deep_taps.c. */
+/* Every step on a deep image: its passes, a pixel at a time, or else deep_map.c or deep_taps.c. */
 #include "cpu/steps.h"
 #include "ops/deep/passes.h"
 #include "ops/work.h"
@@ -54,6 +54,10 @@ static bool walk_pass(struct cpu_lane *lane, const struct step *step, struct dee
 
 void cpu_deep(struct cpu_lane *lane, const struct step *step)
 {
+    if (step->kind == STEP_MAP) {
+        cpu_deep_map(lane, step);
+        return;
+    }
     if (step->kind == STEP_BLUR || (step->kind == STEP_RESAMPLE && !step_has_long_taps(step))) {
         cpu_deep_taps(lane, step);
         return;

@@ -48,7 +48,8 @@ struct walk {
 bool cpu_walk(struct cpu_lane *lane, const struct step *step, struct walk walk);
 
 void cpu_deep(struct cpu_lane *lane, const struct step *step);
-/* STEP_RESAMPLE without long taps, and STEP_BLUR, for cpu_deep(). */
+/* For cpu_deep(). The second takes STEP_BLUR, and STEP_RESAMPLE without long taps. */
+void cpu_deep_map(struct cpu_lane *lane, const struct step *step);
 void cpu_deep_taps(struct cpu_lane *lane, const struct step *step);
 
 /* These take 8-bit images. */

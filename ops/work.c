@@ -143,19 +143,29 @@ static double separable_reads(const struct step *step, int across, int down)
            ((double)step->source.height * across + (double)step->target.height * down);
 }
 
+/* cpu/deep_taps.c takes 16 rows at a time across, and whole vectors of a row down. */
+static double deep_taps_ns(const struct step *step, int across, int down)
+{
+    const struct image source = step->source, target = step->target;
+    const double sums = padded(source.height, 16) * target.width * target.channels * across +
+                        padded(target.width * target.channels, 64) * target.height * down;
+    return 0.03 * sums + 0.5 * samples(source) + samples(target) +
+           30.0 * (target.width + target.height);
+}
+
 static double deep_map_pixel_ns(const struct map *map)
 {
-    double ns = map->turn.transpose ? 10 : 4;
+    double ns = map->turn.transpose || map->turn.mirror_x ? 3 : 1;
     for (int i = 0; i < map->stage_count; i++) {
         const struct map_stage *stage = &map->stages[i];
         const bool takes_powers = stage->kind == STAGE_TO_SRGB ||
                                   (stage->kind == STAGE_TONE && stage->tone.exponent != 1);
-        ns += takes_powers ? 40 : 6;
+        ns += takes_powers ? 40 : 2;
     }
     return ns;
 }
 
-/* Deep steps work a pixel at a time, so neither the image's shape nor its channels matter much. */
+/* Most deep steps work a pixel at a time, so an image's shape and channels matter little. */
 static double deep_step_ns(const struct step *step)
 {
     const struct image made = step->target.width > 0 ? step->target : step->source;
@@ -165,10 +175,12 @@ static double deep_step_ns(const struct step *step)
     case STEP_MAP:
         return deep_map_pixel_ns(&step->map) * pixels + 10.0 * made.height;
     case STEP_RESAMPLE:
-        return plain + separable_reads(step, step->resample.across.count + 4,
-                                       step->resample.down.count + 4);
+        return step_has_long_taps(step)
+                   ? plain + separable_reads(step, step->resample.across.count,
+                                             step->resample.down.count)
+                   : deep_taps_ns(step, step->resample.across.count, step->resample.down.count);
     case STEP_BLUR:
-        return plain + separable_reads(step, 2 * step->blur.radius + 1, 2 * step->blur.radius + 1);
+        return deep_taps_ns(step, 2 * step->blur.radius + 1, 2 * step->blur.radius + 1);
     case STEP_ERODE:
     case STEP_DILATE:
         return plain + separable_reads(step, min_int(2 * step->radius + 1, made.width),

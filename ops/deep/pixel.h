@@ -2,7 +2,7 @@
  * Steps on deep images: those in which the source or the target has more than 8 bits a sample.
  *
  * This folder defines each such step as a function of one pixel's position, in floats. Both back
- * ends call it for every pixel (see passes.h), so they give the same result. The images of one step
+ * ends keep to it for each pixel (see passes.h), and so give one result. The images of one step
  * may have any sample types. Storing rounds and clips, unless the target holds floats.
  */
 #pragma once

@@ -161,7 +161,7 @@ static void compare_with_passes(struct lane *base, const struct step *step)
         assert_memory_equal(image_row(target, y), image_row(plain.target, y),
                             shape_row_bytes(image_shape(target)));
     free(plain.target.pixels);
-    compared_steps += step->kind == STEP_RESAMPLE || step->kind == STEP_BLUR;
+    compared_steps++;
 }
 
 /* A step's images may differ in their samples, so each is narrowed to 8 bits in turn. */
@@ -174,12 +174,17 @@ static void run_compared(struct lane *base, const struct step *step)
     compare_with_passes(base, step);
 }
 
-static void deep_taps_equal_their_definition(void **state)
+static void deep_steps_equal_their_definition(void **state)
 {
     (void)state;
     static const struct shape sizes[] = {{1, 40}, {5, 3}, {531, 19}};
-    static const char *const chains[] = {"blur:sigma=2.5", "resize:width=7:height=9:fit=fill",
-                                         "resize:width=601:height=5:fit=fill"};
+    static const char *const chains[] = {"blur:sigma=2.5",
+                                         "resize:width=7:height=9:fit=fill",
+                                         "resize:width=601:height=5:fit=fill",
+                                         "flip,adjust:contrast=2:saturation=3:gamma=2,flatten",
+                                         "rotate:angle=90,threshold:level=99",
+                                         "flip:direction=vertical,crop:width=1:height=2,invert",
+                                         "rotate:angle=270,gray"};
     watching_backend.run = run_compared;
     for (size_t i = 0; i < 8 * COUNT_OF(sizes); i++) {
         struct shape shape = sizes[i / 8];
@@ -215,7 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_step_checks_the_deadline_on_every_shape),
         cmocka_unit_test(steps_take_little_memory_of_their_own),
-        cmocka_unit_test_setup(deep_taps_equal_their_definition, seed),
+        cmocka_unit_test_setup(deep_steps_equal_their_definition, seed),
         cmocka_unit_test(a_plan_fails_cleanly_wherever_its_pool_runs_out),
     };
     return cmocka_run_group_tests(tests, open_lane, close_lane);
