@@ -32,26 +32,39 @@ void npy_write_header(uint8_t *header, const struct tensor *tensor, struct shape
     header[NPY_HEADER_BYTES - 1] = '\n';
 }
 
+/* `step` and `from_step` are in bytes. */
+PORTABLE void look_up_row(uint8_t *restrict to, size_t step, const uint8_t *restrict from,
+                          size_t from_step, int count, const uint32_t *table, size_t size)
+{
+#pragma GCC unroll 8
+    for (int x = 0; x < count; x++)
+        memcpy(to + (size_t)x * step, &table[from[(size_t)x * from_step]], size);
+}
+
 /* An 8-bit sample has so few values that a table of their elements saves most of the work. */
 PORTABLE void write_channel(const struct tensor *tensor, struct image image, int channel,
                             uint8_t *elements, size_t size)
 {
     const int source = tensor_source(tensor, channel, image.channels);
-    const bool tabulates = image.sample == SAMPLE_8 && source >= 0;
     uint32_t table[UINT8_MAX + 1];
     for (int i = 0; i <= UINT8_MAX; i++)
         table[i] =
             tensor_element(tensor, channel, deep_sample(&(uint8_t){(uint8_t)i}, SAMPLE_8, 0));
 
     const size_t step = tensor->planar ? size : size * (size_t)tensor_channel_count(tensor);
-    uint8_t *at =
+    uint8_t *to =
         elements + (size_t)channel * size * (tensor->planar ? shape_pixels(image_shape(image)) : 1);
-    for (int y = 0; y < image.height; y++) {
-        const uint8_t *row = image_row(image, y);
-        for (int x = 0; x < image.width; x++, at += step) {
-            const uint32_t element = tabulates ? table[row[x * image.channels + source]]
-                                               : tensor_element_at(tensor, image, x, y, channel);
-            memcpy(at, &element, size);
+    for (int y = 0; y < image.height; y++, to += step * (size_t)image.width) {
+        if (image.sample != SAMPLE_8 || source < 0) {
+            for (int x = 0; x < image.width; x++) {
+                const uint32_t element = tensor_element_at(tensor, image, x, y, channel);
+                memcpy(to + (size_t)x * step, &element, size);
+            }
+        } else if (step == size && image.channels == 3) { /* The usual case, with constants. */
+            look_up_row(to, size, image_row(image, y) + source, 3, image.width, table, size);
+        } else {
+            look_up_row(to, step, image_row(image, y) + source, (size_t)image.channels, image.width,
+                        table, size);
         }
     }
 }
