@@ -11,7 +11,9 @@ librasterd_a_SOURCES += \
 	codec/common/stb_write.c codec/common/stb_write.h \
 	codec/encoding.c codec/encoding.h \
 	codec/format.h codec/formats.c \
-	codec/metadata/exif.c codec/metadata/photoshop.c codec/metadata/xmp.c \
+	codec/metadata/exif.c codec/metadata/exif_copy.c \
+	codec/metadata/exif_structure.c codec/metadata/exif_structure.h \
+	codec/metadata/photoshop.c codec/metadata/xmp.c \
 	codec/metadata/metadata.c codec/metadata/metadata.h \
 	codec/reader.c codec/reader.h \
 	codec/sandbox/call.c codec/sandbox/call.h \
