@@ -4,8 +4,7 @@
 #include "codec/codec.h"
 
 enum format_choice {
-    CHOOSE_LIKE_INPUT, /* The input's format, unless it would lose frames or alpha, or blur lines.
-                        */
+    CHOOSE_LIKE_INPUT, /* The input's, unless that would lose frames or alpha, or blur lines. */
     CHOOSE_STATED,     /* `options.format`. */
     CHOOSE_FOR_WEB,    /* The first candidate that holds the image; else JPEG, or PNG with alpha. */
 };

@@ -15,7 +15,7 @@ enum {
     MAX_PINNED = 512 * MIB, /* Enough for 200 photos in flight; more only slows the start. */
     PINNED_SHARES = 8,      /* No one request gets more than one. */
     SMALL_SHARES = 64,      /* A small job needs at most one, of each budget. */
-    SPARED_SHARES = 2,      /* Of those, which the other jobs leave free. */
+    SPARED_SHARES = 2,      /* Of those, how many are kept for small jobs. */
     MAX_KEPT_BY_WORKER = 64 * MIB,
     DEADLINE_CHECK_MS = 50,
     SHORTAGE_MS = 500 /* How long memory counts as short after a job has found too little. */
@@ -156,14 +156,14 @@ void memory_refund_upload(struct memory *memory, size_t size)
 }
 
 /* What the jobs that are not small may have of a budget, together. */
-static size_t unspared(size_t budget)
+static size_t large_jobs_limit(size_t budget)
 {
     return budget - budget / SMALL_SHARES * SPARED_SHARES;
 }
 
 bool memory_allows_host(const struct memory *memory, size_t size, struct error *error)
 {
-    const size_t limit = unspared(memory->jobs_budget);
+    const size_t limit = large_jobs_limit(memory->jobs_budget);
     return size <= limit ||
            error_set(error, ERROR_TOO_LARGE,
                      "this request needs %zu MiB of memory, and host_memory leaves %zu MiB for one",
@@ -172,7 +172,7 @@ bool memory_allows_host(const struct memory *memory, size_t size, struct error *
 
 bool memory_allows_device(const struct memory *memory, size_t size)
 {
-    return size <= unspared(memory->device.budget);
+    return size <= large_jobs_limit(memory->device.budget);
 }
 
 static bool is_small(const struct memory *memory, struct amount amount)
@@ -223,19 +223,19 @@ static bool raise_in_turn(struct memory *memory, struct reservation *reservation
     const size_t host = max_size(wanted.host, reservation->held.host);
     if (host > reservation->held.host &&
         memory->jobs_used - reservation->held.host + host >
-            (small ? memory->jobs_budget : unspared(memory->jobs_budget))) {
+            (small ? memory->jobs_budget : large_jobs_limit(memory->jobs_budget))) {
         memory->last_short_at = clock_ms();
         return false;
     }
     if (!raise_device(memory, reservation, wanted.device,
-                      small ? memory->device.budget : unspared(memory->device.budget)))
+                      small ? memory->device.budget : large_jobs_limit(memory->device.budget)))
         return false;
     set_host(memory, reservation, host);
     return true;
 }
 
-/* Freed memory is kept for reuse only while the budget has room for it. Unlocks. */
-static void make_room(struct memory *memory, const struct reservation *reservation)
+/* Freed memory is kept for reuse only while the budget has room for it. */
+static void unlock_and_trim(struct memory *memory, const struct reservation *reservation)
 {
     const bool crowded = !is_small(memory, (struct amount){.host = reservation->held.host}) &&
                          memory->jobs_used + memory->most_kept > memory->jobs_budget;
@@ -255,7 +255,7 @@ bool memory_try(struct memory *memory, struct reservation *reservation, struct a
         return true;
     pthread_mutex_lock(&memory->lock);
     const bool raised = raise_in_turn(memory, reservation, wanted);
-    make_room(memory, reservation);
+    unlock_and_trim(memory, reservation);
     return raised;
 }
 
@@ -278,7 +278,7 @@ bool memory_await(struct memory *memory, struct reservation *reservation, struct
         memory->first_in_line = NULL;
         pthread_cond_broadcast(&memory->released);
     }
-    make_room(memory, reservation);
+    unlock_and_trim(memory, reservation);
     return raised || error_prefix(error, "while other requests held the memory, ");
 }
 

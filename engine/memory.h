@@ -42,8 +42,10 @@ void *memory_take_pinned(struct memory *memory, size_t size);
 void memory_give_pinned(struct memory *memory, void *part, size_t size);
 /* Counts an upload's bytes, unless that would pass the budget. */
 bool memory_charge_upload(struct memory *memory, size_t size, struct error *error);
-/* The same for a batch's results, of which it has `held` bytes already. They leave room for
- * uploads. */
+/*
+ * The same for a batch's results, where the batch has `held` bytes already. Results may take only
+ * seven eighths of that budget, so that other uploads still fit.
+ */
 bool memory_charge_results(struct memory *memory, size_t size, size_t held, struct error *error);
 void memory_refund_upload(struct memory *memory, size_t size);
 

@@ -17,8 +17,9 @@ enum {
     LINEAR_LEVELS = 8192
 };
 
-/* Both run from 0 to 1. */
+/* sRGB's transfer curve, both ways. Signal and light run from 0 to 1. */
 double srgb_to_linear(double signal);
+double linear_to_srgb(double light);
 
 /* The sRGB sample for each of LINEAR_LEVELS even steps of light, from 0 to 1. */
 const uint8_t *srgb_from_linear(void);

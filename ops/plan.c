@@ -116,7 +116,8 @@ static bool plan_branches(struct planner *planner, struct view *results,
     const bool size_is_bound = planner->size_is_bound;
     const struct transform transform = planner->transform;
     /*
-     * Making one size from another loses as little as a decoder's shrinking, so allow both alike.
+     * A small output may be made from a larger one. That costs as little quality as a JPEG's
+     * reduced decoding does, so it is allowed for the same inputs.
      */
     const bool in_stages = count > 1 && input->image.most.shrink > 1 && !planner->needs_picture;
 

@@ -1,6 +1,6 @@
 #include "ops/recolor.h"
 
-#include <math.h>
+#include "ops/geometry.h"
 
 /* For each of LINEAR_LEVELS steps of light, the sample whose light is nearest. */
 static void invert_curve(const float to_linear[256], uint8_t *from_linear)
@@ -18,28 +18,25 @@ static float light_of(const struct color_space *space, int channel, int sample)
     return space ? space->to_linear[channel][sample] : (float)srgb_to_linear(sample / 255.0);
 }
 
-static float cofactor(const float m[3][3], int row, int column)
+/* sRGB's own matrix, for a NULL space, changes nothing. */
+static struct transform matrix_to_srgb(const struct color_space *space)
 {
-    const int r = (row + 1) % 3, s = (row + 2) % 3, c = (column + 1) % 3, d = (column + 2) % 3;
-    return m[r][c] * m[s][d] - m[r][d] * m[s][c];
+    struct transform matrix = transform_scale(1, 1);
+    for (int i = 0; space && i < 9; i++)
+        matrix.at[i] = space->to_srgb[i / 3][i % 3];
+    return matrix;
 }
 
 /* Leads through linear sRGB: the matrix of `from`, then the inverse of that of `to`. */
 static void join_matrices(const struct color_space *from, const struct color_space *to,
                           float joint[3][3])
 {
-    float determinant = 0;
-    for (int k = 0; k < 3; k++)
-        determinant += to->to_srgb[0][k] * cofactor(to->to_srgb, 0, k);
-    for (int i = 0; i < 9; i++) {
-        const int row = i / 3, column = i % 3;
-        float sum = 0;
-        for (int k = 0; k < 3; k++)
-            sum += cofactor(to->to_srgb, k, row) *
-                   (from ? from->to_srgb[k][column] : (float)(k == column));
-        joint[row][column] =
-            fabsf(determinant) > 1e-6f ? sum / determinant : (float)(row == column);
-    }
+    struct transform back;
+    const struct transform both = matrix_invert(matrix_to_srgb(to).at, back.at)
+                                      ? transform_then(matrix_to_srgb(from), back)
+                                      : transform_scale(1, 1);
+    for (int i = 0; i < 9; i++)
+        joint[i / 3][i % 3] = (float)both.at[i];
 }
 
 static bool recolor_gray(struct planner *planner, struct layer *layer,

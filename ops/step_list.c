@@ -34,14 +34,16 @@ struct view view_at(struct place place, struct shape shape)
     return (struct view){place, shape_stride(shape), shape};
 }
 
+static struct image image_of(struct view view, uint8_t *pixels)
+{
+    struct image image = image_at(pixels, view.shape);
+    image.stride = view.stride;
+    return image;
+}
+
 struct image context_image(const struct run_context *context, struct view view)
 {
-    return (struct image){context->areas[view.place.area] + view.place.offset,
-                          view.stride,
-                          view.shape.width,
-                          view.shape.height,
-                          view.shape.channels,
-                          view.shape.sample};
+    return image_of(view, context->areas[view.place.area] + view.place.offset);
 }
 
 /* Finds the first gap that is large enough. `index` is where its block belongs in the list. */
@@ -126,12 +128,7 @@ bool steps_link(struct step_list *steps, void *pointer, struct place place)
 
 bool steps_link_image(struct step_list *steps, struct image *image, struct view view)
 {
-    *image = (struct image){NULL,
-                            view.stride,
-                            view.shape.width,
-                            view.shape.height,
-                            view.shape.channels,
-                            view.shape.sample};
+    *image = image_of(view, NULL);
     return steps_link(steps, (void *)&image->pixels, view.place);
 }
 

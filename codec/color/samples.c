@@ -95,7 +95,7 @@ static inline void span_set(struct span *span, size_t pixel, size_t channel, uin
         span->rgba[pixel][channel] = round_sample(sample);
 }
 
-/* Without a profile, each ink simply takes away its share of the light, as in browsers. */
+/* Without a profile, red is (1 - cyan) * (1 - black), and so on, as in browsers. */
 static void convert_inks(struct span *span)
 {
     const uint16_t *inks = span->samples;

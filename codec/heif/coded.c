@@ -7,8 +7,7 @@
 #include "codec/heif/format.h"
 
 enum {
-    PADDING = 64,               /* Encoders round each side up to a block, or to this at least. */
-    USUAL_TILE_PIXELS = 1 << 18 /* Even a tiny picture may be a corner of such a tile. */
+    PADDING = 64 /* Encoders round each side up to a block, or to this at least. */
 };
 
 static const struct {

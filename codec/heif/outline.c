@@ -1,11 +1,11 @@
 #include "codec/heif/outline.h"
 
+#include "codec/heif/format.h"
 #include "codec/heif/hevc_units.h"
 
 enum {
-    MAX_BYTES_PER_PIXEL = 3,    /* Lossless noise takes about 2. */
-    MAX_OVERHANG = 4,           /* Times the frame's area, which its tiles may have in all. */
-    USUAL_TILE_PIXELS = 1 << 18 /* Even a tiny frame may be a corner of such a tile. */
+    MAX_BYTES_PER_PIXEL = 3, /* Lossless noise takes about 2. */
+    MAX_OVERHANG = 4         /* Times the frame's area, which its tiles may have in all. */
 };
 
 static bool spans_within(int start, int length, int whole)

@@ -21,8 +21,7 @@ static char *put_base83(char *text, int value, int digits)
 
 static int level_of(double light)
 {
-    const double value = light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
-    return clamp_int((int)(255 * value + 0.5), 0, 255);
+    return clamp_int((int)(255 * linear_to_srgb(light) + 0.5), 0, 255);
 }
 
 static double ac_term(const struct terms *terms, int index)

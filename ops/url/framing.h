@@ -64,9 +64,10 @@ struct framing_sizes {
 
 /* The size of the framing's crop, clipped to the image. */
 struct dimensions framing_crop(const struct framing *framing, struct dimensions image);
-/* The sizes for an image that is turned and cropped already. */
 /* How many times larger the image becomes, along the side that grows more. */
 double framing_scale(const struct framing *framing, struct dimensions image);
+
+/* The sizes for an image that is turned and cropped already. */
 struct framing_sizes framing_measure(const struct framing *framing, struct dimensions image);
 /* Upper bounds of those sizes, for an image that may yet turn out smaller and of any aspect. */
 struct framing_sizes framing_bound(const struct framing *framing, struct dimensions image);
