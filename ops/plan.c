@@ -298,7 +298,7 @@ static bool run_again(struct step_list *steps, const struct run_context *context
                       struct error *error)
 {
     steps->error = error;
-    steps_rewind(steps);
+    steps_restart(steps);
     return steps_run(steps, context);
 }
 

@@ -85,7 +85,8 @@ bool planner_read(struct planner *planner, struct place place, size_t size, cons
         return true;
 
     void *copy = pool_alloc_raw(planner->steps.pool, size, planner->error);
-    if (!copy || !planner_catch_up(planner))
+    if (!copy || !deadline_allows(planner->input->deadline, planner->error) ||
+        !planner_catch_up(planner))
         return false;
     struct lane *lane = planner->context->lane;
     lane->backend->read(lane, copy, planner->context->areas[place.area] + place.offset, size);

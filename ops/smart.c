@@ -117,8 +117,7 @@ bool smart_place(struct planner *planner, struct window *window)
     struct image preview = {0};
     struct faces faces = {0};
     const double scale = sqrt(FACE_SEARCH_PIXELS / (double)shape_pixels(shape));
-    if (!deadline_allows(planner->input->deadline, planner->error) ||
-        (detector && !read_preview(planner, scale, FACE_SEARCH_SIDE, true, &preview)) ||
+    if ((detector && !read_preview(planner, scale, FACE_SEARCH_SIDE, true, &preview)) ||
         (preview.pixels && !faces_find(detector, preview, &faces, planner->error)))
         return false;
     if (faces.count > 0) {

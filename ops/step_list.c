@@ -239,5 +239,10 @@ bool steps_run(struct step_list *steps, const struct run_context *context)
 void steps_rewind(struct step_list *steps)
 {
     steps->last_run = NULL;
+}
+
+void steps_restart(struct step_list *steps)
+{
+    steps_rewind(steps);
     steps->table_bytes_written = 0;
 }

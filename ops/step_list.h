@@ -95,9 +95,12 @@ struct step *steps_add(struct step_list *steps, enum step_kind kind, const struc
 /* Roughly, the milliseconds that one CPU core needs. */
 double steps_work(const struct step_list *steps);
 
-/* Queues the steps that have not run since they were added, or since steps_rewind(). */
+/* Queues the steps that have not run since they were added or rewound. */
 bool steps_run(struct step_list *steps, const struct run_context *context);
+
+/* Makes all the steps run again. The first is for a workspace that still holds the tables. */
 void steps_rewind(struct step_list *steps);
+void steps_restart(struct step_list *steps);
 
 struct view view_at(struct place place, struct shape shape);
 struct image context_image(const struct run_context *context, struct view view);

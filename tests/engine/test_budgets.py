@@ -119,6 +119,18 @@ def test_an_animated_gif_is_charged_for_its_screen():
         assert peak_resident(daemon) - before <= peak_charged(daemon) + 6 * MIB
 
 
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
+def test_trims_of_an_animation_do_not_multiply_its_tables():
+    first, second = (Image.linear_gradient("L").rotate(a).resize((900, 900)) for a in (0, 90))
+    file = encode(first, "TIFF", save_all=True, append_images=[second], compression="tiff_lzw")
+    ops = "text:text=a:box=ff000080:padding=900" + ",trim:threshold=0" * 30
+    with Daemon("cpu", "--workers", 1) as daemon:
+        assert daemon.post("text", SMALL, text="a").status == 200  # Loads the font.
+        before = peak_resident(daemon)
+        assert daemon.post("pipeline", file, ops=ops).status == 200
+        assert peak_resident(daemon) - before <= peak_charged(daemon) + 6 * MIB
+
+
 def test_an_overlays_decoder_is_charged():
     def charged(**options):
         overlay = encode(scene(1200, 1000), "JPEG", quality=20, subsampling=0, **options)
