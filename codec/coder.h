@@ -42,6 +42,7 @@ struct decoding {
     struct reduction reduction;
     const struct image *frames; /* To be written whole: an image_at() for each shape_reduced(). */
     bool clips_floats;          /* An output would clip them to 0 to 1, so they must lie there. */
+    bool hides_noise;           /* Every output is lossy enough to hide errors of about a level. */
     struct scratch scratch;
     const struct deadline *deadline;
     struct warnings *warnings;

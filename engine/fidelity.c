@@ -86,6 +86,17 @@ bool job_keeps_pixel_aspect(const struct job *job)
     return true;
 }
 
+bool outputs_hide_noise(const struct attempt *attempt)
+{
+    for (int i = 0; i < attempt->job->request.output_count; i++) {
+        const struct encode_options *options = &attempt->outputs[i].encoding.options;
+        const int *usual = options->format->usual_qualities;
+        if (!options_are_lossy(options) || options->quality > (usual ? usual[options->effort] : 80))
+            return false;
+    }
+    return true;
+}
+
 bool outputs_hold_profile(const struct attempt *attempt)
 {
     struct job *job = attempt->job;

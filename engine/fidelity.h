@@ -20,5 +20,6 @@ bool job_keeps_pixel_aspect(const struct job *job);
 
 /* These need its outputs too. The first warns if an output cannot embed the picture's profile. */
 bool outputs_hold_profile(const struct attempt *attempt);
+bool outputs_hide_noise(const struct attempt *attempt);
 void warn_of_unused_options(const struct attempt *attempt);
 void warn_of_lost_depth(const struct attempt *attempt);

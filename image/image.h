@@ -32,7 +32,7 @@ struct image {
 struct reduction {
     int shrink; /* 1, 2, 4 or 8: each side is divided by this and rounded up. */
     bool gray;  /* Luma alone. */
-    bool rough; /* Without a video codec's deblocking filters. */
+    bool rough; /* Without a video codec's deblocking filters, or a progressive JPEG's last bit. */
 };
 
 #define NO_REDUCTION ((struct reduction){.shrink = 1})

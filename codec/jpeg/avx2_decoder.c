@@ -18,8 +18,9 @@ static bool takes(const struct decoding *decoding, struct needs *needs)
 
 static enum verdict decode(const struct decoding *decoding)
 {
-    return jpeg_avx2_decode(jpeg_scan_of(decoding->picture), decoding->reduction.shrink,
-                            decoding->frames[0], decoding->deadline)
+    const struct jpeg_scan scan = progressive_scan_for(decoding);
+    return jpeg_avx2_decode(&scan, decoding->reduction.shrink, decoding->frames[0],
+                            decoding->deadline)
                ? VERDICT_DONE
                : VERDICT_DECLINED;
 }

@@ -177,7 +177,8 @@ enum verdict jpeg_probe_plain(const struct reading *reading, struct header *head
 
     const struct jpeg_scan *scan = &parser.scan;
     header_name_decoder(header, JPEG_LIBRARY_NAME);
-    header->most = (struct reduction){.shrink = MAX_JPEG_SHRINK, .gray = scan->shape.channels == 3};
+    header->most = (struct reduction){
+        .shrink = MAX_JPEG_SHRINK, .gray = scan->shape.channels == 3, .rough = scan->progressive};
     if (scan->progressive || blocks_have_padding(scan->shape, scan->luma_across, scan->luma_down))
         header->decoder_bytes = (size_t)grid_of(scan).blocks * sizeof(struct block);
     header->details = pool_copy(reading->pool, scan, sizeof *scan, reading->error);

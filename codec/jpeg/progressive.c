@@ -1,12 +1,13 @@
 #include "codec/jpeg/progressive.h"
 
+#include "codec/jpeg/header.h"
 #include "codec/jpeg/markers.h"
 #include "image/layout.h"
 
 enum {
     MAX_SCANS = 64, /* Encoders write about ten scans, and each costs a pass over the image. */
     MAX_SHIFT = 13,
-    UNSEEN = MAX_SHIFT + 2,
+    UNSENT = MAX_SHIFT + 2,
 };
 
 struct parser {
@@ -46,10 +47,10 @@ static bool read_tables(struct parser *parser, struct bytes segment)
 /* Each coefficient must get its top bits once, then the others one by one (T.81 G.1.1.1). */
 static bool note_bits(uint8_t *shifts, const struct band *band)
 {
-    if (band->first > 0 && shifts[0] == UNSEEN)
+    if (band->first > 0 && shifts[0] == UNSENT)
         return false;
     for (int i = band->first; i <= band->last; i++) {
-        if (shifts[i] != (band->refines ? band->shift + 1 : UNSEEN))
+        if (shifts[i] != (band->refines ? band->shift + 1 : UNSENT))
             return false;
         shifts[i] = (uint8_t)band->shift;
     }
@@ -94,6 +95,18 @@ static bool read_scan_header(struct parser *parser, struct bytes segment, struct
            select_components(parser, band, segment.data + 1, count);
 }
 
+/* A later scan may need the one that it refines, so only a coefficient's last scan can go. */
+static bool may_leave_out(const struct jpeg_scan *scan, const struct band *band)
+{
+    if (band->first == 0)
+        return false;
+    const int unseen = scan->unseen_coefficients[band->component];
+    if (band->shift > 0)
+        return unseen == 63;
+    return band->first >= 64 - unseen ||
+           (band->refines && band->component == 0 && scan->unseen_last_bit);
+}
+
 static bool read_scan(struct parser *parser, struct bytes segment)
 {
     struct band band;
@@ -111,8 +124,9 @@ static bool read_scan(struct parser *parser, struct bytes segment)
     for (int unit = 0; unit < units; unit += interval) {
         if (unit > 0 && take_marker(&parser->rest) != restart_marker(unit / interval - 1))
             return false;
-        if (!band_decode(&band, take_interval(parser), unit, min_int(unit + interval, units),
-                         parser->spectrum))
+        const struct bytes data = take_interval(parser);
+        if (!may_leave_out(parser->scan, &band) &&
+            !band_decode(&band, data, unit, min_int(unit + interval, units), parser->spectrum))
             return false;
     }
     return true;
@@ -163,6 +177,33 @@ static uint8_t *lay_out(const struct jpeg_scan *scan, struct spectrum *spectrum,
     return layout_add(layout, scan->data.size + BLOCK_READ_BYTES);
 }
 
+/*
+ * The last bit is about a third of a file. Without it, the lowest frequencies are off by up to a
+ * step, which a lossy result hides if the steps are fine for the scale.
+ */
+static bool hides_last_bit(const struct decoding *decoding, const uint16_t quantizers[64])
+{
+    const int step = (quantizers[1] + quantizers[8] + quantizers[9]) / 3;
+    return decoding->reduction.rough && decoding->hides_noise &&
+           step <= 2 * decoding->reduction.shrink;
+}
+
+struct jpeg_scan progressive_scan_for(const struct decoding *decoding)
+{
+    struct jpeg_scan scan = *jpeg_scan_of(decoding->picture);
+    const struct scaling scaling = scaling_of(&scan, decoding->reduction.shrink);
+    /* Replacing a block's padding takes all of its frequencies. */
+    const bool padded = blocks_have_padding(scan.shape, scan.luma_across, scan.luma_down);
+    for (int i = 0; i < scan.shape.channels; i++) {
+        const int size = i > 0 && decoding->reduction.gray ? 1
+                         : padded                          ? 8
+                                                           : scaling.block_sizes[i];
+        scan.unseen_coefficients[i] = 63 - zigzag(size - 1, size - 1);
+    }
+    scan.unseen_last_bit = hides_last_bit(decoding, scan.components[0].quantizers);
+    return scan;
+}
+
 size_t progressive_scratch_bytes(const struct jpeg_scan *scan)
 {
     struct spectrum spectrum;
@@ -177,7 +218,7 @@ bool progressive_read(const struct jpeg_scan *scan, void *scratch, const struct 
     struct parser parser = {.scan = scan, .spectrum = spectrum, .rest = bytes_from(scan->data, 2)};
     parser.clean = lay_out(scan, spectrum, &(struct layout){.base = scratch});
     memset(scratch, 0, (size_t)(parser.clean - (uint8_t *)scratch));
-    memset(parser.shifts, UNSEEN, sizeof parser.shifts);
+    memset(parser.shifts, UNSENT, sizeof parser.shifts);
 
     for (int marker; (marker = take_marker(&parser.rest)) != END_OF_IMAGE;)
         if (!read_segment(&parser, marker) ||

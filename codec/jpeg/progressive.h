@@ -7,15 +7,20 @@
 #pragma once
 
 #include "codec/jpeg/band.h"
+#include "codec/jpeg/scan.h"
 #include "image/deadline.h"
 
 #define PROGRESSIVE_READ_MS 2.7 /* Of one core for a megapixel. */
 
+/* The picture's scan, marked with the parts of a progressive file that cannot show in the result.
+ */
+struct jpeg_scan progressive_scan_for(const struct decoding *decoding);
+
 size_t progressive_scratch_bytes(const struct jpeg_scan *scan);
 
 /*
- * Points `spectrum` into `scratch`. False unless the file is flawless and has every bit, and each
- * scan ends before the deadline.
+ * Points `spectrum` into `scratch`. False unless the file has every bit, what is read of it is
+ * flawless, and each scan ends before the deadline.
  */
 bool progressive_read(const struct jpeg_scan *scan, void *scratch, const struct deadline *deadline,
                       struct spectrum *spectrum);

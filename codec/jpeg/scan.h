@@ -30,6 +30,9 @@ struct jpeg_scan {
     struct bytes data; /* When reading: from the first entropy-coded byte to the end of the file. */
     /* Then `data` is the whole file, and the Huffman tables and the interval are in it alone. */
     bool progressive;
+    /* What a progressive file's reader may leave out. See progressive_scan_for(). */
+    int unseen_coefficients[3]; /* So many at the end of each component's blocks. */
+    bool unseen_last_bit;       /* Of luma's AC coefficients. */
 };
 
 /* More than any coder on the host allocates for its tables and its few rows of MCUs. */

@@ -26,9 +26,9 @@ static bool upload_coefficients(const struct decoding *decoding,
 {
     struct lane *lane = decoding->lane;
     struct spectrum spectrum;
+    const struct jpeg_scan scan = progressive_scan_for(decoding);
     const double start = clock_ms();
-    if (!progressive_read(jpeg_scan_of(decoding->picture), decoding->scratch.host,
-                          decoding->deadline, &spectrum))
+    if (!progressive_read(&scan, decoding->scratch.host, decoding->deadline, &spectrum))
         return false;
     *decoding->decode_ms += clock_ms() - start;
     lane->backend->lap(lane, NULL);
