@@ -226,6 +226,9 @@ static void write_adaptively(struct compressor *encoder, struct image image)
             common, JPOOL_IMAGE, TRUE, (JDIMENSION)(grid.mcus_across * across),
             (JDIMENSION)(grid.mcus / grid.mcus_across * down), (JDIMENSION)down);
     }
+#if JPEG_LIB_VERSION >= 70 /* As on Ubuntu. That interface takes the size from other fields. */
+    jpeg_calc_jpeg_dimensions(jpeg);
+#endif
     jpeg_write_coefficients(jpeg, arrays);
     write_metadata(encoder);
 
