@@ -1,5 +1,6 @@
 #include "codec/png/deflate.h"
 
+#include <glib.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@ enum {
     INDEXED_LEVEL = 7,
     BEST_LEVEL = 9,
     SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
+    TRIAL_WIDTH = 2048,
     SPAN = 512
 };
 
@@ -113,6 +115,37 @@ static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size
     return filtered;
 }
 
+static size_t deflated_size(struct bytes plain)
+{
+    size_t size = 0;
+    free(deflate_with_matches(plain, FILTERED_LEVEL, &size));
+    return size;
+}
+
+/*
+ * Screenshots, text and masks repeat pixels exactly, and filtering only hides that from deflate.
+ * Scaled text repeats as few as a photo on a white ground does, so there a trial of some rows
+ * decides.
+ */
+static bool is_smaller_unfiltered(struct image image)
+{
+    if (image_is_drawing(image))
+        return true;
+    if (image_share_repeated(image, (size_t)image.channels) < 0.2)
+        return false;
+    const int width = min_int(image.width, TRIAL_WIDTH), size = width * image.channels;
+    uint8_t *rows = g_malloc((size_t)size * SAMPLED_ROWS), *end = rows;
+    for (int y = 0; y < image.height; y += divide_up(image.height, SAMPLED_ROWS))
+        end = mempcpy(end, image_row(image, y) + (image.width - width) / 2 * image.channels,
+                      (size_t)size);
+    const struct bytes trial = {rows, (size_t)(end - rows)};
+    const size_t unfiltered = deflated_size(trial);
+    subtract_left(rows, (int)trial.size, image.channels);
+    const bool smaller = unfiltered < deflated_size(trial);
+    g_free(rows);
+    return smaller;
+}
+
 uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size_t *size)
 {
     /* PNG's filters work on bytes, so here each byte of a pixel is a channel. */
@@ -124,8 +157,7 @@ uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size
     const bool large = plain.size >= SMALLEST_FOR_RUNS;
     if (large && is_line_work(image))
         return run_deflate(plain, size);
-    /* Screenshots, text and masks repeat pixels exactly. Filtering only hides that from deflate. */
-    if (image_is_drawing(image))
+    if (is_smaller_unfiltered(image))
         return deflate_with_matches(
             plain, plain.size <= SMALL_DRAWING_BYTES ? SMALL_DRAWING_LEVEL : DRAWING_LEVEL, size);
 
