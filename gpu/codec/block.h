@@ -22,9 +22,13 @@
 #define OWN(thread)   0
 #else
 /* The odd threads go down and then the even ones up, so that no step can rely on an order. */
+PORTABLE int thread_in_turn(int turn, int threads)
+{
+    return turn < threads / 2 ? 2 * (threads / 2 - turn) - 1 : 2 * (turn - threads / 2);
+}
 #define EACH_THREAD(thread, threads)                                                               \
-    for (int thread = (threads)-1; thread < (threads);                                             \
-         thread = thread % 2 ? max_int(thread - 2, 0) : thread + 2)
+    for (int thread##_turn = 0, thread = thread_in_turn(0, threads); thread##_turn < (threads);    \
+         thread = thread_in_turn(++thread##_turn, threads))
 #define FIRST_THREAD
 #define KEPT(threads) (threads)
 #define OWN(thread)   (thread)

@@ -7,10 +7,9 @@
 
 /* Nothing may depend on the order of thread blocks, or on what their memory held before. */
 #define RUN(work, shared_type, blocks, threads)                                                    \
-    EACH_THREAD (index, 2 * divide_up(blocks, 2)) {                                                \
+    EACH_THREAD (index, blocks) {                                                                  \
         shared_type shared;                                                                        \
-        if (index >= 0 && index < (blocks))                                                        \
-            work(memset(&shared, 0xA5, sizeof shared), job, index);                                \
+        work(memset(&shared, 0xA5, sizeof shared), job, index);                                    \
     }
 
 void host_run_png_decoder(const struct png_decoding *job)
