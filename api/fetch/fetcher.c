@@ -14,12 +14,13 @@ struct fetcher {
     GThreadPool *file_readers; /* Or NULL. */
     struct downloader *downloaders[MAX_DOWNLOADERS];
     int downloader_count;
-    atomic_uint turn;
+    atomic_uint submitted;
 };
 
-static void read_file(void *argument, void *unused)
+static void read_file(void *argument, void *fetcher)
 {
-    (void)unused;
+    /* ThreadSanitizer cannot see the pool's lock, but sees this follow the count in submitting. */
+    (void)atomic_load(&((struct fetcher *)fetcher)->submitted);
     struct fetch *fetch = argument;
     folder_read(fetch);
     fetch->done(fetch);
@@ -28,7 +29,7 @@ static void read_file(void *argument, void *unused)
 static bool start_file_readers(struct fetcher *fetcher)
 {
     g_autoptr(GError) failure = NULL;
-    fetcher->file_readers = g_thread_pool_new(read_file, NULL, FILE_READERS, true, &failure);
+    fetcher->file_readers = g_thread_pool_new(read_file, fetcher, FILE_READERS, true, &failure);
     return !failure;
 }
 
@@ -56,10 +57,11 @@ struct fetcher *fetcher_start(const struct sources *sources, struct error *error
 
 void fetcher_submit(struct fetcher *fetcher, struct fetch *fetch)
 {
+    const unsigned turn = fetcher->submitted++;
     if (fetch->location.kind == LOCATION_FILE)
         g_thread_pool_push(fetcher->file_readers, fetch, NULL);
     else
-        downloader_submit(fetcher->downloaders[fetcher->turn++ % fetcher->downloader_count], fetch);
+        downloader_submit(fetcher->downloaders[turn % fetcher->downloader_count], fetch);
 }
 
 void fetcher_stop(struct fetcher *fetcher)

@@ -1,5 +1,6 @@
 #include <cuda_runtime_api.h>
 #include <glib.h>
+#include <pthread.h>
 #include <stdalign.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -74,26 +75,26 @@ cudaError_t cudaMemGetInfo(size_t *available, size_t *total)
 
 /* The card's memory is mapped only while a stream runs, so that a host that touches it crashes. */
 static struct {
-    GMutex lock;
+    pthread_mutex_t lock;
     void *base;
     size_t size;
     int users;
-} card;
+} card = {PTHREAD_MUTEX_INITIALIZER};
 
 static void open_card(void)
 {
-    g_mutex_lock(&card.lock);
+    pthread_mutex_lock(&card.lock);
     if (card.users++ == 0)
         mprotect(card.base, card.size, PROT_READ | PROT_WRITE);
-    g_mutex_unlock(&card.lock);
+    pthread_mutex_unlock(&card.lock);
 }
 
 static void close_card(void)
 {
-    g_mutex_lock(&card.lock);
+    pthread_mutex_lock(&card.lock);
     if (--card.users == 0)
         mprotect(card.base, card.size, PROT_NONE);
-    g_mutex_unlock(&card.lock);
+    pthread_mutex_unlock(&card.lock);
 }
 
 /* The first allocation is the arena. The lanes' small ones, which follow, are not guarded. */
