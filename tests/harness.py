@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -22,7 +23,12 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
 CORPUS = Path(os.environ.get("TEST_CORPUS", ROOT.parent / "shared" / "corpus"))
-SANITIZED = (BUILD / "rasterd").exists() and b"__asan_init" in (BUILD / "rasterd").read_bytes()
+SANITIZED = (BUILD / "rasterd").exists() and bool(
+    re.search(rb"__[at]san_init", (BUILD / "rasterd").read_bytes())
+)
+EMULATED = bool(os.environ.get("TEST_EMULATED"))
+# Without AVX2, a helper decodes every JPEG.
+HAS_AVX2 = not EMULATED and " avx2 " in Path("/proc/cpuinfo").read_text()
 # Such as "compute-sanitizer --error-exitcode 1".
 GPU_WRAPPER = os.environ.get("TEST_GPU_WRAPPER", "").split()
 os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
@@ -35,6 +41,8 @@ def needs_program(name):
 
 
 def needs_helper(name):
+    if EMULATED and name in {"rasterd-svg", "rasterd-pdf"}:
+        return pytest.mark.skip(reason="an emulated process cannot copy itself as these helpers do")
     return pytest.mark.skipif(not (BUILD / name).exists(), reason=f"the build has no {name}")
 
 

@@ -3,12 +3,11 @@
 import io
 import random
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from harness import CORPUS, encode, largest_difference, needs_corpus, psnr, scene
+from harness import CORPUS, HAS_AVX2, encode, largest_difference, needs_corpus, psnr, scene
 from PIL import Image
 
 pytestmark = pytest.mark.stand_in
@@ -66,7 +65,7 @@ def test_progressive_files_give_libjpegs_pixels(rasterd, subsampling):
         assert decode(rasterd, file) == (rasterd.device == "gpu")
 
 
-@pytest.mark.skipif(" avx2 " not in Path("/proc/cpuinfo").read_text(), reason="no AVX2")
+@pytest.mark.skipif(not HAS_AVX2, reason="no AVX2")
 def test_the_reply_names_the_coders_that_the_cpu_used(rasterd):
     def coders(file, **options):
         meta = rasterd.post("copy", file, device="cpu", **options).meta

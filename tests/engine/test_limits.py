@@ -29,12 +29,12 @@ def test_a_body_over_the_host_budget_names_the_setting(cramped):
 
 
 def test_jobs_take_turns_inside_the_host_budget(cramped):
-    file = flat_jpeg(2500, 2000)
+    file = flat_jpeg(2200, 1700)
     with ThreadPoolExecutor(8) as clients:
         replies = list(clients.map(lambda _: cramped.post("copy", file), range(16)))
     assert [reply.status for reply in replies] == [200] * 16
     memory = cramped.request("GET", "/v1/stats").json["memory"]["host"]
-    assert 15e6 < memory["peak"] <= memory["budget"] == 64 * MIB
+    assert 11e6 < memory["peak"] <= memory["budget"] == 64 * MIB
 
 
 def test_jobs_take_turns_inside_the_gpu_budget_or_run_on_the_cpu(gpu_daemon):

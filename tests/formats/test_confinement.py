@@ -5,7 +5,7 @@ import re
 import shutil
 import signal
 import struct
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import pytest
@@ -76,12 +76,12 @@ def assert_serves(daemon):
 
 
 def test_a_helper_that_hangs_costs_one_request_and_is_replaced():
-    daemon = Daemon("cpu", "--workers", 2, "--request-timeout", 3)
-    with daemon, ThreadPoolExecutor() as threads:
-        helper, slow = stop_in_mid_decode(daemon, threads)
-        assert_serves(daemon)
-        assert not slow.done()
-        assert "tga" in slow.result().problem(422, "too_expensive")
+    with Daemon("cpu", "--workers", 2) as daemon, ThreadPoolExecutor() as threads:
+        (helper,) = helpers(daemon)
+        os.kill(int(helper.name), signal.SIGSTOP)
+        served, hung = as_completed([threads.submit(daemon.post, "copy", BMP) for _ in range(2)])
+        assert served.result().status == 200
+        assert "bmp" in hung.result().problem(422, "too_expensive")
         assert not helper.exists()
         assert_serves(daemon)
 
@@ -115,7 +115,7 @@ def test_the_daemon_is_not_ready_while_the_helper_is_missing(tmp_path):
         assert "rasterd-decoder" in daemon.request("GET", "/readyz").problem(503, "unavailable")
         kill_helpers(daemon)
         daemon.post("copy", BMP).problem(503, "unavailable")
-        assert daemon.post("copy", encode(PHOTO, "JPEG")).status == 200
+        assert daemon.post("copy", encode(PHOTO)).status == 200
 
         (tmp_path / "aside").rename(tmp_path / "rasterd-decoder")
         wait_until(lambda: daemon.request("GET", "/readyz").status == 200)
