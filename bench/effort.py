@@ -18,7 +18,7 @@ FORMATS = {
     "jxl&lossless=true": ALL,
     "webp&lossless=true": ALL,
     "png": ALL[1:],
-    "tiff": ALL[1:],
+    "tiff": ALL,
 }
 AVIF = compression.LOSSY["avif"]
 PEER_EFFORTS = [0, 1, 2, 4]  # The last is libvips's default.
