@@ -54,19 +54,18 @@ def is_decoding(helper):
     return any(0 <= int(end, 16) - int(start, 16) - SIDE * SIDE < 8 << 20 for start, end in ranges)
 
 
-def post_slow_image(daemon, threads):
-    # An idle helper keeps the memory of its last image, and would seem to be decoding this one.
-    kill_helpers(daemon)
-    assert daemon.post("copy", BMP).status == 200
-    return helpers(daemon), threads.submit(daemon.post, "resize", SLOW_TGA, width=10)
-
-
 def stop_in_mid_decode(daemon, threads):
-    candidates, slow = post_slow_image(daemon, threads)
-    while not slow.done():
-        for helper in filter(is_decoding, candidates):
-            os.kill(int(helper.name), signal.SIGSTOP)
-            return helper, slow
+    """On a busy machine a decode can pass unseen, so this has several tries."""
+    for _ in range(20):
+        # An idle helper keeps the memory of its last image, and would seem to be decoding this one.
+        kill_helpers(daemon)
+        assert daemon.post("copy", BMP).status == 200
+        (helper,) = helpers(daemon)
+        slow = threads.submit(daemon.post, "resize", SLOW_TGA, width=10)
+        while not slow.done():
+            if is_decoding(helper):
+                os.kill(int(helper.name), signal.SIGSTOP)
+                return helper, slow
     pytest.fail(f"no helper was seen decoding: {slow.result().body[:200]}")
 
 
@@ -94,17 +93,23 @@ def test_a_file_gets_one_more_try_after_its_helper_is_killed(daemon):
     assert not helper.exists()
 
 
-def test_a_file_that_kills_two_helpers_is_damaged(daemon):
-    with ThreadPoolExecutor() as threads:
-        _, slow = post_slow_image(daemon, threads)
-        killed = set()
-        while not slow.done():
-            for helper in filter(is_decoding, set(helpers(daemon)) - killed):
-                os.kill(int(helper.name), signal.SIGKILL)
-                killed.add(helper)
-        assert "tga" in slow.result().problem(422, "damaged_image")
-    assert len(killed) == 2
-    assert_serves(daemon)
+def test_a_file_that_kills_two_helpers_is_damaged(tmp_path):
+    shutil.copy(BUILD / "rasterd", tmp_path)
+    deaths = tmp_path / "deaths"
+    doomed = tmp_path / "rasterd-decoder"
+    # The real helper greets the daemon and finds no orders. The script dies of the first one.
+    doomed.write_text(f"""#!/bin/sh
+        '{BUILD}/rasterd-decoder' 3</dev/null
+        head -c 1 <&3 >>'{deaths}'
+        kill -KILL $$
+    """)
+    doomed.chmod(0o755)
+    with Daemon("cpu", folder=tmp_path) as daemon:
+        assert "bmp" in daemon.post("copy", BMP).problem(422, "damaged_image")
+        assert len(deaths.read_bytes()) == 2
+        doomed.unlink()
+        shutil.copy(BUILD / "rasterd-decoder", tmp_path)
+        assert_serves(daemon)
 
 
 def test_the_daemon_is_not_ready_while_the_helper_is_missing(tmp_path):
