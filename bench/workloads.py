@@ -134,5 +134,12 @@ WORKLOADS = {
             peers.vips_fitters(1024, "jpeg", interlace=True),
             target=15,
         ),
+        Workload(
+            "best",
+            "medium",
+            fit_route(512, "jpeg&effort=best"),
+            peers.vips_fitters(512, "jpeg"),
+            target=15,
+        ),
     ]
 }

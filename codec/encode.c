@@ -46,11 +46,8 @@ bool encoder_takes(const struct encoder *encoder, const struct encoding *encodin
                    struct needs *needs)
 {
     *needs = (struct needs){0};
-    const struct encode_options *options = &encoding->options;
-    const bool is_plain = encoding->frame_count == 1 &&
-                          (encoding->frames[0].sample == SAMPLE_8 || encoder->takes_deep);
-    const bool suits_lane =
-        is_plain && !(options->effort == EFFORT_BEST && options->format->has_effort);
+    const bool suits_lane = encoding->frame_count == 1 &&
+                            (encoding->frames[0].sample == SAMPLE_8 || encoder->takes_deep);
     if ((encoder->finish && !suits_lane) || !encoder->takes(encoding, needs))
         return false;
     const size_t metadata = metadata_file_bytes(encoding->metadata);

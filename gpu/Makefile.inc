@@ -24,6 +24,6 @@ endif
 SUFFIXES = .cu
 .cu.o:
 	$(AM_V_GEN)$(NVCC) -I$(srcdir) $(AM_NVCCFLAGS) $(NVCCFLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
-cuda_dependencies = $(wildcard gpu/*.d gpu/*/*.d gpu/*/*/*.d bench/*.d)
+cuda_dependencies = $(wildcard gpu/*.d gpu/*/*.d gpu/*/*/*.d gpu/*/*/*/*.d bench/*.d)
 -include $(cuda_dependencies)
 CLEANFILES += $(cuda_dependencies)

@@ -83,6 +83,20 @@ PORTABLE int lowest_bit(uint32_t bits)
 #endif
 }
 
+PORTABLE int lowest_of_64(uint64_t bits)
+{
+    return (uint32_t)bits ? lowest_bit((uint32_t)bits) : 32 + lowest_bit((uint32_t)(bits >> 32));
+}
+
+PORTABLE int count_bits(uint64_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __popcll(bits);
+#else
+    return __builtin_popcountll(bits);
+#endif
+}
+
 PORTABLE int bit_length(uint32_t value)
 {
 #ifdef __CUDA_ARCH__

@@ -70,7 +70,7 @@ TESTS += $(unit_tests)
 check_PROGRAMS += $(unit_tests)
 AM_TESTS_ENVIRONMENT = export TEST_CORPUS="$${TEST_CORPUS-$(abs_top_srcdir)/../shared/corpus}" \
 	LSAN_OPTIONS="suppressions='$(abs_top_srcdir)/tests/leaks.supp'";
-EXTRA_DIST += tests/leaks.supp tests/threads.supp tests/unit/dice.h
+EXTRA_DIST += tests/leaks.supp tests/threads.supp tests/unit/blocks_on_host.h tests/unit/dice.h
 
 include tests/fuzz/Makefile.inc
 include tests/stand_in/Makefile.inc

@@ -69,7 +69,7 @@ const struct param output_options[OUTPUT_OPTION_COUNT + 1] = {
                  "The metadata gives that quality. It is an error if none fits."},
     [OPTION_EFFORT] = {"effort", PARAM_WORD, .words = effort_words, .fallback = "normal",
                        .help = "Trades time against bytes, in AVIF, WebP, JPEG, JPEG XL, PNG and "
-                               "TIFF. best always encodes on the CPU."},
+                               "TIFF. Of these, the GPU writes only JPEG at best."},
     [OPTION_LOSSLESS] =
         {"lossless", PARAM_BOOLEAN, .fallback = "false",
          .help = "For WebP, AVIF and JPEG XL. Without this and format, a lossless input "

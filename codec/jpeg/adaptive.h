@@ -5,8 +5,8 @@
  * rounding. A coefficient is rounded towards zero where the bits that this saves are worth more
  * than the error that it adds, and a bit is worth more where contrast hides errors.
  *
- * No block depends on another, and every float operation is one that IEEE 754 defines exactly, so a
- * kernel with a thread for each block would get the same coefficients.
+ * No block depends on another, and every float operation is one that IEEE 754 defines exactly, so
+ * the GPU, with a thread for each block, gets the same coefficients as the host.
  */
 #pragma once
 
@@ -30,13 +30,12 @@ enum {
 
 /* All that the blocks of one component have in common. */
 struct adaptive_tables {
-    int across, down;     /* The pixels under a sample. */
-    int color_weights[3]; /* Of red, green and blue, from ycbcr.h. */
-    int center;           /* The level shift. */
-    float scales[64];     /* From the transform's results to STEP_PARTS. By rows. */
-    uint8_t lengths[256]; /* Of each AC symbol's code in the standard Huffman table. */
-    /* The squared error, in STEP_PARTS, that is worth one bit: always, and per level of contrast.
-     */
+    int across, down;             /* The pixels under a sample. */
+    int color_weights[3];         /* Of red, green and blue, from ycbcr.h. */
+    int center;                   /* The level shift. */
+    alignas(16) float scales[64]; /* From the transform's results to STEP_PARTS. By rows. */
+    uint8_t lengths[256];         /* Of each AC symbol's code in the standard Huffman table. */
+    /* The squared error in STEP_PARTS that is worth a bit: always, and per level of contrast. */
     float bit_price, bit_price_per_contrast;
 };
 

@@ -30,6 +30,22 @@ size_t take_unstuffed(struct bytes *rest, uint8_t *clean, size_t room)
     return size;
 }
 
+bool append_stuffed(struct bytes rest, struct buffer *out, struct error *error)
+{
+    if (!buffer_reserve(out, 2 * rest.size, error))
+        return false;
+    while (rest.size > 0) {
+        const uint8_t *high = memchr(rest.data, 0xFF, rest.size);
+        const size_t size = high ? (size_t)(high - rest.data) + 1 : rest.size;
+        memcpy(out->data + out->size, rest.data, size);
+        out->size += size;
+        if (high)
+            out->data[out->size++] = 0;
+        rest = (struct bytes){rest.data + size, rest.size - size};
+    }
+    return true;
+}
+
 bool code_table_init(struct code_table *table, const struct huffman_spec *spec, bool is_dc)
 {
     if (!huffman_table_init(&table->table, spec, is_dc))

@@ -23,6 +23,9 @@ int take_marker(struct bytes *rest);
  */
 size_t take_unstuffed(struct bytes *rest, uint8_t *clean, size_t room);
 
+/* Appends the bytes with a 0 after each 0xFF. */
+bool append_stuffed(struct bytes rest, struct buffer *out, struct error *error);
+
 /*
  * A position in unstuffed data. Each code's lookup must wait for the length of the one before,
  * which sets the decoder's speed. `ahead` has the next bits ready, so that no load from the data

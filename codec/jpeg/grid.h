@@ -50,6 +50,44 @@ PORTABLE int block_index(const struct grid *grid, int component, int x, int y)
     return mcu * grid->slots + (y & tall) * grid->luma_across + (x & wide);
 }
 
+struct block_place {
+    int component, x, y;
+};
+
+/* The inverse of block_index(). */
+PORTABLE struct block_place block_place_of(const struct grid *grid, int index)
+{
+    const int mcu = index / grid->slots;
+    const int slot = index % grid->slots;
+    struct block_place place = {slot_component(grid, slot), mcu % grid->mcus_across,
+                                mcu / grid->mcus_across};
+    if (place.component == 0) {
+        place.x = place.x * grid->luma_across + slot % grid->luma_across;
+        place.y = place.y * grid->luma_down + slot / grid->luma_across;
+    }
+    return place;
+}
+
+/* The index of the block whose DC value predicts this one's. It is negative for the first. */
+PORTABLE int previous_in_component(const struct grid *grid, int index)
+{
+    const int slot = index % grid->slots;
+    if (slot == 0)
+        return index - 1 - (grid->slots - grid->luma_slots);
+    return index - (slot >= grid->luma_slots ? grid->slots : 1);
+}
+
+/* A scan of one component has its blocks by rows, and no fillers. */
+PORTABLE int component_blocks_across(const struct grid *grid, struct shape shape, int component)
+{
+    return component == 0 ? divide_up(shape.width, 8) : grid->mcus_across;
+}
+
+PORTABLE int component_blocks(const struct grid *grid, struct shape shape, int component)
+{
+    return component == 0 ? divide_up(shape.width, 8) * divide_up(shape.height, 8) : grid->mcus;
+}
+
 /* Whether a slot of the MCU in column `x` and row `y` lies wholly outside the image. */
 PORTABLE bool is_filler(const struct grid *grid, struct shape shape, int x, int y, int slot)
 {

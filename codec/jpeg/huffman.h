@@ -26,6 +26,9 @@ enum {
     CODE_LENGTH_BITS = 5,
 };
 
+/* The best table for symbols that occur so often (T.81 K.2). libjpeg would make the same. */
+void huffman_fit(struct huffman_spec *spec, const uint32_t *frequencies, int symbols);
+
 /* For encoding: sets each symbol's entry to its code, and then its length in CODE_LENGTH_BITS. */
 void huffman_assign_codes(uint32_t *codes, const struct huffman_spec *spec);
 

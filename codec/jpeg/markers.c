@@ -22,8 +22,6 @@ bool take_huffman_entry(struct bytes *segment, struct huffman_entry *entry)
         bytes_take(segment, spec->counts, sizeof spec->counts) < sizeof spec->counts)
         return false;
 
-    size_t count = 0;
-    for (size_t i = 0; i < sizeof spec->counts; i++)
-        count += spec->counts[i];
+    const size_t count = huffman_symbol_count(spec);
     return count <= sizeof spec->symbols && bytes_take(segment, spec->symbols, count) == count;
 }

@@ -113,12 +113,10 @@ static bool read_scan(struct parser *parser, struct bytes segment)
     if (++parser->scans > MAX_SCANS || !read_scan_header(parser, segment, &band))
         return false;
 
-    /* A chroma component has one block for each MCU. */
-    const struct shape shape = parser->scan->shape;
+    /* A scan of several components has as many MCUs as a chroma component has blocks. */
     const struct grid *grid = &parser->spectrum->grid;
-    band.units_across = band.component == 0 ? divide_up(shape.width, 8) : grid->mcus_across;
-    const int units =
-        band.component == 0 ? band.units_across * divide_up(shape.height, 8) : grid->mcus;
+    band.units_across = component_blocks_across(grid, parser->scan->shape, band.component);
+    const int units = component_blocks(grid, parser->scan->shape, band.component);
     const int interval = parser->restart_interval > 0 ? parser->restart_interval : units;
 
     for (int unit = 0; unit < units; unit += interval) {

@@ -16,6 +16,14 @@ struct huffman_spec {
     uint8_t symbols[256];
 };
 
+static inline size_t huffman_symbol_count(const struct huffman_spec *spec)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof spec->counts; i++)
+        count += spec->counts[i];
+    return count;
+}
+
 struct jpeg_component {
     uint16_t quantizers[64]; /* By rows, not in zigzag order. */
     struct huffman_spec dc, ac;
@@ -44,9 +52,24 @@ static inline size_t jpeg_working_bytes(struct shape shape)
 /* The most that a scan of the first frame takes: that of black and white noise. */
 size_t jpeg_scan_bytes(const struct encoding *encoding);
 
+/* Whether the Huffman tables are made for the image, which takes all its coefficients first. */
+static inline bool jpeg_fits_tables(const struct encode_options *options)
+{
+    return options->progressive || options->effort == EFFORT_BEST;
+}
+
+/* Milliseconds of one core for a megapixel, when libjpeg-turbo writes the file. */
+static inline double jpeg_library_ms(const struct encode_options *options)
+{
+    return (options->progressive ? 6 : 2) + (options->effort == EFFORT_BEST ? 8 : 0);
+}
+
+/* A scan of the first frame, of which only the shape and the sampling are filled in. */
+struct jpeg_scan jpeg_sampling_for(const struct encoding *encoding);
+
 /*
- * Appends all that stands before the entropy-coded data of a JPEG that is not progressive, and
- * describes the scan that has to follow.
+ * Appends all that stands before the entropy-coded data, and describes the scan that has to follow.
+ * If the tables are to be fitted, it stops after the metadata, and describes the standard ones.
  */
 bool jpeg_begin_file(const struct encoding *encoding, struct jpeg_scan *scan);
 

@@ -114,10 +114,21 @@ static void set_adaptive_steps(j_compress_ptr jpeg, const struct encode_options 
     }
 }
 
+struct jpeg_scan jpeg_sampling_for(const struct encoding *encoding)
+{
+    const struct shape shape = image_shape(encoding->frames[0]);
+    const enum subsampling subsampling =
+        shape.channels == 3 ? encoding->options.subsampling : SUBSAMPLING_444;
+    return (struct jpeg_scan){.shape = shape,
+                              .luma_across = subsampling == SUBSAMPLING_444 ? 1 : 2,
+                              .luma_down = subsampling == SUBSAMPLING_420 ? 2 : 1};
+}
+
 /* Our own encoders match the defaults: the slow integer DCT and the standard tables. */
 static void configure(struct compressor *encoder)
 {
-    const struct shape shape = image_shape(encoder->encoding->frames[0]);
+    const struct jpeg_scan sampling = jpeg_sampling_for(encoder->encoding);
+    const struct shape shape = sampling.shape;
     const struct encode_options *options = &encoder->encoding->options;
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     jpeg->err = jpeg_catch_errors(&encoder->failure);
@@ -131,17 +142,12 @@ static void configure(struct compressor *encoder)
     jpeg->input_components = shape.channels;
     jpeg->in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(jpeg);
-    if (shape.channels == 3) {
-        jpeg->comp_info[0].h_samp_factor = options->subsampling == SUBSAMPLING_444 ? 1 : 2;
-        jpeg->comp_info[0].v_samp_factor = options->subsampling == SUBSAMPLING_420 ? 2 : 1;
-    }
+    jpeg->comp_info[0].h_samp_factor = sampling.luma_across;
+    jpeg->comp_info[0].v_samp_factor = sampling.luma_down;
     if (options->effort == EFFORT_BEST)
         set_adaptive_steps(jpeg, options);
     else
         jpeg_set_quality(jpeg, options->quality, TRUE);
-    jpeg->optimize_coding = options->effort == EFFORT_BEST;
-    if (options->progressive)
-        jpeg_simple_progression(jpeg);
     set_density(jpeg, encoder->encoding->metadata.density);
 }
 
@@ -169,12 +175,10 @@ static void describe_component(j_compress_ptr jpeg, const jpeg_component_info *i
     describe_huffman(jpeg->ac_huff_tbl_ptrs[info->ac_tbl_no], &component->ac);
 }
 
-static void describe_scan(j_compress_ptr jpeg, struct jpeg_scan *scan)
+static void describe_scan(struct compressor *encoder, struct jpeg_scan *scan)
 {
-    *scan = (struct jpeg_scan){
-        .shape = {(int)jpeg->image_width, (int)jpeg->image_height, jpeg->num_components},
-        .luma_across = jpeg->comp_info[0].h_samp_factor,
-        .luma_down = jpeg->comp_info[0].v_samp_factor};
+    j_compress_ptr jpeg = &encoder->jpeg;
+    *scan = jpeg_sampling_for(encoder->encoding);
     for (int i = 0; i < jpeg->num_components; i++)
         describe_component(jpeg, &jpeg->comp_info[i], &scan->components[i]);
 }
@@ -216,7 +220,7 @@ static void write_adaptively(struct compressor *encoder, struct image image)
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     j_common_ptr common = (j_common_ptr)jpeg;
     struct jpeg_scan scan;
-    describe_scan(jpeg, &scan);
+    describe_scan(encoder, &scan);
     const struct grid grid = grid_of(&scan);
     jvirt_barray_ptr arrays[3];
     for (int i = 0; i < image.channels; i++) {
@@ -250,6 +254,9 @@ static bool write_image(struct compressor *encoder)
         return explain_failure(encoder);
     configure(encoder);
     const bool adapts = encoder->encoding->options.effort == EFFORT_BEST;
+    encoder->jpeg.optimize_coding = adapts;
+    if (encoder->encoding->options.progressive)
+        jpeg_simple_progression(&encoder->jpeg);
     (adapts ? write_adaptively : write_pixels)(encoder, encoder->encoding->frames[0]);
     return true;
 }
@@ -264,9 +271,10 @@ static bool write_headers(struct compressor *encoder, struct jpeg_scan *scan)
     write_metadata(encoder);
     /* libjpeg holds the frame and scan headers back until it is first offered rows. */
     JSAMPROW none = NULL;
-    jpeg_write_scanlines(jpeg, &none, 0);
+    if (!jpeg_fits_tables(&encoder->encoding->options))
+        jpeg_write_scanlines(jpeg, &none, 0);
     keep_output(jpeg);
-    describe_scan(jpeg, scan);
+    describe_scan(encoder, scan);
     return true;
 }
 
@@ -301,17 +309,11 @@ size_t jpeg_scan_bytes(const struct encoding *encoding)
     return coded_samples(encoding) / 8 * bits;
 }
 
-/* Whether libjpeg fits Huffman tables to the image, for which it first keeps all coefficients. */
-static bool fits_tables(const struct encode_options *options)
-{
-    return options->progressive || options->effort == EFFORT_BEST;
-}
-
 static bool avx2_takes(const struct encoding *encoding, struct needs *needs)
 {
     const struct shape shape = image_shape(encoding->frames[0]);
-    if (fits_tables(&encoding->options) || !jpeg_avx2_available() || shape.width < MIN_AVX2_WIDTH ||
-        shape_pixels(shape) < MIN_AVX2_PIXELS)
+    if (jpeg_fits_tables(&encoding->options) || !jpeg_avx2_available() ||
+        shape.width < MIN_AVX2_WIDTH || shape_pixels(shape) < MIN_AVX2_PIXELS)
         return false;
     needs->heap = jpeg_working_bytes(shape);
     needs->file = jpeg_scan_bytes(encoding);
@@ -334,10 +336,8 @@ static bool library_takes(const struct encoding *encoding, struct needs *needs)
     const struct shape shape = image_shape(encoding->frames[0]);
     needs->heap = jpeg_working_bytes(shape);
     needs->file = jpeg_scan_bytes(encoding);
-    const int adapting_ms = encoding->options.effort == EFFORT_BEST ? 8 : 0;
-    needs->ms =
-        megapixels(shape_pixels(shape)) * ((encoding->options.progressive ? 6 : 2) + adapting_ms);
-    if (fits_tables(&encoding->options)) {
+    needs->ms = megapixels(shape_pixels(shape)) * jpeg_library_ms(&encoding->options);
+    if (jpeg_fits_tables(&encoding->options)) {
         needs->heap += coded_samples(encoding) * sizeof(JCOEF);
         needs->unstoppable_ms = megapixels(coded_samples(encoding)) * 25;
     }

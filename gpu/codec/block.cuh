@@ -11,8 +11,9 @@
 #define LARGEST_BLOCKS_AT_ONCE 1
 #endif
 
-template <typename Job, typename Shared, void work(Shared *, const Job *, int)>
-KERNEL(MAX_BLOCK_THREADS, LARGEST_BLOCKS_AT_ONCE)
+/* Work that needs many registers names its fewer threads, and gets them. */
+template <typename Job, typename Shared, void work(Shared *, const Job *, int), int most_threads>
+KERNEL(most_threads, LARGEST_BLOCKS_AT_ONCE)
 run_blocks(CONSTANT Job job)
 {
     __shared__ Shared shared;
@@ -20,9 +21,11 @@ run_blocks(CONSTANT Job job)
     work(&shared, &job, (int)blockIdx.x);
 }
 
-template <typename Job, typename Shared, void work(Shared *, const Job *, int)>
+template <typename Job, typename Shared, void work(Shared *, const Job *, int),
+          int most_threads = MAX_BLOCK_THREADS>
 static void launch_blocks(const Job *job, int blocks, int threads, cudaStream_t stream)
 {
     if (blocks > 0)
-        launch(run_blocks<Job, Shared, work>, {dim3(blocks), dim3(threads), 0, stream}, *job);
+        launch(run_blocks<Job, Shared, work, most_threads>,
+               {dim3(blocks), dim3(threads), 0, stream}, *job);
 }

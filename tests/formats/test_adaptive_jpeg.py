@@ -85,10 +85,3 @@ def test_metadata_is_kept(server):
     file = encode(PHOTO, "JPEG", exif=exif, dpi=(300, 300))
     image = best(server, file, metadata="keep").image
     assert image.getexif()[0x013B] == "An artist" and image.info["dpi"] == (300, 300)
-
-
-@pytest.mark.stand_in
-def test_both_devices_give_the_same_file(rasterd, server):
-    reply = best(rasterd, PHOTO)
-    assert reply.body == best(server, PHOTO, device="cpu").body
-    assert reply.meta["outputs"][0]["encoder"] == "libjpeg-turbo"

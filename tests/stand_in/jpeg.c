@@ -2,7 +2,10 @@
 #include <assert.h>
 #include <string.h>
 
+#include "gpu/codec/jpeg/fitted/kernels.h"
+#include "gpu/codec/jpeg/fitted/quantize.h"
 #include "gpu/codec/jpeg/launch.h"
+#include "tests/unit/blocks_on_host.h"
 #include "tests/unit/jpeg_on_host.h"
 
 cudaError_t prepare_decoder(void)
@@ -55,4 +58,48 @@ static void write_strips(const void *parameters)
 cudaError_t launch_encoder(const struct jpeg_encoding *encoding, cudaStream_t stream)
 {
     return stand_in_launch(stream, write_strips, encoding, sizeof *encoding);
+}
+
+static void transform(const void *parameters)
+{
+    const struct transforming *job = parameters;
+    RUN(transform_strip, struct strip, job->strips.strips, STRIP_BLOCKS)
+}
+
+cudaError_t launch_transforming(const struct transforming *job, cudaStream_t stream)
+{
+    return stand_in_launch(stream, transform, job, sizeof *job);
+}
+
+static void adapt(const void *parameters)
+{
+    const struct adapting *job = parameters;
+    RUN(adapt_strip, struct adapted_strip, adapted_strips(job), STRIP_BLOCKS)
+}
+
+cudaError_t launch_adapting(const struct adapting *job, cudaStream_t stream)
+{
+    return stand_in_launch(stream, adapt, job, sizeof *job);
+}
+
+static void count(const void *parameters)
+{
+    const struct fitted_encoding *job = parameters;
+    FITTED_COUNTING_KERNELS(RUN, job)
+}
+
+cudaError_t launch_scan_counter(const struct fitted_encoding *encoding, cudaStream_t stream)
+{
+    return stand_in_launch(stream, count, encoding, sizeof *encoding);
+}
+
+static void write_fitted(const void *parameters)
+{
+    const struct fitted_encoding *job = parameters;
+    FITTED_WRITING_KERNELS(RUN, job)
+}
+
+cudaError_t launch_scan_writer(const struct fitted_encoding *encoding, cudaStream_t stream)
+{
+    return stand_in_launch(stream, write_fitted, encoding, sizeof *encoding);
 }

@@ -4,13 +4,7 @@
 
 #include "gpu/codec/png/decode/kernels.h"
 #include "gpu/codec/png/encode/kernels.h"
-
-/* Nothing may depend on the order of thread blocks, or on what their memory held before. */
-#define RUN(work, shared_type, blocks, threads)                                                    \
-    EACH_THREAD (index, blocks) {                                                                  \
-        shared_type shared;                                                                        \
-        work(memset(&shared, 0xA5, sizeof shared), job, index);                                    \
-    }
+#include "tests/unit/blocks_on_host.h"
 
 void host_run_png_decoder(const struct png_decoding *job)
 {

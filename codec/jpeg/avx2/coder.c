@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "codec/jpeg/avx2/vector.h"
-#include "codec/jpeg/huffman.h"
+#include "codec/jpeg/bits.h"
 #include "codec/jpeg/scan.h"
 
 static void build_codes(struct code *codes, int count, const struct huffman_spec *spec)
@@ -95,23 +95,6 @@ AVX2_INLINE void put_ac(struct writer *writer, const struct code *codes, const s
     }
     if (next < 64)
         put_code(writer, codes[END_OF_BLOCK], 0);
-}
-
-/* Appends the bytes with a 0 after each 0xFF. */
-static bool append_stuffed(struct bytes rest, struct buffer *out, struct error *error)
-{
-    if (!buffer_reserve(out, 2 * rest.size, error))
-        return false;
-    while (rest.size > 0) {
-        const uint8_t *high = memchr(rest.data, 0xFF, rest.size);
-        const size_t size = high ? (size_t)(high - rest.data) + 1 : rest.size;
-        memcpy(out->data + out->size, rest.data, size);
-        out->size += size;
-        if (high)
-            out->data[out->size++] = 0;
-        rest = (struct bytes){rest.data + size, rest.size - size};
-    }
-    return true;
 }
 
 static AVX2 bool drain(struct coder *coder, struct writer writer, struct buffer *out,

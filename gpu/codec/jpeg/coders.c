@@ -5,6 +5,7 @@
 #include "codec/jpeg/progressive.h"
 #include "gpu/codec/jpeg/decoding.h"
 #include "gpu/codec/jpeg/encoding.h"
+#include "gpu/codec/jpeg/fitted/coder.h"
 #include "gpu/codec/jpeg/launch.h"
 #include "image/clock.h"
 
@@ -73,15 +74,19 @@ static const struct decoder decoder = {GPU_CODER_NAME, takes_file, start_decodin
 
 static bool takes_image(const struct encoding *encoding, struct needs *needs)
 {
+    if (jpeg_fits_tables(&encoding->options))
+        return fitted_takes(encoding, needs);
     const struct shape shape = image_shape(encoding->frames[0]);
     needs->device_scratch = jpeg_encoding_scratch_bytes(shape);
     needs->file = jpeg_scan_bytes(encoding);
     needs->ms = megapixels(shape_pixels(shape)) * JPEG_ENCODE_MS / GPU_SPEEDUP;
-    return !encoding->options.progressive;
+    return true;
 }
 
 static enum verdict start_encoding(const struct encoding *encoding)
 {
+    if (jpeg_fits_tables(&encoding->options))
+        return fitted_start(encoding);
     struct gpu_lane *own = gpu_lane_of(encoding->lane);
     struct jpeg_scan scan;
     if (!jpeg_begin_file(encoding, &scan))
@@ -106,6 +111,8 @@ static enum verdict start_encoding(const struct encoding *encoding)
 
 static enum verdict finish_encoding(const struct encoding *encoding)
 {
+    if (jpeg_fits_tables(&encoding->options))
+        return fitted_finish(encoding);
     const struct jpeg_encoded encoded = gpu_lane_of(encoding->lane)->mailbox->jpeg;
     if (encoded.overflowed)
         return VERDICT_DECLINED;

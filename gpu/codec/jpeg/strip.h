@@ -9,7 +9,7 @@
 #include "codec/jpeg/dct.h"
 #include "codec/jpeg/ycbcr.h"
 #include "gpu/codec/jpeg/encoding.h"
-#include "gpu/intrinsics.h"
+#include "gpu/codec/jpeg/symbols.h"
 
 enum {
     STREAM_WORDS = STRIP_BLOCKS * MAX_CODED_BLOCK_BYTES / 4,
@@ -121,7 +121,7 @@ PORTABLE void strip_sample(struct strip *strip, const struct jpeg_encoding *enco
 
 /* One thread's block. */
 struct coded_block {
-    const struct coder_tables *tables;
+    struct coder_tables *tables;
     int16_t *coefficients;
     uint32_t nonzero[2]; /* A bit for each AC coefficient. */
     int dc_difference;
@@ -180,44 +180,10 @@ PORTABLE void predict_dc(const struct strip *strip, const struct jpeg_encoding *
 {
     if (!block->coded || holds_filler(strip, encoding, thread))
         return;
-    const struct grid *grid = &encoding->grid;
-    const int slot = thread % grid->slots;
-    int previous = thread - 1;
-    if (slot == 0)
-        previous -= grid->slots - grid->luma_slots;
-    else if (slot >= grid->luma_slots)
-        previous = thread - grid->slots;
+    int previous = previous_in_component(&encoding->grid, thread);
     while (holds_filler(strip, encoding, previous))
         previous--;
     block->dc_difference = block->coefficients[0] - strip->blocks[previous][0];
-}
-
-/* Writes into a stream of zeros that other threads write too. With no stream it only counts. */
-struct bit_writer {
-    uint32_t *stream;
-    int position;
-};
-
-/* `length` is 1 to 31. */
-PORTABLE void put_bits(struct bit_writer *writer, uint32_t bits, int length)
-{
-    if (writer->stream) {
-        uint32_t *words = &writer->stream[writer->position >> 5];
-        const uint64_t placed = (uint64_t)bits << (64 - length - (writer->position & 31));
-        shared_or(&words[0], (uint32_t)(placed >> 32));
-        if ((uint32_t)placed)
-            shared_or(&words[1], (uint32_t)placed);
-    }
-    writer->position += length;
-}
-
-/* The code for `zeros` and the value's size, then the value (T.81 F.1.2). */
-PORTABLE void put_value(struct bit_writer *writer, const uint32_t *codes, int zeros, int value)
-{
-    const int size = bit_length((uint32_t)abs(value));
-    const uint32_t code = codes[zeros << 4 | size];
-    const uint32_t bits = (uint32_t)(value < 0 ? value - 1 : value) & ((1U << size) - 1);
-    put_bits(writer, code >> CODE_LENGTH_BITS << size | bits, (int)(code & 31) + size);
 }
 
 /* Returns the bit after the block. With no strip it only counts. */
@@ -225,23 +191,11 @@ PORTABLE int put_block(const struct coded_block *block, struct strip *strip, int
 {
     if (!block->coded)
         return position;
-    struct bit_writer writer = {strip ? strip->stream : NULL, position};
-    const uint32_t *codes = block->tables->ac_codes;
+    struct bit_writer writer = {strip ? strip->stream : NULL, position, false};
+    uint32_t *codes = block->tables->ac_codes;
     put_value(&writer, block->tables->dc_codes, 0, block->dc_difference);
-
-    int previous = 0;
-    UNROLLED
-    for (int half = 0; half < 2; half++) {
-        for (uint32_t left = block->nonzero[half]; left; left &= left - 1) {
-            const int place = 32 * half + lowest_bit(left);
-            for (; place - previous > 16; previous += 16)
-                put_value(&writer, codes, SIXTEEN_ZEROS >> 4, 0);
-            put_value(&writer, codes, place - previous - 1, block->coefficients[place]);
-            previous = place;
-        }
-    }
-    if (previous < 63)
-        put_value(&writer, codes, END_OF_BLOCK, 0);
+    if (put_coefficients(&writer, codes, block->coefficients, block->nonzero, 0, 0) < 63)
+        put_symbol(&writer, codes, END_OF_BLOCK, 0, 0);
     return writer.position;
 }
 

@@ -85,7 +85,7 @@ static bool takes_image(const struct encoding *encoding, struct needs *needs)
     const struct encode_options *options = &encoding->options;
     const bool expects_few_colors =
         options->colors > 0 || (options->is_line_work && !options->plain_samples);
-    if (expects_few_colors || !png_encoding_takes(shape))
+    if (expects_few_colors || options->effort == EFFORT_BEST || !png_encoding_takes(shape))
         return false;
     needs->host_scratch = max_size(BAND_BYTES, shape_stride(shape));
     struct png_encoding kernels;

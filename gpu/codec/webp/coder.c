@@ -11,7 +11,7 @@ static const double wavefront_step_ms = 0.008;
 
 static bool takes(const struct encoding *encoding, struct needs *needs)
 {
-    if (encoding->options.lossless)
+    if (encoding->options.lossless || encoding->options.effort == EFFORT_BEST)
         return false;
     const struct webp_encoding kernels =
         webp_encoding_for(encoding->frames[0], encoding->options.quality, NULL);
