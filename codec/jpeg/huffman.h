@@ -61,5 +61,6 @@ PORTABLE int huffman_value(uint32_t bits, uint32_t size)
 {
     const int mask = (1 << size) - 1;
     const int value = (int)bits & mask;
-    return 2 * value > mask ? value : value - mask;
+    /* A branch on the sign would be mispredicted every other time. */
+    return value - (mask & (2 * value - mask) >> 31);
 }

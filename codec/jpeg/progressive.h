@@ -10,7 +10,7 @@
 #include "codec/jpeg/scan.h"
 #include "image/deadline.h"
 
-#define PROGRESSIVE_READ_MS 2.7 /* Of one core for a megapixel. */
+#define PROGRESSIVE_READ_MS 1.8 /* Of one core for a megapixel. */
 
 /* The picture's scan, marked with the parts of a progressive file that cannot show in the result.
  */
