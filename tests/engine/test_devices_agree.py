@@ -28,10 +28,7 @@ def assert_as_faithful(on_gpu, on_cpu, exact):
     """For pixels that may differ. A wrong frame or a wrong place would cost far more than this."""
     gpu_db, cpu_db = (psnr(on_gray(each), on_gray(exact)) for each in (on_gpu, on_cpu))
     # A few pixels can be lucky or unlucky with a lossy encoder, and many cannot.
-    thickness = min(exact.shape[:2])
-    slack_db = 3 if thickness >= 16 else 12
-    # The GPU's WebP encoder allows each 4x4 block the same error, however little of it shows.
-    slack_db += 10 * np.log10(max(4 / thickness, 1))
+    slack_db = 3 if min(exact.shape[:2]) >= 16 else 12
     assert gpu_db >= min(cpu_db, 38) - slack_db
 
 

@@ -46,6 +46,13 @@ def test_a_quality_gives_about_what_libwebp_gives(any_gpu, paint, quality):
     assert len(ours.body) < most_size * len(theirs)
 
 
+@pytest.mark.parametrize("size", [(300, 1), (1, 300)])
+def test_a_block_on_the_edge_is_as_good_as_libwebps(any_gpu, size):
+    pixels = scene(300, 300)[: size[1], : size[0]]
+    theirs = Image.open(io.BytesIO(encode(pixels, "WEBP", quality=80)))
+    assert psnr(webp(any_gpu, pixels).pixels, pixels) > psnr(theirs, pixels) - 1
+
+
 @pytest.mark.parametrize("size", [(1, 1), (15, 17), (16383, 2), (2, 16383), (641, 479)])
 def test_gray_of_any_size(any_gpu, size):
     pixels = scene(*size, channels=1)

@@ -114,12 +114,13 @@ PORTABLE void convert_luma(struct conversion *conversion, const struct webp_enco
                            int left, int top, int lane)
 {
     const int block = lane / 2;
+    const bool inside = left + block % 4 * 4 < encoding->image.width &&
+                        top + block / 4 * 4 < encoding->image.height;
     UNROLLED
     for (int i = 0; i < 8; i++) {
         const int x = block % 4 * 4 + i % 4;
         const int y = block / 4 * 4 + lane % 2 * 2 + i / 4;
         const uint32_t pixel = tile_pixel(conversion, x, y);
-        const bool inside = left + x < encoding->image.width && top + y < encoding->image.height;
         conversion->source.blocks[block][lane % 2 * 8 + i] = luma_of(pixel);
         conversion->visible[block][lane % 2 * 8 + i] = inside && pixel >> 24 > 0;
     }
@@ -139,7 +140,7 @@ PORTABLE void convert_chroma(struct conversion *conversion, struct image image, 
     conversion->source.blocks[block][place] = clamp_byte((u + (257 << 21)) >> 22);
     conversion->source.blocks[block + 4][place] = clamp_byte((v + (257 << 21)) >> 22);
     conversion->visible[block][place] = conversion->visible[block + 4][place] =
-        color.visible && left + 2 * x < image.width && top + 2 * y < image.height;
+        color.visible && left + x / 4 * 8 < image.width && top + y / 4 * 8 < image.height;
 }
 
 PORTABLE void copy_alpha(const struct conversion *conversion, struct image alpha, int left, int top,
@@ -151,7 +152,10 @@ PORTABLE void copy_alpha(const struct conversion *conversion, struct image alpha
                 (uint8_t)(tile_pixel(conversion, i % 16, i / 16) >> 24);
 }
 
-/* Pixels that do not show take the mean of those that do, which is cheap to code. */
+/*
+ * Pixels that do not show take the mean of those that do, which is cheap to code. In a block on the
+ * image's edge, the repeated pixels count as showing, or all its error could fall on the real ones.
+ */
 PORTABLE void measure_block(struct conversion *conversion, int block)
 {
     uint8_t *pixels = conversion->source.blocks[block];
