@@ -149,6 +149,15 @@ def test_photos_and_screenshots_are_written_exactly_and_small(any_gpu, mode):
         assert largest_difference(write(any_gpu, "copy", pixels, depth=8), pixels) == 0
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_scaled_text_is_written_small(any_gpu, mode):
+    page, dice = Image.new(mode, (1200, 800), "white"), random.Random(1)
+    for top in range(0, page.height, 24):
+        line = "".join(dice.choices("etaoin shrdlu ", k=200))
+        ImageDraw.Draw(page).text((0, top), line, "black", ImageFont.load_default(16))
+    write(any_gpu, "copy", np.asarray(page.resize((600, 400), Image.LANCZOS)), depth=8)
+
+
 def test_an_edge_map_is_written_small(any_gpu):
     assert write(any_gpu, "canny", scene(*SIZE), depth=8).any()
 

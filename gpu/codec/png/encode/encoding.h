@@ -38,6 +38,7 @@ struct traits {
     uint32_t samples;
     uint32_t same_as_left;
     uint32_t same_as_above; /* In how they differ from the left. */
+    uint32_t jumps;         /* Those that differ much from the left. */
     uint32_t rows_with_grays;
     uint32_t repeated_rows; /* That are not of one colour. */
 };

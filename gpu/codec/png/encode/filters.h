@@ -5,7 +5,8 @@
 #include "gpu/codec/png/predict.h"
 
 enum {
-    SMALLEST_FOR_RUNS = 1 << 18
+    SMALLEST_FOR_RUNS = 1 << 18,
+    LEAST_JUMP = 16 /* Levels. */
 };
 
 /* Without a search, only runs of one byte become matches. */
@@ -35,6 +36,14 @@ PORTABLE enum method choose_method(const struct png_encoding *encoding)
         return METHOD_LINE_WORK;
     if (traits.same_as_left > traits.samples / 2)
         return METHOD_DRAWING;
+    /* Scaled text repeats as few pixels as a photo on a white ground, but the others differ more.
+     */
+    const uint32_t changes = traits.samples - traits.same_as_left;
+    if (traits.same_as_left > traits.samples / 6 && traits.jumps > changes / 4) {
+        const bool is_text =
+            traits.jumps > changes / 3 || traits.same_as_left > traits.samples / 5 * 2;
+        return is_text ? METHOD_DRAWING : METHOD_SMOOTH;
+    }
     const bool grainy =
         large && !channels_have_alpha(channels) && traits.same_as_above < traits.samples / 4;
     return grainy ? METHOD_GRAINY : METHOD_SMOOTH;
@@ -44,7 +53,7 @@ PORTABLE void sample_share(struct traits *row_traits, struct image image, int y,
 {
     const int step = image.channels, size = image.width * step;
     const uint8_t *row = image_row(image, y), *above = row - image.stride;
-    struct traits own = {0, 0, 0, 0, 0};
+    struct traits own = {0};
     for (int i = step * (1 + 2 * thread); i + 4 <= size; i += 2 * step * ROW_THREADS) {
         uint8_t from_left = 0, from_above = 0;
         UNROLLED
@@ -55,10 +64,12 @@ PORTABLE void sample_share(struct traits *row_traits, struct image image, int y,
         own.samples++;
         own.same_as_left += from_left == 0;
         own.same_as_above += from_above == 0;
+        own.jumps += abs(row[i] - row[i - step]) >= LEAST_JUMP;
     }
     add_in_place(&row_traits->samples, own.samples);
     add_in_place(&row_traits->same_as_left, own.same_as_left);
     add_in_place(&row_traits->same_as_above, own.same_as_above);
+    add_in_place(&row_traits->jumps, own.jumps);
 }
 
 enum {
@@ -79,7 +90,7 @@ PORTABLE void sample_row(struct row_sample *sample, const struct png_encoding *e
     const int y = 1 + index * sampled_row_step(encoding);
     if (y >= image.height)
         return;
-    const struct row_sample empty = {{0, 0, 0, 0, 0}, 0};
+    const struct row_sample empty = {{0}, 0};
     FIRST_THREAD
     *sample = empty;
     EACH_THREAD (thread, ROW_THREADS) {
@@ -97,6 +108,7 @@ PORTABLE void sample_row(struct row_sample *sample, const struct png_encoding *e
         add_in_place(&traits->samples, sample->traits.samples);
         add_in_place(&traits->same_as_left, sample->traits.same_as_left);
         add_in_place(&traits->same_as_above, sample->traits.same_as_above);
+        add_in_place(&traits->jumps, sample->traits.jumps);
         add_in_place(&traits->rows_with_grays, sample->flags & ROW_HAS_GRAYS);
         add_in_place(&traits->repeated_rows, (sample->flags & ~ROW_HAS_GRAYS) == ROW_VARIES);
     }
