@@ -31,6 +31,8 @@ EMULATED = bool(os.environ.get("TEST_EMULATED"))
 HAS_AVX2 = not EMULATED and " avx2 " in Path("/proc/cpuinfo").read_text()
 # Such as "compute-sanitizer --error-exitcode 1".
 GPU_WRAPPER = os.environ.get("TEST_GPU_WRAPPER", "").split()
+# The seconds to wait for anything. Only a hang takes that long, even on a slow and busy machine.
+PATIENCE = 120
 os.environ["LSAN_OPTIONS"] = f"suppressions='{ROOT}/tests/leaks.supp':print_suppressions=0"
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no public test images in {CORPUS}")
@@ -180,7 +182,7 @@ class Daemon:
         return Path(self._log.name).read_text(errors="replace")
 
     def __enter__(self):
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + PATIENCE
         while self.process.poll() is None and time.monotonic() < deadline:
             try:
                 if self.request("GET", "/readyz").status == 200:
@@ -198,7 +200,7 @@ class Daemon:
         else:
             self.process.terminate()
         try:
-            assert self.process.wait(60) == 0, self.log[-8000:]
+            assert self.process.wait(PATIENCE) == 0, self.log[-8000:]
         finally:
             self.process.kill()
             self._log.close()
@@ -206,8 +208,8 @@ class Daemon:
     def _connection(self):
         address = f"127.0.0.1:{self.port}"
         if self.tls_context:
-            return http.client.HTTPSConnection(address, timeout=120, context=self.tls_context)
-        return http.client.HTTPConnection(address, timeout=120)
+            return http.client.HTTPSConnection(address, timeout=PATIENCE, context=self.tls_context)
+        return http.client.HTTPConnection(address, timeout=PATIENCE)
 
     def request(self, method, target, body=None, headers=None):
         connection = self._connection()

@@ -7,14 +7,14 @@ import socket
 import threading
 import time
 
-from harness import Reply, encode, scene
+from harness import PATIENCE, Reply, encode, scene
 from PIL import Image
 
 SMALL = encode(scene(64, 48))
 
 
 def connect(port):
-    return socket.create_connection(("127.0.0.1", port), timeout=120)
+    return socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
 
 
 def refuses_connections(port):
@@ -60,11 +60,17 @@ def read_reply(client):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.01)
     return result
+
+
+def start_up_log(daemon):
+    """A thread of its own writes the log, so a daemon can be ready before these lines show."""
+    wait_until(lambda: "listening on" in daemon.log)
+    return daemon.log
 
 
 def stats(daemon):

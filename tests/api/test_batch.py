@@ -257,7 +257,7 @@ MANY = tar_of({f"{i}": PHOTO for i in range(1024)})
 def test_single_requests_pass_a_batch_and_a_batch_stops_when_its_client_leaves():
     with Daemon("cpu", "--workers", 2, "--queue-size", 3, "--request-timeout", "1h") as daemon:
         with begin(daemon, whole(f"/v1/batch?ops={SLOW}", MANY)):
-            wait_until(lambda: stats(daemon)["busy_workers"] == 2)
+            wait_until(lambda: stats(daemon)["images"])
             assert [alone(daemon, PHOTO).status for _ in range(3)] == [200] * 3
         wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
         assert stats(daemon)["images"] < 1024

@@ -7,14 +7,13 @@ import socket
 
 import numpy as np
 import pytest
-from harness import Daemon, encode, scene
+from harness import PATIENCE, Daemon, encode, scene
 from wire import SMALL, begin, enqueue, head, occupy, read_reply, stats, wait_until, whole
 
 
 @pytest.fixture(scope="module")
 def strict():
-    options = ["--max-body-bytes", "100kB", "--workers", 1, "--queue-size", 1]
-    with Daemon("cpu", *options, "--request-timeout", "1h") as daemon:
+    with Daemon("cpu", "--max-body-bytes", "100kB") as daemon:
         yield daemon
         wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
 
@@ -60,9 +59,11 @@ def test_a_reader_that_stalls_is_cut_off(impatient):
         assert 0 < len(client.makefile("rb").read()) < 27_000_000
 
 
-def test_a_full_queue_gives_503(strict):
-    with occupy(strict), enqueue(strict):
-        reply = strict.post("copy", SMALL)
+def test_a_full_queue_gives_503():
+    with Daemon("cpu", "--workers", 1, "--queue-size", 1, "--request-timeout", "1h") as daemon:
+        with occupy(daemon), enqueue(daemon):
+            reply = daemon.post("copy", SMALL)
+        wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
     assert "queue_size" in reply.problem(503, "overloaded")
     assert reply.headers["Retry-After"] == "1"
 
@@ -76,14 +77,15 @@ def test_work_is_dropped_when_its_client_leaves():
         assert stats(daemon)["images"] == 1
 
 
-def test_stalled_uploads_hold_no_worker_and_are_freed(server):
-    with contextlib.ExitStack() as stack:
-        for _ in range(500):
-            stack.enter_context(begin(server, head("/v1/copy", Content_Length=10**6) + b"x"))
-        assert server.post("copy", SMALL).status == 200
-        wait_until(lambda: stats(server)["memory"]["host"]["used"] == 500)
-    wait_until(lambda: stats(server)["connections"] == 1)
-    assert stats(server)["memory"]["host"]["used"] == 0
+def test_stalled_uploads_hold_no_worker_and_are_freed():
+    with Daemon("cpu", "--upload-timeout", "1h") as daemon:
+        with contextlib.ExitStack() as stack:
+            for _ in range(500):
+                stack.enter_context(begin(daemon, head("/v1/copy", Content_Length=10**6) + b"x"))
+            wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 500)
+            assert daemon.post("copy", SMALL).status == 200
+        wait_until(lambda: stats(daemon)["connections"] == 1)
+        assert stats(daemon)["memory"]["host"]["used"] == 0
 
 
 def test_connections_beyond_the_limit_wait():
@@ -96,7 +98,7 @@ def test_connections_beyond_the_limit_wait():
         second.settimeout(0.2)
         with pytest.raises(socket.timeout):
             second.recv(1)
-        second.settimeout(120)
+        second.settimeout(PATIENCE)
         first.sendall(request[-1:])
         assert read_reply(first).status == 200
         assert read_reply(second).status == 200

@@ -2,31 +2,29 @@
 
 import http.server
 import re
-import shutil
 import ssl
 import subprocess
 
+import chromium
 import pytest
 from harness import Daemon, encode, largest_difference, make_certificate, needs_program, scene
 from PIL import Image
 from wire import serving
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
+expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = needs_program("chromium")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium.launch() as browser:
+        yield browser
 
 
 @pytest.fixture
 def page(browser):
-    page = browser.new_page(viewport={"width": 360, "height": 740}, ignore_https_errors=True)
-    page.set_default_timeout(120_000)
-    expect.set_options(timeout=120_000)
+    phone = {"width": 360, "height": 740}
+    page = chromium.new_page(browser, viewport=phone, ignore_https_errors=True)
     faults = []
     page.on("pageerror", lambda error: faults.append(error))
     yield page

@@ -5,12 +5,13 @@ import socketserver
 import ssl
 
 import pytest
-from harness import free_port, make_certificate, needs_program
+from harness import PATIENCE, free_port, make_certificate, needs_program
 from wire import serving
 
 from bench.traffic import Exchange, Outcome, Request, send
 
 PICTURE = bytes(range(256)) * 2000
+UNHURRIED = {"seconds": PATIENCE, "patience": PATIENCE}
 
 
 class Echo(http.server.BaseHTTPRequestHandler):
@@ -56,7 +57,7 @@ def port():
     ],
 )
 def test_every_reply_gets_its_verdict(port, exchange, verdict):
-    outcome = send(port, [exchange], connections=3, threads=2, requests=7, seconds=30)
+    outcome = send(port, [exchange], connections=3, threads=2, requests=7, **UNHURRIED)
     assert outcome.verdicts() == {verdict: 7}
 
 
@@ -66,25 +67,27 @@ def test_a_reply_that_never_comes_is_stalled(port):
 
 
 def test_the_shortest_span_has_a_request(port):
-    assert send(port, [Exchange("/", b"x", [b"x"])], seconds=0).verdicts() == {"right": 1}
+    assert send(port, [Exchange("/", b"x", [b"x"])], seconds=0, patience=PATIENCE).verdicts() == {
+        "right": 1
+    }
 
 
 def test_weights_set_the_mix(port):
     exchanges = [Exchange("/close", b"a", [b"a"], weight=9), Exchange("/close", b"b", [b"b"])]
-    outcome = send(port, exchanges, connections=2, requests=20, seconds=30)
+    outcome = send(port, exchanges, connections=2, requests=20, **UNHURRIED)
     assert sorted(request.exchange for request in outcome.requests) == [0] * 18 + [1] * 2
 
 
 @pytest.mark.parametrize("tls", [False, True])
 def test_it_stops_when_the_server_is_gone(tmp_path, tls):
     for server in [free_port(), tmp_path / "socket"]:
-        outcome = send(server, [Exchange("/", b"x", [b"x"])], tls, seconds=30)
+        outcome = send(server, [Exchange("/", b"x", [b"x"])], tls, **UNHURRIED)
         assert outcome.verdicts() == {"broken": 1}
 
 
 def check_verdicts(server, tls):
     exchanges = [Exchange(route, PICTURE, [PICTURE]) for route in ["/", "/close", "/error", "/cut"]]
-    outcome = send(server, exchanges, tls, connections=2, requests=12, seconds=30)
+    outcome = send(server, exchanges, tls, connections=2, requests=12, **UNHURRIED)
     assert outcome.verdicts() == {"right": 6, "wrong": 3, "broken": 3}
 
 

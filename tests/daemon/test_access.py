@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from harness import BUILD, Daemon, free_port, make_certificate, needs_program
+from harness import BUILD, PATIENCE, Daemon, free_port, make_certificate, needs_program
 from wire import SMALL, connect, head, read_reply, stats, wait_until, whole
 
 
@@ -150,4 +150,4 @@ def test_tls(tmp_path):
             wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 1)
             daemon.process.terminate()
             read_reply(uploading).problem(503, "draining")
-        daemon.process.wait(60)
+        daemon.process.wait(PATIENCE)

@@ -5,7 +5,7 @@ import socket
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, Daemon, free_port, needs_program
+from harness import BUILD, PATIENCE, ROOT, Daemon, free_port, needs_program
 from wire import (
     SMALL,
     begin,
@@ -34,7 +34,7 @@ def test_sigterm_finishes_what_is_in_flight():
             for client in [uploading, queued]:
                 reply = read_reply(client)
                 assert (reply.status, reply.headers["Connection"]) == (200, "close")
-        daemon.process.wait(60)
+        daemon.process.wait(PATIENCE)
 
 
 def test_drain_delay_serves_while_unready():
@@ -54,7 +54,7 @@ def test_drain_timeout_ends_the_rest_with_503():
             daemon.process.terminate()
             read_reply(uploading).problem(503, "draining")
             read_reply(working).problem(503, "draining")
-        daemon.process.wait(60)
+        daemon.process.wait(PATIENCE)
 
 
 def test_a_log_that_nobody_reads_stops_nothing():
@@ -69,7 +69,7 @@ def test_a_log_that_nobody_reads_stops_nothing():
                     read_reply(client).problem(404, "not_found")
         finally:
             process.terminate()
-        assert process.wait(60) == 0
+        assert process.wait(PATIENCE) == 0
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def manager(tmp_path):
     """The socket on which systemd would hear from the daemon."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as receiver:
         receiver.bind(str(tmp_path / "notify"))
-        receiver.settimeout(60)
+        receiver.settimeout(PATIENCE)
         yield receiver
 
 
@@ -89,7 +89,7 @@ def test_notify_and_watchdog(manager):
         daemon.process.terminate()
         wait_until(lambda: manager.recv(200).startswith(b"STOPPING=1"))
         manager.close()  # Unread messages would fill its queue, and block the daemon.
-        daemon.process.wait(60)
+        daemon.process.wait(PATIENCE)
 
 
 def test_an_inherited_socket_takes_the_place_of_listen():
@@ -103,7 +103,7 @@ def test_an_inherited_socket_takes_the_place_of_listen():
 def test_an_inherited_socket_beyond_loopback_needs_a_decision():
     with socket.create_server(("0.0.0.0", 0)) as listener:
         daemon = Daemon("cpu", "--check-config", listener=listener)
-        assert daemon.process.wait(60) == 1
+        assert daemon.process.wait(PATIENCE) == 1
         assert "set token_file" in daemon.log
 
 

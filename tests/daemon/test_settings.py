@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, Daemon, encode, scene
+from harness import BUILD, PATIENCE, ROOT, Daemon, encode, scene
 from wire import SMALL, stats, wait_until
 
 REFERENCES = ["docs/api.md", "docs/configuration.md", "docs/operations.md", "docs/rasterd.8"]
@@ -13,7 +13,7 @@ REFERENCES = ["docs/api.md", "docs/configuration.md", "docs/operations.md", "doc
 def run(*arguments, env=None):
     command = [BUILD / "rasterd", *arguments]
     return subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=60
+        command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=PATIENCE
     )
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, ROOT, Daemon, needs_program
-from wire import wait_until
+from wire import start_up_log
 
 CUDA_12_0 = "50 52 53 60 61 62 70 72 75 80 86 87 89 90 90a"
 CUDA_13_0 = "75 80 86 87 88 89 90 100 110 103 120 121"
@@ -64,5 +64,4 @@ def test_a_card_that_cannot_be_used_is_a_warning(tmp_path, device):
     )
     (tmp_path / "rasterd").chmod(0o755)
     with Daemon(device, folder=tmp_path) as daemon:
-        wait_until(lambda: "listening on" in daemon.log)
-        assert ("has an NVIDIA card" in daemon.log) == (device == "auto")
+        assert ("has an NVIDIA card" in start_up_log(daemon)) == (device == "auto")

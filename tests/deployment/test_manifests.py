@@ -2,6 +2,7 @@
 
 import yaml
 from harness import ROOT, Daemon, free_port
+from wire import start_up_log
 
 DEPLOYMENT = next(yaml.safe_load_all((ROOT / "etc/kubernetes.yaml").read_text()))
 POD = DEPLOYMENT["spec"]["template"]["spec"]
@@ -14,7 +15,7 @@ def test_the_daemon_takes_the_settings_and_answers_the_probes(tmp_path):
     # The command line wins over the environment, and the harness sets the device and the address.
     local = ["--token-file", tmp_path / "tokens", "--metrics-listen", f"127.0.0.1:{free_port()}"]
     with Daemon("cpu", *local, "--drain-delay=0", env=SETTINGS) as daemon:
-        assert "RASTERD_" not in daemon.log
+        assert "RASTERD_" not in start_up_log(daemon)
         for probe in ["startupProbe", "readinessProbe", "livenessProbe"]:
             assert daemon.request("GET", CONTAINER[probe]["httpGet"]["path"]).status == 200
 

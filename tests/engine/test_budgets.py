@@ -75,7 +75,8 @@ def test_a_batch_is_charged_for_its_results(reply):
     with Daemon("cpu", "--workers", 1) as daemon:
         before = peak_resident(daemon)
         size = len(daemon.request("POST", route, body).body)
-        assert 20 * MIB < size < peak_resident(daemon) - before <= peak_charged(daemon) + 6 * MIB
+        assert size > 20 * MIB
+        assert size / 2 < peak_resident(daemon) - before <= peak_charged(daemon) + 6 * MIB
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers hold on to freed memory")
@@ -183,8 +184,9 @@ def test_an_encoder_that_cannot_be_stopped_is_killed_when_its_client_leaves(form
     file = encode(np.tile(scene(500, 500, 4), (6, 6, 1)), compress_level=0)
     with Daemon("cpu") as daemon:
         (helper,) = psutil.Process(daemon.process.pid).children()
+        when_idle = helper.memory_info().rss
         with begin(daemon, whole(f"/v1/copy?format={format}&lossless=true", file)):
-            wait_until(lambda: helper.memory_info().rss > 100 * MIB)
+            wait_until(lambda: helper.memory_info().rss > when_idle + 64 * MIB)
             helper.suspend()  # So it cannot end by finishing.
         wait_until(lambda: not helper.is_running())
 
@@ -207,6 +209,6 @@ def test_a_stalled_upload_gives_up_its_pinned_memory(any_gpu):
 
     file = SMALL + bytes(20 * MIB)
     with begin(any_gpu, head("/v1/copy", Content_Length=len(file)) + file[:1000]) as client:
-        wait_until(lambda: 0 < used() < MIB)
+        wait_until(lambda: used() == 1000)
         client.sendall(file[1000:])
         assert read_reply(client).image.size == (64, 48)

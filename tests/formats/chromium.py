@@ -1,4 +1,4 @@
-"""What Chromium shows of a file."""
+"""Runs Chromium, and tells what it shows of a file."""
 
 import base64
 import contextlib
@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
+from harness import PATIENCE
 
 # A canvas gives sRGB. Only ImageDecoder gives frames, and it needs a page on loopback.
 SCRIPT = """async ([text, type, side]) => {
@@ -38,14 +39,28 @@ LARGEST_SIDE = 512
 
 
 @contextlib.contextmanager
+def launch():
+    playwright = pytest.importorskip("playwright.sync_api")
+    playwright.expect.set_options(timeout=PATIENCE * 1000)
+    with playwright.sync_playwright() as driver:
+        program = shutil.which("chromium")
+        yield driver.chromium.launch(executable_path=program, timeout=2 * PATIENCE * 1000)
+
+
+def new_page(browser, **options):
+    page = browser.new_page(**options)
+    page.set_default_timeout(PATIENCE * 1000)
+    return page
+
+
+@contextlib.contextmanager
 def viewer(daemon):
     """Gives a function from a file and its media type to its size and its RGBA frames, or None.
 
     Of a large picture the frames hold only the top left corner.
     """
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with launch() as browser:
+        page = new_page(browser)
         page.goto(f"http://127.0.0.1:{daemon.port}/readyz")
 
         def show(file, media_type):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from document_files import pdf, svg
 from harness import BUILD, SANITIZED, Daemon, encode, needs_helper, scene
-from wire import stats, wait_until
+from wire import start_up_log, stats, wait_until
 
 pytestmark = needs_helper("rasterd-svg")
 
@@ -39,7 +39,7 @@ def is_killed(process):
 
 
 def is_template(process):
-    return f"NSpgid:\t{process.pid}" in read(process, "status")
+    return bool(re.search(rf"NSpgid:\t{process.pid}\b", read(process, "status")))
 
 
 def layers(count):
@@ -134,6 +134,6 @@ def test_a_missing_program_is_in_the_start_up_log(tmp_path, accepted, missed):
     for name in "rasterd", "rasterd-decoder", "rasterd-svg":
         shutil.copy(BUILD / name, tmp_path)
     with Daemon("cpu", "--input-formats", accepted, folder=tmp_path) as daemon:
-        wait_until(lambda: "listening" in daemon.log)
-        assert bool(re.search("pdf files will be refused.*rasterd-pdf", daemon.log)) == missed
-        assert "rasterd-svg" not in daemon.log
+        log = start_up_log(daemon)
+    assert bool(re.search("pdf files will be refused.*rasterd-pdf", log)) == missed
+    assert "rasterd-svg" not in log

@@ -4,12 +4,11 @@ import base64
 import gzip
 import io
 import json
-import shutil
 import socket
 
 import numpy as np
 import pytest
-from chromium import premultiplied
+from chromium import launch, new_page, premultiplied
 from document_files import data_url, svg
 from harness import encode, largest_difference, needs_helper, needs_program, psnr, scene
 from PIL import Image
@@ -38,9 +37,8 @@ def assert_sharp_halves(pixels, width, height):
 
 @needs_program("chromium")
 def test_it_looks_as_in_chromium(rasterd):
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with launch() as browser:
+        page = new_page(browser)
         page.set_content(f'<img width=480 src="{data_url("image/svg+xml", LOGO)}">')
         shown = Image.open(io.BytesIO(page.locator("img").screenshot(omit_background=True)))
     ours = rasterd.post("resize", LOGO, width=480).pixels

@@ -217,9 +217,7 @@ def test_many_sizes_at_once(rasterd):
     assert np.array_equal(list(together), alone)
 
 
-def test_fps_stamps_a_figure_and_its_unit(rasterd):
-    stamp = rasterd.post("fps", BLACK, gravity="northeast").pixels
-    unit = draw(rasterd, " fps", gravity="northeast")
-    start = ink_box(unit)[0] - 2
-    assert likeness(stamp[:, start:], unit[:, start:]) > 0.95
-    assert stamp[:, :start].any()
+def test_fps_stamps_the_daemons_rate(backend):
+    with Daemon(backend) as idle:
+        stamp = idle.post("fps", BLACK, gravity="northeast").pixels
+        assert np.array_equal(stamp, draw(idle, "0.0 fps", gravity="northeast"))

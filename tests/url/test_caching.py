@@ -1,6 +1,5 @@
 """Validators, conditional requests, and the nginx configuration in front of a browser."""
 
-import email.utils
 import os
 import re
 import shutil
@@ -8,6 +7,7 @@ import subprocess
 import sys
 import urllib.request
 
+import chromium
 import nginx
 import pytest
 from harness import ROOT, encode, free_port, needs_program, scene
@@ -116,12 +116,12 @@ def test_nginx_as_the_origin(tmp_path):
         nginx.running(tmp_path, port, nginx.file_server(port, shop.images)),
     ):
         shop.add("large.png", encode(scene(600, 400)))
+        os.utime(shop.images / "large.png", (10**9, 10**9))
         source = f"http://127.0.0.1:{port}/large.png"
         reply = shop.get("w:50", source)
         assert reply.body == shop.get("w:50", "local:///large.png").body
         assert reply.headers["Cache-Control"] == "public, max-age=7200"
-        modified = email.utils.parsedate_to_datetime(reply.headers["Last-Modified"]).timestamp()
-        assert modified == int((shop.images / "large.png").stat().st_mtime)
+        assert reply.headers["Last-Modified"] == DATE
         assert shop.get("w:50", source, If_None_Match=reply.headers["ETag"]).status == 304
         shop.get("", f"{source}.old").problem(404, "not_found")
 
@@ -165,17 +165,14 @@ def test_nginx_caches_each_format_and_no_error(shop, site):
 @needs_nginx
 @needs_program("chromium")
 def test_a_page_with_srcset_shows_webp_and_loads_again_from_the_cache(shop, site, tmp_path):
-    playwright = pytest.importorskip("playwright.sync_api")
     source = shop.add("wide.jpg", encode(scene(1600, 800), "JPEG"))
     urls = {width: signed(f"/w:{width}/plain/{source}") for width in [400, 800, 1600]}
     srcset = ", ".join(f"{url} {width}w" for width, url in urls.items())
     (tmp_path / "index.html").write_text(f'<img src="{urls[400]}" srcset="{srcset}" sizes="100vw">')
 
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium.launch() as browser:
         for cached in ["MISS", "HIT"]:
-            page = browser.new_page(viewport={"width": 800, "height": 600})
-            page.set_default_timeout(120_000)
+            page = chromium.new_page(browser, viewport={"width": 800, "height": 600})
             with page.expect_response(site + urls[800]) as image:
                 page.goto(site)
             assert image.value.headers["content-type"] == "image/webp"

@@ -6,7 +6,7 @@ import signal
 import urllib.parse
 
 import pytest
-from harness import make_certificate, needs_program
+from harness import PATIENCE, make_certificate, needs_program
 from shop import PHOTO, Shop, base64url, running_origin, signed
 from wire import SMALL, begin, head, read_reply, stats, wait_until
 
@@ -260,4 +260,4 @@ def test_stopping_ends_downloads(tmp_path, origin):
         wait_until(lambda: stats(shop)["memory"]["host"]["used"])
         shop.process.send_signal(signal.SIGTERM)
         read_reply(client).problem(503, "draining")
-        assert shop.process.wait(60) == 0
+        assert shop.process.wait(PATIENCE) == 0
