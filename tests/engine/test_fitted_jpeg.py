@@ -1,4 +1,4 @@
-"""Progressive JPEG and effort=best on the GPU, whose files must be libjpeg-turbo's byte for byte."""
+"""Progressive JPEG and effort=best on the GPU, which must write the same bytes as the CPU."""
 
 import random
 

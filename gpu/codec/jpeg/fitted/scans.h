@@ -37,7 +37,7 @@ PORTABLE void put_dc(struct bit_writer *writer, uint32_t *table, const struct ke
 
 PORTABLE void put_run(struct bit_writer *writer, uint32_t *table, int blocks)
 {
-    const int size = bit_length((uint32_t)blocks) - 1;
+    const int size = bit_length((uint32_t)blocks / 2);
     put_symbol(writer, table, size << 4, blocks, size);
 }
 
