@@ -168,8 +168,8 @@ PangoFontDescription *font_describe(const struct font *font, const char *name, s
                                  PANGO_FONT_MASK_VARIATIONS | PANGO_FONT_MASK_GRAVITY;
     if (pango_font_description_get_set_fields(style) & others || strpbrk(name, "=,")) {
         error_set(error, ERROR_BAD_REQUEST,
-                  "font must be an installed family, a style or both, such as '%s Bold'",
-                  font->own_family);
+                  "font must be an installed family, a style or both, such as '%s Bold', not '%s'",
+                  font->own_family, name);
         return NULL;
     }
     g_autofree char *family =

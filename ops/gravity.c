@@ -29,6 +29,17 @@ static int place_on_axis(double share, int room, struct value offset, double (*t
     return share == 0 ? offset.integer : room - offset.integer;
 }
 
+/* Offsets that are given without a gravity count from the top left. */
+static int gravity_of(const struct value *values)
+{
+    return !values[0].given && (values[1].given || values[2].given) ? 0 : values[0].integer;
+}
+
+bool gravity_centers(const struct value *values)
+{
+    return gravity_across(gravity_of(values)) == 0.5 || gravity_down(gravity_of(values)) == 0.5;
+}
+
 struct rect gravity_place(const struct value *values, struct shape outer, int width, int height)
 {
     return gravity_place_rounding(values, outer, width, height, floor);
@@ -38,7 +49,7 @@ struct rect gravity_place_rounding(const struct value *values, struct shape oute
                                    int height, double (*to_whole)(double))
 {
     const struct value x = values[1], y = values[2];
-    const int gravity = !values[0].given && (x.given || y.given) ? 0 : values[0].integer;
+    const int gravity = gravity_of(values);
     return (struct rect){place_on_axis(gravity_across(gravity), outer.width - width, x, to_whole),
                          place_on_axis(gravity_down(gravity), outer.height - height, y, to_whole),
                          width, height};

@@ -17,9 +17,11 @@ double gravity_down(int gravity);
 
 /* `values` are an operation's gravity, x and y. The result may reach outside `outer`. */
 struct rect gravity_place(const struct value *values, struct shape outer, int width, int height);
-/* The same, with the function that makes a centred position whole. Above, that is floor(). */
+/* The same, but a centred position is rounded by `to_whole` instead of floor(). */
 struct rect gravity_place_rounding(const struct value *values, struct shape outer, int width,
                                    int height, double (*to_whole)(double));
+/* Whether those values centre the rectangle along either axis. */
+bool gravity_centers(const struct value *values);
 
 /* The part of `rect` inside `shape`. Returns false if there is none. */
 bool rect_clip(struct rect *rect, struct shape shape);

@@ -47,11 +47,27 @@ static struct group gather(const struct faces *faces, const double *sizes)
     return group;
 }
 
-/* The nearest start from which a window holds all of `range`, or else lies within it. */
+/* The start nearest to `start` from which a window of `size` holds all of `range`, which fits. */
 static double hold(double start, double size, struct range range)
 {
-    const double a = range.start, b = range.end - size;
-    return fmin(fmax(start, fmin(a, b)), fmax(a, b));
+    return fmin(fmax(start, range.end - size), range.start);
+}
+
+/* Where a window of `size` starts along one axis: 0 is across, and 1 is down. */
+static double frame_axis(const struct group *group, int axis, double size)
+{
+    /* Where in the window the faces go: in the middle, and a little above it. */
+    static const double places[2] = {0.5, 0.42};
+    /* Of a face that does not fit, more is cut from the forehead than from the chin. */
+    static const double cut_before[2] = {0.5, 0.65};
+
+    const struct range faces = group->faces[axis], heads = group->heads[axis];
+    const double excess = faces.end - faces.start - size;
+    if (excess > 0)
+        return faces.start + cut_before[axis] * excess;
+    if (heads.end - heads.start > size)
+        return hold((heads.start + heads.end - size) / 2, size, faces);
+    return hold((faces.start + faces.end) / 2 - places[axis] * size, size, heads);
 }
 
 /* Moves the window to `left`, `top`, or as near as the image allows. */
@@ -64,28 +80,17 @@ static void move_within(struct window *window, double left, double top, struct s
 static void frame_faces(const struct faces *faces, struct image preview, struct shape shape,
                         struct window *window)
 {
-    /* Where in the window the faces go: in the middle, and a little above it. */
-    static const double places[2] = {0.5, 0.42};
     const double scales[2] = {(double)preview.width / shape.width,
                               (double)preview.height / shape.height};
     const double sizes[2] = {window->width * scales[0], window->height * scales[1]};
     const struct group group = gather(faces, sizes);
-    double starts[2];
-    for (int axis = 0; axis < 2; axis++) {
-        const struct range all = group.faces[axis], heads = group.heads[axis];
-        const double size = sizes[axis];
-        const double best =
-            heads.end - heads.start > size
-                ? (heads.start + heads.end - size) / 2
-                : hold((all.start + all.end) / 2 - places[axis] * size, size, heads);
-        starts[axis] = hold(best, size, all) / scales[axis];
-    }
-    move_within(window, starts[0], starts[1], shape);
+    move_within(window, frame_axis(&group, 0, sizes[0]) / scales[0],
+                frame_axis(&group, 1, sizes[1]) / scales[1], shape);
 }
 
 /*
- * Reads a copy of the image that is shrunk by `scale`, or to `longest` if that is less. It has no
- * pixels until there is a picture. A gray one shows what is transparent as flat gray.
+ * Reads back a copy of the image, shrunk by `scale`, and further if a side would exceed `longest`.
+ * Its `pixels` are NULL in the plan that is made before decoding. If `gray`, it has one channel.
  */
 static bool read_preview(struct planner *planner, double scale, int longest, bool gray,
                          struct image *preview)
@@ -113,6 +118,9 @@ static bool read_preview(struct planner *planner, double scale, int longest, boo
 bool smart_place(struct planner *planner, struct window *window)
 {
     const struct shape shape = layer_shape(&planner->image);
+    if (window->width == shape.width && window->height == shape.height && !planner->size_is_bound)
+        return true;
+
     const struct face_detector *detector = planner->input->face_detector;
     struct image preview = {0};
     struct faces faces = {0};

@@ -128,6 +128,24 @@ static void add_lines(struct page *page, PangoLayout *set, double alignment)
     }
 }
 
+/* Pango would add a hyphen wherever it breaks a word, in a URL too. Only a soft hyphen gets one. */
+static void limit_hyphens(PangoLayout *set)
+{
+    static const char soft_hyphen[] = "\u00ad";
+    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
+    const char *text = pango_layout_get_text(set);
+    for (const char *start = text, *end; *start; start = end) {
+        const char *found = strstr(start, soft_hyphen);
+        end = found ? found + strlen(soft_hyphen) : start + strlen(start);
+        /* The attribute applies inside its range, and not at the range's ends. */
+        PangoAttribute *none = pango_attr_insert_hyphens_new(false);
+        none->start_index = (guint)(start - text);
+        none->end_index = (guint)(end - text);
+        pango_attr_list_insert(attributes, none);
+    }
+    pango_layout_set_attributes(set, attributes);
+}
+
 /* `width` is in Pango's units. */
 static bool wrap(PangoLayout *set, double width, struct error *error)
 {
@@ -137,9 +155,7 @@ static bool wrap(PangoLayout *set, double width, struct error *error)
         return error_set(error, ERROR_TOO_EXPENSIVE,
                          "the text would wrap into too many lines; use less text, a smaller size "
                          "or a larger width");
-    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
-    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(false));
-    pango_layout_set_attributes(set, attributes);
+    limit_hyphens(set);
     pango_layout_set_wrap(set, PANGO_WRAP_WORD_CHAR);
     pango_layout_set_width(set, width < INT_MAX / 2 ? (int)width : -1);
     return true;

@@ -25,8 +25,15 @@ static bool plan(struct planner *planner, const struct value *values)
     const struct value focus = values[FOCUS];
     if (focus.given && (values[GRAVITY].given || values[X].given || values[Y].given))
         return planner_refuse(planner, "focus gives the place; leave out gravity, x and y");
+    if (values[ROUNDING].given && (smart || focus.given || !gravity_centers(&values[GRAVITY])))
+        warnings_add(planner->warnings, "crop: rounding has no effect unless the crop is centred");
 
     struct rect rect = {0, 0, values[WIDTH].integer, values[HEIGHT].integer};
+    if (rect.width > shape.width || rect.height > shape.height)
+        return planner_refuse(planner,
+                              "a width of %d and a height of %d do not fit in the image of %dx%d; "
+                              "resize with fit=cover gives that size from any image",
+                              rect.width, rect.height, shape.width, shape.height);
     if (!smart && !focus.given)
         rect = gravity_place_rounding(&values[GRAVITY], shape, rect.width, rect.height,
                                       values[ROUNDING].integer ? rint : floor);

@@ -37,8 +37,7 @@ static bool choose_window(struct planner *planner, struct anchor anchor,
     *window = (struct window){0, 0, image.width * sizes->kept.width / scaled.width,
                               image.height * sizes->kept.height / scaled.height};
     if (anchor.kind == ANCHOR_SMART)
-        return (same_dimensions(sizes->kept, scaled) && !planner->size_is_bound) ||
-               smart_place(planner, window);
+        return smart_place(planner, window);
     const struct rect rect = place_inside(anchor, scaled, sizes->kept, sizes->density);
     window->left = image.width * rect.left / scaled.width;
     window->top = image.height * rect.top / scaled.height;

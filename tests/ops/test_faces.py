@@ -46,6 +46,13 @@ def test_a_face_of_any_size_is_found_in_each_corner(server, width):
 
 
 @needs_face_data
+def test_a_crop_that_is_lower_than_the_face_keeps_the_eyes_and_the_mouth(server):
+    file = encode(portrait((600, 600), (180, 100, 240)), "JPEG")
+    part = kept_part(server.post("crop", file, width=600, height=160, gravity="smart"))
+    assert holds(part, (180, 100 + 2 * 70, 420, 100 + 2 * 130))
+
+
+@needs_face_data
 def test_a_photo_is_searched_upright(rasterd):
     exif = Image.Exif()
     exif[0x112] = 6

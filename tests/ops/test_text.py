@@ -64,9 +64,8 @@ def test_a_font_by_its_name(rasterd, font, file):
 
 @pytest.mark.parametrize("font", ["No Such Family", FONT, "DejaVu Sans 900", "Bold @wght=200", ","])
 def test_a_font_is_only_a_family_and_a_style(server, font):
-    assert "installed family" in server.post("text", BLACK, text="a", font=font).problem(
-        400, "bad_request"
-    )
+    detail = server.post("text", BLACK, text="a", font=font).problem(400, "bad_request")
+    assert "installed family" in detail and f"not '{font}'" in detail
 
 
 @pytest.mark.parametrize("configured", [True, False])
@@ -113,6 +112,11 @@ def test_lines_wrap_between_words_or_else_anywhere(rasterd):
     assert np.array_equal(draw(rasterd, "0" * 9, width=80), draw(rasterd, "00000\n0000"))
 
 
+def test_a_line_that_breaks_at_a_soft_hyphen_shows_it(rasterd):
+    wrapped = draw(rasterd, "00\u00ad00\u00ad00000000", width=80)
+    assert np.array_equal(wrapped, draw(rasterd, "0000\u2010\n00000\n000"))
+
+
 def test_a_box_surrounds_the_text_by_its_padding(rasterd):
     tight = draw(rasterd, "Hg", box="404040")
     left, top, right, bottom = ink_box(tight)
@@ -140,11 +144,12 @@ def test_text_across_tiles_and_on_a_deep_image(rasterd):
         "\n" * 4096,
         "\u202e\u2067" * 600 + "a",
         "\ufdfd" * 1365,
+        "a\u00ad" * 1365,
         "\U0001f468\u200d" * 580,
         "".join(map(chr, range(1, 0x2000, 6))),
         "".join(map(chr, range(0x10000, 0x1FB00, 64))),
     ],
-    ids=["lines", "nested directions", "widest", "joined", "many scripts", "rare scripts"],
+    ids=["lines", "nested directions", "widest", "soft", "joined", "many scripts", "rare scripts"],
 )
 def test_odd_text_is_drawn_or_refused_and_stays_out_of_the_log(server, text):
     for params in [{}, {"size": 2000}, {"width": 300, "size": 9}, {"width": 1}]:
