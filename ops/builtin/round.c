@@ -10,7 +10,7 @@ enum {
 };
 
 enum {
-    SCAN_LINES = 32 /* In a row of pixels. Along each line the coverage is exact. */
+    SCAN_LINES = 32 /* Sampled in each row of pixels. Along a line, coverage is exact. */
 };
 
 /* A rectangle whose corners are quarters of an ellipse with these radii. */
@@ -74,8 +74,8 @@ const struct operation round_operation = {
     .help = "Makes the corners transparent, with smooth edges. A format without alpha shows the "
             "background there.",
     .params = {[RADIUS] = {"radius", PARAM_NUMBER, 0, MAX_STATED_SIDE,
-                           .help = "Of the corners, in pixels; at most half of the shorter side "
-                                   "counts. Without it, the image becomes an ellipse, or a circle "
-                                   "if it is square."}},
+                           .help = "The corners' radius in pixels, up to half of the shorter side. "
+                                   "Without it, the image becomes an ellipse, or a circle if it is "
+                                   "square."}},
     .plan = plan,
 };

@@ -68,8 +68,8 @@ static bool plan(struct planner *planner, const struct value *values)
 
 const struct operation trim_operation = {
     .name = "trim",
-    .help = "Removes a border of one colour. An image that is all border stays "
-            "whole. Frames, and pages of one size, are trimmed alike, to the content of them all.",
+    .help = "Removes a border of one colour. An image that is all border stays whole. Frames, and "
+            "pages of one size, all get the same cut, which keeps the content of each.",
     .params =
         {
             [THRESHOLD] = {"threshold", PARAM_INTEGER, 0, 255, .fallback = "10",

@@ -33,7 +33,8 @@ const struct operation warp_operation = {
         {
             [MATRIX] = {"matrix", PARAM_NUMBERS, -1e9, 1e9, .max_count = 9, .required = true,
                         .help = "6 or 9 numbers, by rows, that take a position in the image to its "
-                                "position in the result."},
+                                "position in the result. As in OpenCV, 0,0 is the centre of the "
+                                "top-left pixel."},
             [WIDTH] = {"width", PARAM_INTEGER, 1, MAX_STATED_SIDE,
                        .help = "The result's width. Without it, the image's."},
             [HEIGHT] = {"height", PARAM_INTEGER, 1, MAX_STATED_SIDE,
