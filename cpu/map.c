@@ -30,9 +30,7 @@ void cpu_fill(struct cpu_lane *lane, const struct step *step)
              (struct walk){step->target.width, step->target.height, LONG_RUN, 1, fill_run});
 }
 
-/*
- * Copies an RGB pixel as four bytes, which is faster, if the next pixel will overwrite the fourth.
- */
+/* An RGB pixel is copied faster as four bytes, where the next pixel overwrites the fourth. */
 PORTABLE void copy_pixel(uint8_t *to, const uint8_t *from, bool more_follow, int channels)
 {
     if (channels == 3 && more_follow)
@@ -169,9 +167,7 @@ static void map_run(const struct step *step, int x, int y, int count, void *unus
     }
 }
 
-/*
- * Prefetches row `i` of a square of the target, and of the square in the source that it comes from.
- */
+/* Prefetches row `i` of a square of the target, and of its counterpart in the source. */
 PORTABLE void prefetch_square(const struct step *step, int left, int top, int i)
 {
     const struct image target = step->target;

@@ -32,9 +32,7 @@ PORTABLE void sort(uint8_t *v, int count)
     order(&v[3], &v[4]);
 }
 
-/*
- * In a square whose columns and rows are sorted, the median is on the three middle antidiagonals.
- */
+/* With its columns and rows sorted, a square has its median on the 3 middle antidiagonals. */
 PORTABLE uint8_t median_of_sorted(uint8_t square[5][5], int side)
 {
     uint8_t diagonal[5] = {0}, candidates[3] = {0, 0, 255};

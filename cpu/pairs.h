@@ -21,7 +21,10 @@ struct pair_taps {
     int first, count;
 };
 
-/* For each of `outputs` taps, the sums of `length` pairs of its lines. Strides count int16. */
+/*
+ * The work of a weigh_loop. Each of `outputs` has its own taps, and gets `length` results, which
+ * are weighted sums of its lines. Strides count int16.
+ */
 struct weighing {
     const struct pair_taps *taps;
     int outputs;

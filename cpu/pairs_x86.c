@@ -56,7 +56,7 @@ PORTABLE void weigh_with(weigh_groups *sum, const struct weighing *weighing)
 AVX2 static inline void sum_avx2(const struct weighing *weighing, struct pair_taps taps,
                                  const int16_t *line, int16_t *results, int groups)
 {
-    __v8si sums[4 * MOST_GROUPS]; /* As __m256i, GCC would copy them on every turn. */
+    __v8si sums[4 * MOST_GROUPS]; /* As __m256i, GCC would copy them in every iteration. */
     for (int i = 0; i < 4 * groups; i++)
         sums[i] = (__v8si)_mm256_set1_epi32(WEIGHT_ONE / 2);
     for (int k = 0; k < taps.count; k++, line += weighing->line_stride) {

@@ -13,8 +13,7 @@
 
 enum {
     CACHE_LINE = 64,
-    LONG_RUN =
-        1 << 14 /* A run for cpu_walk() that is long enough for memcpy() to reach its speed. */
+    LONG_RUN = 1 << 14 /* For cpu_walk(): long enough for memcpy() to reach its speed. */
 };
 
 struct cpu_lane {

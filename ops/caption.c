@@ -48,11 +48,9 @@ static void warn_of_losses(struct planner *planner, const struct lettering *lett
 /* The part of the image that gets ink or the box, or one pixel if none does. */
 static struct rect painted_part(const struct lettering *lettering, struct shape shape)
 {
-    const struct edges box = lettering->box;
     struct edges all = lettering->layout->ink;
     if (lettering->box_color.alpha > 0)
-        all = (struct edges){fmin(all.left, box.left), fmin(all.top, box.top),
-                             fmax(all.right, box.right), fmax(all.bottom, box.bottom)};
+        all = edges_join(all, lettering->box);
     struct rect part = rect_of(lettering, all);
     return rect_clip(&part, shape) ? part : (struct rect){0, 0, 1, 1};
 }

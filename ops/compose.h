@@ -14,17 +14,13 @@ bool compose_mask_at(struct planner *planner, struct layer mask, struct rect pla
                      double strength);
 /* Flushes the image, and gives the request's overlay with no more depth than the image has. */
 bool compose_take_overlay(struct planner *planner, struct layer *overlay);
-/*
- * Scales an overlay that has been taken. One that can be drawn at any size will come in this one.
- */
+/* Scales that overlay, and notes the width, so that an SVG can be drawn at it to begin with. */
 bool compose_scale_overlay(struct planner *planner, struct layer *overlay, int width, int height);
 
 /* Makes the image's wholly transparent pixels black. */
 bool compose_clear_hidden(struct planner *planner);
 
-/*
- * Adds a one-channel filter for a gray image. It gets the image flattened on black; alpha is kept.
- */
+/* Adds a one-channel filter, which gets the gray image flattened on black. Alpha is kept. */
 struct step *compose_gray_filter(struct planner *planner, enum step_kind kind);
 
 #define REGION_PARAM                                                                               \

@@ -10,7 +10,7 @@
 /* A second name for the daemon's own font, which no installed copy of its family can take. */
 #define OWN_FAMILY "rasterd's own"
 
-/* A typesetter that has gone beyond either is replaced, which takes some milliseconds. */
+/* A typesetter that exceeds either limit is replaced, which takes some milliseconds. */
 enum {
     MAX_FONTS_USED = 24,
     MAX_GLYPHS_SET = 200000

@@ -21,9 +21,7 @@ static const double least_sigma_for_grid = 12;
 static const double spacings_per_sigma = 0.6;
 static const double enlarging_sigma = 0.8; /* In spacings. */
 
-/*
- * The kernel's radius. The tails that it cuts off weigh a fifth of a level, or 4 of 65,535 if deep.
- */
+/* The tails beyond this radius weigh a fifth of a level, or 4 of 65,535 in a deep image. */
 static int radius_of(double sigma, enum sample_type sample)
 {
     return max_int((int)ceil(sample == SAMPLE_8 ? 3.4 * sigma - 0.5 : 4 * sigma), 1);
@@ -141,9 +139,7 @@ static bool weights_from_grid(struct planner *planner, int spacing, int pixels, 
     return true;
 }
 
-/*
- * Adds alpha for the step, which then keeps 16 bits between its passes and saves a level of error.
- */
+/* With alpha a step keeps 16 bits between its passes, so adding alpha saves a level of error. */
 static bool shrink_to_grid(struct planner *planner, struct layer *layer, struct gaussian gaussian)
 {
     const struct shape shape = layer_shape(layer);

@@ -18,6 +18,12 @@ void geometry_turn(struct planner *planner, struct turn turn)
     layer_turn(&planner->image, turn);
 }
 
+void geometry_turn_clockwise(struct planner *planner, int quarters)
+{
+    for (int i = 0; i < quarters; i++)
+        geometry_turn(planner, (struct turn){.transpose = true, .mirror_y = true});
+}
+
 void geometry_crop(struct planner *planner, struct rect rect)
 {
     geometry_note(planner, transform_shift(-rect.left, -rect.top));

@@ -151,7 +151,7 @@ static void find_places(int cells, double size, struct places *places)
     }
 }
 
-/* Finds the shares of the spare room to leave before a window, whose size is given in cells. */
+/* Tries each place of the window, and takes the one that holds the most interest. */
 static void best_shares(const struct interest *interest, double width, double height,
                         double *across, double *down)
 {

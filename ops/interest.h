@@ -8,8 +8,8 @@ enum {
 };
 
 /*
- * Finds the shares of the spare room to leave before a window of `width` by `height` of the
- * preview's pixels. It leaves them as they are if nothing stands out.
+ * Places a window of `width` by `height` in the preview. `across` and `down` run from 0, for the
+ * left or the top edge, to 1 for the opposite one. They stay as they are if nothing stands out.
  */
 void interest_place(struct image preview, double width, double height, double *across,
                     double *down);

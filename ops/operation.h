@@ -33,9 +33,9 @@ struct operation {
     enum depth_use depth_use;
     /* Adds the steps that do it, if it has any. `values` stand in the order of `params`. */
     bool (*plan)(struct planner *planner, const struct value *values);
-    /* Optional: how many times smaller it makes an image, if it can work from a reduced copy. */
+    /* Optional: how many times smaller it makes the image. A decoder may then shrink it first. */
     double (*shrinkage)(const struct value *values, struct shape shape);
-    /* Optional: how many times larger it shows an image that can be drawn at any size, or 0. */
+    /* Optional: the scale at which to draw an SVG or a PDF for it, or 0 if it names no size. */
     double (*scale)(const struct value *values, struct exact_size size);
 };
 

@@ -84,6 +84,7 @@ static bool plan_result(struct planner *planner, const struct branch *branch, st
     return !planner->timesheet.waiting || planner_start_time(planner, false);
 }
 
+/* The smallest image that has enough detail for a branch that shrinks by `shrinkage`. */
 static struct layer fork_start(const struct fork *fork, double shrinkage)
 {
     /* A side of the copy may have been rounded down by a part of a pixel. */
@@ -184,9 +185,7 @@ static bool plan_trunk(struct planner *planner, struct reduction reduction)
            layer_flush(planner, &planner->image);
 }
 
-/*
- * `context` is NULL before there are pixels. With it, steps run when an operation reads a result.
- */
+/* `context` is NULL before decoding. With it, steps run when an operation reads a result. */
 static bool plan_all(struct plan *plan, struct pool *pool, struct run_context *context,
                      struct error *error)
 {
@@ -220,6 +219,7 @@ static void keep_input(struct plan_state *state, const struct plan_input *input)
     }
 }
 
+/* The timesheet has at most an entry for each operation, and one for a conversion before them. */
 static size_t most_times(const struct plan_input *input)
 {
     size_t count = 1 + (size_t)input->trunk.count;

@@ -2,6 +2,7 @@
  * Turns a request's operations into steps for a back end.
  *
  * Planning needs only the image's header, so a bad request fails before any pixel is decoded.
+ * A request is a trunk, which is the chain that all outputs share, and a branch for each output.
  */
 #pragma once
 
@@ -57,12 +58,12 @@ struct op_time {
 struct plan {
     struct reduction reduction;        /* How to decode the image. The overlay is decoded whole. */
     struct shape results[MAX_OUTPUTS]; /* Upper bounds where the size depends on the picture. */
-    struct transform *transforms;      /* To each result. Final once the plan has run. */
-    int overlay_width;                 /* The widest that it is scaled to; 0 if its size counts. */
-    size_t workspace_bytes;            /* Lane memory for tables, intermediates and results. */
-    size_t pool_growth;                /* What running adds to the plan's pool. */
-    double work;                       /* Roughly, the milliseconds that one CPU core needs. */
-    struct op_time *times;             /* Summed over runs; valid after the lane's next wait(). */
+    struct transform *transforms;      /* One for each result. Final once the plan has run. */
+    int overlay_width;      /* The widest that it is scaled to; 0 if also used unscaled. */
+    size_t workspace_bytes; /* Lane memory for tables, intermediates and results. */
+    size_t pool_growth;     /* What running adds to the plan's pool. */
+    double work;            /* Roughly, the milliseconds that one CPU core needs. */
+    struct op_time *times;  /* Summed over runs; valid after the lane's next wait(). */
     int time_count;
     struct plan_state *state;
 };

@@ -48,11 +48,12 @@ struct planner {
     struct value background;
     bool background_used; /* By the chain being planned. */
     bool overlay_used;
-    int unscaled_overlays, widest_overlay; /* Of the uses that keep its size, and of the others. */
-    bool size_is_bound; /* The image's size is an upper bound, as after a trim yet to run. */
-    struct layer copy;  /* The operation's result, if smaller outputs can be made from it. */
-    uint64_t drawn_pixels;
-    size_t read_bytes; /* Of all that planner_read() was asked for. */
+    int unscaled_overlays; /* How many operations use the overlay at its own size. */
+    int widest_overlay;    /* The greatest width to which the others scale it. */
+    bool size_is_bound;    /* The image's size is an upper bound, as after a trim yet to run. */
+    struct layer copy;     /* The operation's result, if smaller outputs can be made from it. */
+    uint64_t drawn_pixels; /* Of all the glyphs of the request's text. */
+    size_t read_bytes;     /* Of all that planner_read() was asked for. */
 
     const struct plan_input *input;
     struct warnings *warnings;
@@ -77,7 +78,7 @@ static inline bool layer_is_deep(const struct layer *layer)
 struct layer layer_of(struct view view);
 /* The shape that the layer will have once its pending work is done. */
 struct shape layer_shape(const struct layer *layer);
-/* Makes the layer a reduced copy of an image of `shape`. */
+/* Marks the layer as a shrunken copy of an image of `shape`; see its member `full`. */
 struct layer layer_standing_for(struct layer layer, struct shape shape);
 void layer_turn(struct layer *layer, struct turn turn);
 void layer_crop(struct layer *layer, struct rect rect);
@@ -122,8 +123,9 @@ struct step *planner_step(struct planner *planner, enum step_kind kind, const st
 void *planner_table(struct planner *planner, void *pointer, size_t size);
 
 /*
- * Reads back what the steps so far have computed. Before there is a picture `*data` is NULL: plan
- * for the largest outcome then, and expect to be asked again.
+ * Runs the steps so far, and reads back what they have computed. A request that calls this is
+ * planned twice. The first time is before decoding, and `*data` is NULL: plan for the largest
+ * outcome then.
  */
 bool planner_read(struct planner *planner, struct place place, size_t size, const void **data);
 /* How many frames planner_read() can be asked about. */

@@ -1,4 +1,4 @@
-/* Takes an overlay into the colour space that its image keeps. */
+/* With profile=keep, converts the overlay into the colour space of the image. */
 #pragma once
 
 #include "ops/planner.h"

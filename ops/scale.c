@@ -17,6 +17,11 @@ double scaled_side(int other, int from, int to)
     return fmax(floor((double)other * to / from + 0.5), 1);
 }
 
+double open_side_bound(double stated)
+{
+    return fmin(fmax(4 * stated, 4096), 16000);
+}
+
 /* Adds a STEP_PICK, and returns its two tables to be filled. */
 static bool add_pick(struct planner *planner, struct layer *layer, int width, int height,
                      int32_t **columns, int32_t **rows)

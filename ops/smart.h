@@ -13,5 +13,5 @@ bool smart_place(struct planner *planner, struct window *window);
                 "image allows. 0,0 is the top left and 1,1 the bottom right."                      \
     }
 
-/* The same for the value of a FOCUS_PARAM. */
+/* Moves `window` as near as it can get to the point that a FOCUS_PARAM names. */
 bool focus_place(struct planner *planner, struct value focus, struct window *window);

@@ -77,9 +77,7 @@ struct reduction source_reduction(const struct plan_input *input)
     return reduction;
 }
 
-/*
- * If every output asks for depth, the operations compute in it. Otherwise it is added at the end.
- */
+/* Operations compute in the depth that all outputs ask for. Any more is added at the end. */
 static enum sample_type least_depth(const struct plan_input *input)
 {
     enum sample_type least = SAMPLE_FLOAT;

@@ -1,5 +1,6 @@
 /*
  * The primitives to which every operation is lowered. They are all that a back end implements.
+ * A "deep" image is one with 16-bit or float samples.
  *
  * A step is plain data that a kernel can take by value; its pointers are to lane memory. What each
  * one does to a pixel is defined in ops/pixel/, or in ops/deep/ if step_is_deep(), so that all back
@@ -46,9 +47,8 @@ enum {
     WEIGHT_BITS = 14, /* Integer weights are fractions of WEIGHT_ONE. */
     WEIGHT_ONE = 1 << WEIGHT_BITS,
     TAP_MULTIPLE = 4,
-    HISTOGRAM_COPIES = 8,
-    LONG_TAPS =
-        1 << 12, /* With more, the CPU resamples by a slower method that needs less memory. */
+    HISTOGRAM_COPIES = 8, /* The GPU counts into this many, so that fewer atomics collide. */
+    LONG_TAPS = 1 << 12,  /* With more, the CPU takes a slower way that needs less memory. */
     MAX_TAPS = 1 << 17,
     DEEP_LEVELS = 1 << 16,
     DEEP_HISTOGRAM_BYTES = 8 * DEEP_LEVELS + (8 << 10),
@@ -81,7 +81,7 @@ enum stage_kind {
     STAGE_THRESHOLD
 };
 
-/* A sample is multiplied by `brightness`, its distance from 0.5 by `contrast`, and then raised. */
+/* A sample becomes ((sample * brightness - 0.5) * contrast + 0.5) to the power of `exponent`. */
 struct tone {
     float brightness, contrast, exponent;
 };

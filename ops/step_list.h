@@ -55,7 +55,7 @@ struct run_context {
 struct step_list {
     struct pool *pool;
     struct error *error;
-    double *clock; /* The time of the steps added from now on is added to this. */
+    double *clock; /* Where the steps that are added from now on count their time. */
 
     struct step_entry *first, *last;
     struct step_entry *last_run;
@@ -98,8 +98,9 @@ double steps_work(const struct step_list *steps);
 /* Queues the steps that have not run since they were added or rewound. */
 bool steps_run(struct step_list *steps, const struct run_context *context);
 
-/* Makes all the steps run again. The first is for a workspace that still holds the tables. */
+/* Makes all the steps run again, in a workspace that still holds the tables. */
 void steps_rewind(struct step_list *steps);
+/* The same, but the tables are written again too. */
 void steps_restart(struct step_list *steps);
 
 struct view view_at(struct place place, struct shape shape);

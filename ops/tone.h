@@ -8,5 +8,5 @@ bool layer_tone(struct planner *planner, struct layer *layer, double brightness,
                 double gamma);
 /* Makes white what lies above `level`, out of 255, and the rest black. */
 bool layer_threshold(struct planner *planner, struct layer *layer, double level);
-/* Measures the histogram, and notes a stage with the table made from it. `levels` has no table. */
+/* Measures the histogram, and notes a stage with the table made from it. */
 bool layer_levels(struct planner *planner, struct layer *layer, struct levels levels);

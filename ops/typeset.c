@@ -73,6 +73,7 @@ static void add_glyph(struct page *page, hb_font_t *font, const PangoGlyphInfo *
                                 .ink = {x + scale * ink.x_bearing, y - scale * ink.y_bearing,
                                         x + scale * (ink.x_bearing + ink.width),
                                         y - scale * (ink.y_bearing + ink.height)}};
+    layout->ink = page->glyphs->len > 0 ? edges_join(layout->ink, glyph.ink) : glyph.ink;
     layout->has_pictures |= glyph.is_picture;
     g_array_append_val(page->glyphs, glyph);
 }
@@ -171,15 +172,6 @@ static void set_text(PangoLayout *set, const char *text)
     pango_layout_set_text(set, plain, (int)length);
 }
 
-static void measure_ink(struct text_layout *layout)
-{
-    for (int i = 0; i < layout->glyph_count; i++) {
-        const struct edges ink = layout->glyphs[i].ink, all = i > 0 ? layout->ink : ink;
-        layout->ink = (struct edges){fmin(all.left, ink.left), fmin(all.top, ink.top),
-                                     fmax(all.right, ink.right), fmax(all.bottom, ink.bottom)};
-    }
-}
-
 bool typeset(struct font *font, const char *text, struct text_style style,
              struct text_layout *layout, struct error *error)
 {
@@ -204,7 +196,6 @@ bool typeset(struct font *font, const char *text, struct text_style style,
 
     layout->glyph_count = (int)page.glyphs->len;
     layout->glyphs = (struct glyph *)g_array_free(page.glyphs, !fits);
-    measure_ink(layout);
     return fits;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hb.h>
+#include <math.h>
 
 #include "ops/font.h"
 
@@ -15,6 +16,12 @@ struct text_style {
 struct edges {
     double left, top, right, bottom;
 };
+
+static inline struct edges edges_join(struct edges a, struct edges b)
+{
+    return (struct edges){fmin(a.left, b.left), fmin(a.top, b.top), fmax(a.right, b.right),
+                          fmax(a.bottom, b.bottom)};
+}
 
 struct glyph {
     hb_font_t *font;

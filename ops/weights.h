@@ -14,7 +14,7 @@ enum filter {
     FILTER_INTER_CUBIC
 };
 
-/* One axis of a resampling: the inputs from `first` to `last`, with fractions, become `outputs`. */
+/* One axis of a resampling: of `inputs` pixels, the part from `first` to `last` is scaled. */
 struct span {
     double first, last;
     int inputs, outputs;

@@ -1,4 +1,4 @@
-/* The shrinking that a format asks for, as a placeholder does. */
+/* For formats that are made from a small image, as BlurHash and ThumbHash are. */
 #pragma once
 
 #include "ops/operation.h"

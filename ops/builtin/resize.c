@@ -25,7 +25,9 @@ enum fit {
 };
 
 static const char *const fits[] = {"inside", "cover", "contain", "fill", NULL};
-static const char *const filters[] = {"lanczos3", "bicubic", "bilinear", "box", "nearest", NULL};
+static const char *const filters[] = {
+    [FILTER_LANCZOS3] = "lanczos3", [FILTER_BICUBIC] = "bicubic", [FILTER_BILINEAR] = "bilinear",
+    [FILTER_BOX] = "box",           [FILTER_NEAREST] = "nearest", NULL};
 
 /* The part of the input that is shown, and the size that it gets. */
 struct geometry {
@@ -127,9 +129,8 @@ static double side_bound(const struct value *values, int side, int input, double
     const struct value own = values[side], other = values[side == WIDTH ? HEIGHT : WIDTH];
     if (values[FIT].integer == FIT_INSIDE && !may_enlarge(values))
         return own.given ? min_int(own.integer, input) : input;
-    /* An enlarged side that is left open has no bound, so allow for a generous aspect. */
     const int stated = values[SHORTER].given ? values[SHORTER].integer : other.integer;
-    return own.given ? own.integer : fmax(likely, clamp_int(4 * stated, 4096, 16000));
+    return own.given ? own.integer : fmax(likely, open_side_bound(stated));
 }
 
 static bool place_window(struct planner *planner, const struct value *values, struct window *window)
@@ -155,7 +156,7 @@ static bool scale(struct planner *planner, struct geometry fitted, enum filter f
 
     if (all && width == shape.width && height == shape.height && !planner->size_is_bound)
         return true;
-    /* OpenCV does not clip a cubic's overshoot between the two passes. Nor does a deep step. */
+    /* OpenCV does not clip a cubic's overshoot between the passes, but our 8-bit step would. */
     const bool widens = filter == FILTER_INTER_CUBIC && !layer_is_deep(image);
     if ((widens && !layer_convert(planner, image, SAMPLE_16)) ||
         !geometry_scale(planner, window, width, height, filter) ||

@@ -11,8 +11,7 @@ static bool plan(struct planner *planner, const struct value *values)
 {
     const double degrees = fmod(fmod(values[ANGLE].number, 360) + 360, 360);
     if (fmod(degrees, 90) == 0) {
-        for (int turned = 0; turned < degrees; turned += 90)
-            geometry_turn(planner, (struct turn){.transpose = true, .mirror_y = true});
+        geometry_turn_clockwise(planner, (int)degrees / 90);
         return true;
     }
 

@@ -81,7 +81,7 @@ PORTABLE float stage_sample(const struct map_stage *stage, struct deep_pixel pix
     return sample;
 }
 
-/* An image of integers `clips` after every stage, as it would if each were a step of its own. */
+/* `clips` is set for integer samples, which each stage clips as a step of its own would. */
 PORTABLE struct deep_pixel deep_stage(const struct map_stage *stage, struct deep_pixel pixel,
                                       bool clips)
 {

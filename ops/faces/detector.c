@@ -1,6 +1,6 @@
 /*
- * The LBP cascade scans the image at each of a row of sizes, and names leads. The Haar cascade then
- * looks closely at the best of them. The two rarely make the same mistake.
+ * The fast LBP cascade scans an image pyramid for leads, which are windows that may show a face.
+ * The slow Haar cascade then checks the best of them. The two rarely make the same mistake.
  */
 #include "ops/faces/detector.h"
 
@@ -16,7 +16,7 @@ enum {
     MAX_LEADS = 16,
     /* A vote is a window that the Haar cascade accepts. A clear face gets this many. */
     FULL_VOTES = 24,
-    /* Of votes times side. Small windows are many, so more of them look like faces by chance. */
+    /* The least votes times side. Small windows are many, so more look like faces by chance. */
     LEAST_WEIGHT = 420
 };
 

@@ -18,7 +18,10 @@ enum {
     VOTE_ONE = 512
 };
 
-/* Each window's integral image, in which sums wrap around. A corner of all fills a cache line. */
+/*
+ * The integral images of all the windows, interleaved, so that one vector holds the same corner of
+ * each. Sums wrap around at 16 bits, which leaves their differences right.
+ */
 struct integral {
     alignas(64) uint16_t sums[CORNERS * CORNERS * LANES];
 };
@@ -98,7 +101,10 @@ PORTABLE void integrate(const struct patch *patch, struct integral *integral)
     for (int y = 0; y < PATCH_SIDE; y++)
         for (int x = 0; x < LANES; x++)
             sums[y + 1][x] += sums[y][x];
-    /* A strip has PLACES columns, row after row. A copy takes a whole vector, which is more. */
+    /*
+     * Strip x holds the PLACES columns from x on, row after row. So corner x, y of all the windows
+     * is one run in it. Each copy moves a whole vector, whose surplus the next one overwrites.
+     */
     uint16_t strips[CORNERS][CORNERS * PLACES + LANES];
     for (int x = 0; x < CORNERS; x++) {
         memset(&strips[x][CORNERS * PLACES], 0, LANES * sizeof(uint16_t));
@@ -165,7 +171,8 @@ PORTABLE void add_votes(const struct haar_tree *tree, const struct integral *int
             for (size_t i = 0; i < LANES; i++)
                 values[k][i] += weighted_sum(integral, parts + 2, i);
     }
-    const struct haar_tree own = *tree; /* The compiler loads no vote under a condition. */
+    /* Through the pointer, votes would be conditional loads, which do not vectorise. */
+    const struct haar_tree own = *tree;
     for (size_t i = 0; i < LANES; i++) {
         bool fails[MAX_NODES];
         for (int k = 0; k < MAX_NODES; k++)
@@ -177,7 +184,7 @@ PORTABLE void add_votes(const struct haar_tree *tree, const struct integral *int
     }
 }
 
-/* Gives other than 0 for each window that is accepted, and returns how many stages have run. */
+/* `accepted` becomes 0 for each window that is rejected. Returns how many stages have run. */
 VECTORIZED static int judge(const struct haar *haar, const struct patch *patch, int16_t *accepted)
 {
     struct integral integral;

@@ -29,10 +29,10 @@ typedef int16_t lanes __attribute__((vector_size(2 * LANES), aligned(2)));
 typedef uint16_t wrapping_lanes __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
 typedef uint16_t eight __attribute__((vector_size(16), aligned(1), may_alias));
 
-/* A tree of one node. */
+/* A decision tree of one node. */
 struct stump {
     int rows[4], columns[4]; /* Where its cells' corners lie, from the window's start. */
-    lanes subset;
+    lanes subset; /* A bit for each of the 256 patterns, set for those that vote `inside`. */
     lanes inside, outside; /* Its votes, as fractions of VOTE_ONE. */
 };
 

@@ -7,14 +7,14 @@
 #include "codec/common/pixels.h"
 
 enum {
-    /* LEVEL_RATIO, as pixels of one level and of the next. */
+    /* LEVEL_RATIO as a fraction: PERIOD pixels of one level become KEPT of the next. */
     PERIOD = 6,
     KEPT = 5,
     RUN = 32, /* Loops take rows in whole runs, so that they need no scalar ending. */
     ROW_ROOM = PYRAMID_MAX_WIDTH + 2 * RUN
 };
 
-/* Gives `whole` times a mix of two rows, of which the second has that `share`. */
+/* Adds two rows, with the weights `whole` - `share` and `share`. */
 PORTABLE void mix_rows(const uint8_t *above, const uint8_t *below, uint16_t share, uint16_t whole,
                        size_t count, uint16_t *restrict mixed)
 {

@@ -1,4 +1,4 @@
-/* A gray image at a row of sizes, each LEVEL_RATIO times smaller than the last. */
+/* A gray image at several sizes, each LEVEL_RATIO times smaller than the last. */
 #pragma once
 
 #include "image/error.h"

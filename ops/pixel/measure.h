@@ -25,7 +25,10 @@ PORTABLE double otsu_score(struct tally up_to, struct tally all)
     return dark * light * gap * gap;
 }
 
-/* The equalized `level`. The others count pixels: up to it, at the lowest level in use, and all. */
+/*
+ * The equalized `level`. The other arguments count pixels: those up to that level, those at the
+ * lowest level in use, and all.
+ */
 PORTABLE uint8_t equalize_level(int level, uint64_t up_to, uint64_t darkest, uint64_t all)
 {
     if (darkest == all)

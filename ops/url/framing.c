@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/gravity.h"
+#include "ops/scale.h"
 
 struct scaling {
     double across, down;
@@ -162,8 +163,7 @@ static double side_bound(const struct framing *framing, double side, double box,
     const bool has_least = framing->least.width || framing->least.height;
     if (!framing->enlarge && !has_least)
         return limited(side, box);
-    /* An enlarged side that is left open has no bound, so allow for a generous aspect. */
-    return box ? box : fmax(likely, reach ? fmin(fmax(4 * reach, 4096), 16000) : 0);
+    return box ? box : fmax(likely, reach ? open_side_bound(reach) : 0);
 }
 
 struct framing_sizes framing_bound(const struct framing *framing, struct dimensions image)

@@ -1,4 +1,4 @@
-/* The geometry that an image URL asks for, and the sizes that it gives a particular image. */
+/* The geometry that an image URL asks for, by imgproxy's rules, and the sizes that result. */
 #pragma once
 
 #include "ops/planner.h"
@@ -41,7 +41,9 @@ struct framing {
     struct anchor crop_anchor;
 
     enum resizing_type type;
-    struct dimensions box, least, zoom;
+    struct dimensions box;   /* The width and the height that the URL asks for. */
+    struct dimensions least; /* The image is scaled to at least this. */
+    struct dimensions zoom;  /* Factors for the box. */
     double dpr;
     bool enlarge;
     struct anchor anchor; /* Of the part that the box keeps. */

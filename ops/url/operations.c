@@ -77,8 +77,7 @@ static bool plan_resize(struct planner *planner, const struct value *values)
 {
     struct url_geometry *geometry = values->data;
     const struct framing *framing = &geometry->framing;
-    for (int i = 0; i < framing->quarter_turns; i++)
-        geometry_turn(planner, (struct turn){.transpose = true, .mirror_y = true});
+    geometry_turn_clockwise(planner, framing->quarter_turns);
     geometry_turn(planner,
                   (struct turn){.mirror_x = framing->mirror_x, .mirror_y = framing->mirror_y});
     if (has_crop(framing) && !crop(planner, framing))
@@ -107,7 +106,7 @@ static double shrinkage(const struct value *values, struct shape shape)
     return fmin(image.width / scaled.width, image.height / scaled.height);
 }
 
-/* Without a box, or with a crop, the result depends on the size that the image comes in. */
+/* Without a box, or with a crop, the result depends on the image's own size, so that must stay. */
 static double drawing_scale(const struct value *values, struct exact_size size)
 {
     struct framing framing = ((const struct url_geometry *)values->data)->framing;
