@@ -146,7 +146,7 @@ def mixed(rig: Rig) -> None:
                 replies.append(daemon.request("POST", f"/v1/batch?{query}", body))
             batch_ms = 1e3 * (time.monotonic() - started) / len(replies)
             during = load.stop()
-        charged_mib = daemon.request("GET", "/v1/stats").json["memory"]["host"]["peak"] / MIB
+        charged_mib = rig.peak_charged_mib()
         rig.check("mixed-batch", during)
 
         right = 0

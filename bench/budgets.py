@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from bench import machine, report
+from bench import machine, report, traffic
 from bench.rig import Rig
 from tests.harness import Daemon, encode, form
 
@@ -55,15 +55,12 @@ def all_served(rig: Rig, count: int, *request: Any) -> Finding:
     return statuses == {200}, f"Statuses: {statuses}"
 
 
-def send_and_ignore(daemon: Daemon, route: str, body: bytes) -> socket.socket:
-    client = socket.create_connection(("127.0.0.1", daemon.port))
-    head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
-    client.sendall(head.encode() + body)
-    return client
+def send_and_ignore(rig: Rig, route: str, body: bytes) -> socket.socket:
+    return rig.connect(traffic.Exchange(route, body, []).message())
 
 
-def busy_workers(daemon: Daemon) -> int:
-    return int(daemon.request("GET", "/v1/stats").json["busy_workers"])
+def busy_workers(rig: Rig) -> int:
+    return int(rig.stats()["busy_workers"])
 
 
 def seconds_until(condition: Callable[[], object]) -> float:
@@ -102,7 +99,7 @@ def unread_replies(rig: Rig) -> Finding:
     route = "/v1/pad?right=2952&bottom=2952&format=bmp"
     with contextlib.ExitStack() as clients:
         for _ in range(40):
-            clients.enter_context(send_and_ignore(rig.daemon, route, ICON))
+            clients.enter_context(send_and_ignore(rig, route, ICON))
         time.sleep(1)  # Until their replies fill the budget, they are only a queue.
         passed, text = icons_pass(rig.daemon, 2)
         status = rig.daemon.request("POST", route, ICON).status
@@ -143,11 +140,10 @@ def endless_stream(rig: Rig) -> Finding:
 
 
 def late_encoder(rig: Rig) -> Finding:
-    daemon = rig.daemon
     file = encode(noise(4300, 3250), "TIFF")
     started = time.monotonic()
-    status = daemon.request("POST", "/v1/copy?format=avif&lossless=true", file).status
-    seconds_until(lambda: busy_workers(daemon) == 0)
+    status = rig.daemon.request("POST", "/v1/copy?format=avif&lossless=true", file).status
+    seconds_until(lambda: busy_workers(rig) == 0)
     seconds = time.monotonic() - started
     return status == 504 and seconds < 3, f"{status}, and the worker was free after {seconds:.1f} s"
 
@@ -163,19 +159,19 @@ def leaving_clients(rig: Rig) -> Finding:
     }
     waits = []
     for route, file in requests.items():
-        with send_and_ignore(rig.daemon, route, file):
-            seconds_until(lambda: busy_workers(rig.daemon))
+        with send_and_ignore(rig, route, file):
+            seconds_until(lambda: busy_workers(rig))
             time.sleep(0.3)
-            if not busy_workers(rig.daemon):
+            if not busy_workers(rig):
                 return False, f"{route} ended before its client left"
-        waits.append(seconds_until(lambda: busy_workers(rig.daemon) == 0))
+        waits.append(seconds_until(lambda: busy_workers(rig) == 0))
     return max(waits) < 1, f"The work stopped within {max(waits):.2f} s"
 
 
 def icons_beside(rig: Rig, count: int, route: str, file: bytes) -> Finding:
     with contextlib.ExitStack() as clients:
         for _ in range(count):
-            clients.enter_context(send_and_ignore(rig.daemon, route, file))
+            clients.enter_context(send_and_ignore(rig, route, file))
         return icons_pass(rig.daemon, 2)
 
 
@@ -192,7 +188,7 @@ def few_descriptors(rig: Rig) -> Finding:
     daemon = rig.daemon
     with contextlib.ExitStack() as clients:
         for _ in range(600):
-            clients.enter_context(socket.create_connection(("127.0.0.1", daemon.port)))
+            clients.enter_context(rig.connect())
         seconds = seconds_until(lambda: daemon.request("GET", "/healthz").status == 200)
     return seconds < 3 and "max_connections" in daemon.log, f"/healthz took {seconds:.1f} s"
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-import socket
 import statistics
 import time
 import urllib.parse
@@ -30,13 +29,13 @@ def overload(rig: Rig) -> None:
     budget_mib, end = 256, WARM_UP + 2 * rig.options.seconds
     report.paragraph("## Overload")
     with rig.attempt("overload", 60 + 2 * end):
-        daemon = rig.start_daemon("--workers=1", "--queue-size=8", f"--host-memory={budget_mib}MiB")
+        rig.start_daemon("--workers=1", "--queue-size=8", f"--host-memory={budget_mib}MiB")
         exchanges = rig.exchanges(THUMB)
         with rig.watch() as calm:
             peak = rig.send(exchanges, connections=4, seconds=end).rate(WARM_UP, end)
         with rig.watch() as flooded:
             outcome = rig.send(exchanges, connections=128, rate=10 * peak, seconds=end)
-        charged_mib = daemon.request("GET", "/v1/stats").json["memory"]["host"]["peak"] / MIB
+        charged_mib = rig.peak_charged_mib()
         rig.check("overload", outcome, "refused")
 
         offered, kept = len(outcome.requests) / end / peak, outcome.rate(WARM_UP, end) / peak
@@ -53,10 +52,8 @@ def overload(rig: Rig) -> None:
     rig.stop_daemon()
 
 
-def one_clients_ms(rig: Rig, name: str, exchanges: list[traffic.Exchange]) -> float:
-    outcome = rig.send(exchanges, connections=1, seconds=rig.options.seconds)
-    rig.check(name, outcome)
-    return statistics.median(outcome.latencies_ms())
+def median_ms(rig: Rig, name: str, exchanges: list[traffic.Exchange]) -> float:
+    return statistics.median(rig.one_clients_ms(name, exchanges, rig.options.seconds))
 
 
 def stalled(rig: Rig) -> None:
@@ -66,13 +63,12 @@ def stalled(rig: Rig) -> None:
     report.paragraph("## Stalled uploads")
     with rig.attempt("stalled", 60 + 2 * rig.options.seconds), contextlib.ExitStack() as sockets:
         exchanges = rig.exchanges(THUMB)
-        before = one_clients_ms(rig, "stalled", exchanges)
+        before = median_ms(rig, "stalled", exchanges)
         message = exchanges[0].message()
         for _ in range(count):
-            client = sockets.enter_context(socket.create_connection(("127.0.0.1", rig.daemon.port)))
-            client.sendall(message[: len(message) // 2])
-        during = one_clients_ms(rig, "stalled", exchanges)
-        held = rig.daemon.request("GET", "/v1/stats").json["connections"]
+            sockets.enter_context(rig.connect(message[: len(message) // 2]))
+        during = median_ms(rig, "stalled", exchanges)
+        held = rig.stats()["connections"]
         judge(
             rig,
             "stalled",
@@ -126,7 +122,7 @@ def soak_mixture(rig: Rig) -> list[traffic.Exchange]:
     if any(exchange.status >= 500 for exchange in damaged):
         raise RuntimeError("a damaged file gets a server error")
     sound = rig.mixture()
-    weight = round(sum(exchange.weight for exchange in sound) / len(damaged))
+    weight = max(1, round(sum(exchange.weight for exchange in sound) / len(damaged)))
     return [exchange.weighted(19 * exchange.weight) for exchange in sound] + [
         exchange.weighted(weight) for exchange in damaged
     ]
@@ -143,6 +139,8 @@ def soak(rig: Rig) -> None:
             )
         rig.check("soak", outcome)
 
+        if len(watch.samples) < 10:
+            raise RuntimeError("the soak was too short to judge; raise --soak-requests")
         samples = np.array([(sample.host_mib, sample.gpu_mib) for sample in watch.samples])
         peaks = np.array([part.max(axis=0) for part in np.array_split(samples, 10)])
         report.table("Soak: peak MiB in each tenth of the run", "Memory", *map(str, range(1, 11)))
@@ -162,14 +160,14 @@ def oversized_requests(photo: bytes) -> dict[str, tuple[str, bytes, dict[str, st
     frame_header = photo.index(b"\xff\xc0\x00\x11") + 5
     huge = photo[:frame_header] + b"\xf0\x00\xf0\x00" + photo[frame_header + 4 :]
     announced = {"Content-Length": str(129 * MIB), "Expect": "100-continue"}
-    outputs = json.dumps({"outputs": [{"name": str(i), "ops": []} for i in range(17)]})
+    outputs = json.dumps({"outputs": [{"name": str(i), "ops": []} for i in range(33)]})
     slow_steps = ",".join(["resize:width=8000:enlarge=true", *["bilateral:diameter=97"] * 31])
     return {
         "A body of 129 MiB": ("/v1/copy", b"", announced),
         "A header that claims 3,775 MP": ("/v1/copy", huge, {}),
         "A result of 600 MP": ("/v1/resize?width=30000&enlarge=true", photo, {}),
         "33 operations": ("/v1/pipeline?ops=" + ",".join(["invert"] * 33), photo, {}),
-        "17 outputs": ("/v1/pipeline?spec=" + urllib.parse.quote(outputs), photo, {}),
+        "33 outputs": ("/v1/pipeline?spec=" + urllib.parse.quote(outputs), photo, {}),
         "Work that cannot end in time": (f"/v1/pipeline?ops={slow_steps}", photo, {}),
     }
 

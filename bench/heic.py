@@ -41,10 +41,8 @@ def compare(rig: Rig, ours: list[traffic.Exchange], cpu: list[traffic.Exchange])
         rig.fail("heic", "the quality rule does not hold")
 
 
-def one_clients_ms(rig: Rig, load: Load) -> float:
-    outcome = rig.send(load.exchanges, connections=1, seconds=rig.options.seconds / 2)
-    rig.check(load.name, outcome)
-    return statistics.fmean(outcome.latencies_ms())
+def mean_ms(rig: Rig, load: Load) -> float:
+    return statistics.fmean(rig.one_clients_ms(load.name, load.exchanges, rig.options.seconds / 2))
 
 
 def run(rig: Rig) -> None:
@@ -59,14 +57,14 @@ def run(rig: Rig) -> None:
         result = throughput.contest(rig, ours, rival if rig.has_gpu else None)
         runs.append(result.run)
         decoders = (meta["input"]["decoder"] for meta in result.run.outcome.metadata())
-        alone_ms = one_clients_ms(rig, ours)
+        alone_ms = mean_ms(rig, ours)
 
         columns = [*throughput.CONTEST_COLUMNS, "Decoder", "One client, ms"]
         report.table(f"HEIC, fit 1024, from {len(files)} photos", *columns)
         report.row(*result.cells(TARGET), throughput.distinct(decoders), alone_ms)
         if rig.has_gpu:
             report.paragraph(
-                f"With device=cpu one client waits {one_clients_ms(rig, cpu):.0f} ms. On the GPU:"
+                f"With device=cpu one client waits {mean_ms(rig, cpu):.0f} ms. On the GPU:"
                 f" target {report.verdict(f'{MOST_MS} ms', alone_ms <= MOST_MS)}."
             )
             compare(rig, ours.exchanges, cpu.exchanges)

@@ -10,13 +10,7 @@ from bench.workloads import Workload
 
 def measure(rig: Rig, workload: Workload) -> None:
     seconds, exchanges = rig.options.seconds / 2, rig.exchanges(workload)
-
-    def ours() -> list[float]:
-        outcome = rig.send(exchanges, connections=1, seconds=seconds)
-        rig.check(workload.name, outcome)
-        return outcome.latencies_ms()
-
-    sides, name = {"ours": ours}, ""
+    sides, name = {"ours": lambda: rig.one_clients_ms(workload.name, exchanges, seconds)}, ""
     if not rig.options.no_peers:
         vips = {name: peer for name, peer in workload.peers.items() if name.startswith("libvips")}
         name = throughput.contenders(rig, replace(workload, peers=vips), exchanges)[-1]

@@ -7,6 +7,7 @@ import functools
 import multiprocessing
 import secrets
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ import traceback
 from collections.abc import Iterator
 from multiprocessing.pool import AsyncResult
 from pathlib import Path
+from typing import Any
 
 from bench import inputs, machine, peers, traffic
 from bench.inputs import Case
@@ -100,9 +102,15 @@ class Rig(contextlib.ExitStack):
         """After a failure, this is a new one."""
         return self._daemon or self.start_daemon()
 
+    def stats(self) -> Any:
+        return self.daemon.request("GET", "/v1/stats").json
+
+    def peak_charged_mib(self) -> float:
+        return int(self.stats()["memory"]["host"]["peak"]) / machine.MIB
+
     @property
     def has_gpu(self) -> bool:
-        return bool(self.daemon.request("GET", "/v1/stats").json["device"] == "gpu")
+        return bool(self.stats()["device"] == "gpu")
 
     def start_daemon(
         self, *settings: str, open_files: int | None = None, cores: int | None = None
@@ -201,6 +209,20 @@ class Rig(contextlib.ExitStack):
         port, tls = self.daemon.port, self._transport is Transport.TLS
         server = self._folder / "socket" if self._transport is Transport.UNIX else port
         return traffic.send(server, exchanges, tls, threads=self.options.threads, **options)
+
+    def one_clients_ms(
+        self, name: str, exchanges: list[traffic.Exchange], seconds: float
+    ) -> list[float]:
+        """The time of each request, when they are sent one after another."""
+        outcome = self.send(exchanges, connections=1, seconds=seconds)
+        self.check(name, outcome)
+        return outcome.latencies_ms()
+
+    def connect(self, data: bytes = b"") -> socket.socket:
+        """A client that has sent `data`, and then does nothing until it is closed."""
+        client = socket.create_connection(("127.0.0.1", self.daemon.port))
+        client.sendall(data)
+        return client
 
     def finish(self) -> int:
         """The exit status."""

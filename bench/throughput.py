@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from multiprocessing.pool import AsyncResult
 
 from bench import fairness, machine, peers, quality, report, traffic, turns
 from bench.rig import Rig
@@ -80,18 +81,23 @@ class Contest:
         ]
 
 
+def start_scoring(
+    rig: Rig, workload: Workload, exchanges: list[traffic.Exchange]
+) -> AsyncResult[list[dict[str, list[quality.Score]]]]:
+    jobs = [
+        (workload.reference, case, exchange.expected, workload.peers)
+        for case, exchange in zip(rig.cases(workload), exchanges, strict=True)
+    ]
+    return rig.pool.starmap_async(quality.score_case, jobs, chunksize=1)
+
+
 def prepare(rig: Rig) -> list[Prepared]:
     """Gets and scores each reply. All are scored at once, before anything is timed."""
     pending = []
     for workload in rig.workloads:
         with rig.attempt(workload.name, 30):
             exchanges = rig.exchanges(workload)
-            jobs = [
-                (workload.reference, case, exchange.expected, workload.peers)
-                for case, exchange in zip(rig.cases(workload), exchanges, strict=True)
-            ]
-            scoring = rig.pool.starmap_async(quality.score_case, jobs, chunksize=1)
-            pending.append((workload, exchanges, scoring))
+            pending.append((workload, exchanges, start_scoring(rig, workload, exchanges)))
     prepared = []
     for workload, exchanges, scoring in pending:
         with rig.attempt(workload.name, 20 * len(exchanges)):

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from bench import drills, machine, quality, report, throughput, traffic
+from bench import drills, machine, report, throughput, traffic
 from bench.rig import Rig, Transport
 from bench.workloads import WORKLOADS, fit_path
 from tests import nginx
@@ -27,11 +27,7 @@ def prepare(rig: Rig, name: str, target: float, urls: list[str]) -> throughput.P
         raise RuntimeError(f"{name} gets {refused[0]}")
     pairs = zip(urls, replies, strict=True)
     exchanges = [traffic.Exchange(url, b"", [reply.body], method="GET") for url, reply in pairs]
-    jobs = [
-        (WEBP.reference, case, exchange.expected, WEBP.peers)
-        for case, exchange in zip(rig.cases(WEBP), exchanges, strict=True)
-    ]
-    scores = rig.pool.starmap(quality.score_case, jobs, chunksize=1)
+    scores = throughput.start_scoring(rig, WEBP, exchanges).get()
     return throughput.Prepared(replace(WEBP, name=name, target=target), exchanges, scores)
 
 
@@ -80,7 +76,7 @@ def stalled(rig: Rig) -> None:
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         rig.start_daemon(f"--sources={origin}", f"--source-timeout={seconds}")
         exchanges = rig.exchanges(drills.THUMB)
-        before = drills.one_clients_ms(rig, "stalled-downloads", exchanges)
+        before = drills.median_ms(rig, "stalled-downloads", exchanges)
 
         photo = exchanges[0].body
         half = (
@@ -88,13 +84,12 @@ def stalled(rig: Rig) -> None:
         )
         request = traffic.Exchange(signed(rig, f"{origin}a.jpg"), b"", [], method="GET").message()
         for _ in range(count):
-            client = stack.enter_context(socket.create_connection(("127.0.0.1", rig.daemon.port)))
-            client.sendall(request)
+            stack.enter_context(rig.connect(request))
             download = stack.enter_context(listener.accept()[0])
             download.recv(4096)
             download.sendall(half)
-        during = drills.one_clients_ms(rig, "stalled-downloads", exchanges)
-        held = rig.daemon.request("GET", "/v1/stats").json["memory"]["host"]["used"]
+        during = drills.median_ms(rig, "stalled-downloads", exchanges)
+        held = rig.stats()["memory"]["host"]["used"]
         drills.judge(
             rig,
             "stalled-downloads",
