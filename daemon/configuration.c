@@ -8,6 +8,14 @@
 #include "api/http/text_file.h"
 #include "api/names.h"
 
+enum {
+    MAX_LINE_BYTES = 64 * 1024
+};
+
+/* Debian's and Ubuntu's inih have this. Elsewhere it is absent, and inih's build sets the limit. */
+/* NOLINTNEXTLINE(readability-redundant-declaration): their header does not make it weak. */
+extern int ini_max_line __attribute__((weak));
+
 static const char VARIABLE_PREFIX[] = "RASTERD_";
 
 struct file_reader {
@@ -65,6 +73,8 @@ static int on_setting(void *argument, const char *section, const char *name, con
 bool configuration_read_text(const char *text, struct settings *settings, struct error *error)
 {
     struct file_reader reader = {.rest = text, .settings = settings, .error = error};
+    if (&ini_max_line)
+        ini_max_line = MAX_LINE_BYTES + sizeof "\n";
     const int bad_line = ini_parse_stream(next_line, &reader, on_setting, &reader);
     if (bad_line != 0)
         return error_set(error, ERROR_BAD_REQUEST,

@@ -48,6 +48,15 @@ def test_a_file_as_people_save_it(tmp_path):
         daemon.post("copy", encode(scene(9, 9), "BMP")).problem(415, "unsupported_format")
 
 
+def test_a_long_list_is_read_to_its_end(tmp_path):
+    origins = [f"https://shop-{number}.example.com" for number in range(200)]
+    (tmp_path / "rasterd.conf").write_text(f"cors_origins = {', '.join(origins)}\nworkers = 5\n")
+    with Daemon("cpu", "--config", tmp_path / "rasterd.conf") as daemon:
+        reply = daemon.request("GET", "/v1/stats", headers={"Origin": origins[-1]})
+    assert reply.headers["Access-Control-Allow-Origin"] == origins[-1]
+    assert reply.json["workers"] == 5
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -55,7 +64,7 @@ def test_a_file_as_people_save_it(tmp_path):
         (b"workers = 2\nworkers\n", "line 2: it is neither"),
         (b"drain_delay = 1,5\n", "line 1: drain_delay must be a time"),
         (b"token_file =\n", "token_file is empty"),
-        (b"font = " + b"x" * 300, "line 1: it is longer than"),
+        pytest.param(b"font = " + b"x" * 70000, "line 1: it is longer than", id="long"),
         ("workers = 2\n".encode("utf-16"), "save it as UTF-8"),
     ],
 )
