@@ -54,7 +54,7 @@ bool cors_check(const char *origins, struct error *error)
 
 struct reply cors_preflight(void)
 {
-    struct reply reply = reply_empty(204);
+    struct reply reply = reply_no_content();
     reply_add_header(&reply, "Access-Control-Allow-Methods", "GET, POST");
     reply_add_header(&reply, "Access-Control-Allow-Headers",
                      "Authorization, Content-Type, X-Request-Id, *");

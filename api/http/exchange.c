@@ -135,7 +135,7 @@ static bool make_reply(struct exchange *exchange, struct error *error)
     struct job *job = &exchange->job;
     struct reply *reply = &exchange->reply;
     if (exchange->url && exchange->url->not_modified) {
-        *reply = reply_empty(304);
+        *reply = reply_not_modified();
     } else if (job->batch) {
         if (!batch_reply(job, reply, error))
             return false;

@@ -51,11 +51,44 @@ struct reply reply_text(const char *media_type, GString *body)
                         (struct buffer){(uint8_t *)g_string_free(body, false), size, size});
 }
 
-struct reply reply_empty(unsigned status)
+struct reply reply_no_content(void)
 {
     struct reply reply = reply_bytes(NULL, (struct bytes){0});
-    reply.status = status;
+    reply.status = MHD_HTTP_NO_CONTENT;
     return reply;
+}
+
+/* A 304 must not say `Content-Length: 0`, which libmicrohttpd adds to an empty reply. */
+#if MHD_VERSION >= 0x01000000
+static struct MHD_Response *response_without_length(void)
+{
+    return MHD_create_response_empty(MHD_RF_HEAD_ONLY_RESPONSE);
+}
+#else
+/* NOLINTNEXTLINE(readability-non-const-parameter): libmicrohttpd declares the callback so. */
+static ssize_t read_nothing(void *unused, uint64_t position, char *data, size_t size)
+{
+    (void)unused, (void)position, (void)data, (void)size;
+    return MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+/*
+ * Older versions leave the header out only if the size is unknown. They would then send a last
+ * chunk, which a 304 must not have either, unless they are told to close the connection instead.
+ */
+static struct MHD_Response *response_without_length(void)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 1, read_nothing, NULL, NULL);
+    if (response)
+        MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    return response;
+}
+#endif
+
+struct reply reply_not_modified(void)
+{
+    return (struct reply){.status = MHD_HTTP_NOT_MODIFIED, .response = response_without_length()};
 }
 
 void problem_describe(cJSON *json, const struct error *error, const char *request_id)

@@ -32,7 +32,8 @@ struct reply reply_bytes(const char *media_type, struct bytes body);
 struct reply reply_buffer(const char *media_type, struct buffer body);
 struct reply reply_text(const char *media_type, GString *body);
 
-struct reply reply_empty(unsigned status);
+struct reply reply_no_content(void);
+struct reply reply_not_modified(void);
 struct reply reply_problem(const struct error *error, const char *request_id);
 /* Gives a reply the status of an error, and the headers that go with it. */
 void reply_set_error(struct reply *reply, enum error_code code);

@@ -13,7 +13,7 @@ import pytest
 from harness import ROOT, encode, free_port, needs_program, scene
 from PIL import Image
 from shop import PHOTO, Shop, running_origin, signed
-from wire import SMALL, stats, wait_until
+from wire import SMALL, begin, head, stats, wait_until
 
 needs_nginx = pytest.mark.skipif(not nginx.NGINX, reason="nginx is not installed")
 DATE = "Sun, 09 Sep 2001 01:46:40 GMT"
@@ -27,12 +27,12 @@ def shop(tmp_path):
 
 
 def test_a_reply_and_its_head_say_how_to_cache_it(shop):
-    reply, head = shop.get("w:50"), shop.get("w:50", method="HEAD")
+    reply, bare = shop.get("w:50"), shop.get("w:50", method="HEAD")
     assert reply.headers["Cache-Control"] == "public, max-age=31536000"
     assert (reply.headers["Last-Modified"], reply.headers["Vary"]) == (DATE, "Accept")
-    assert (head.status, head.body) == (200, b"")
+    assert (bare.status, bare.body) == (200, b"")
     for name in ["Cache-Control", "ETag", "Last-Modified", "Content-Length", "Content-Type"]:
-        assert head.headers[name] == reply.headers[name]
+        assert bare.headers[name] == reply.headers[name]
     assert "Vary" not in shop.get("f:png").headers
 
 
@@ -62,6 +62,18 @@ def test_304_decodes_nothing(shop):
     assert shop.get("w:50", If_None_Match='"other"', If_Modified_Since=DATE).status == 200
     assert shop.get("w:50", If_Modified_Since=DATE.replace("2001", "2000")).status == 200
     shop.get("w:50", "local:///missing", If_None_Match="*").problem(404, "not_found")
+
+
+def test_a_304_states_no_length_and_ends_with_its_headers(shop):
+    request = head(
+        signed("/plain/local:///photo.png"), "GET", If_None_Match="*", Connection="close"
+    )
+    with begin(shop, request) as client, client.makefile("rb") as stream:
+        headers, _, rest = stream.read().partition(b"\r\n\r\n")
+    assert headers.startswith(b"HTTP/1.1 304")
+    assert b"Content-Length" not in headers
+    assert rest == b""
+    wait_until(lambda: "status=304" in shop.log)
 
 
 def test_the_etag_covers_source_options_format_and_presets(shop, tmp_path):
