@@ -2,11 +2,22 @@
 
 #include <math.h>
 
+/* The factor by which the chain's first operation resizes, or 0 if it does something else. */
 static double chain_scale(struct chain chain, struct exact_size size)
 {
     const struct call *first = chain.calls;
     return chain.count > 0 && first->operation->scale ? first->operation->scale(first->values, size)
                                                       : 0;
+}
+
+static double output_scale(const struct output_request *output, struct exact_size size)
+{
+    const struct format *format = output->wish.options.format;
+    /* A placeholder is made from a small copy, so it must not hold the others to the image's size.
+     */
+    if (output->chain.count == 0 && output->wish.choice == CHOOSE_STATED && format->is_placeholder)
+        return fmin(format->max_side / fmax(size.width, size.height), 1);
+    return chain_scale(output->chain, size);
 }
 
 /* The largest that any output asks for, or 0 if one of them needs the image's own size. */
@@ -16,7 +27,7 @@ static double request_scale(const struct request *request, struct exact_size siz
         return chain_scale(request->trunk, size);
     double largest = 0;
     for (int i = 0; i < request->output_count; i++) {
-        const double scale = chain_scale(request->outputs[i].chain, size);
+        const double scale = output_scale(&request->outputs[i], size);
         if (scale == 0)
             return 0;
         largest = fmax(largest, scale);

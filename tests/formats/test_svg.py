@@ -93,6 +93,12 @@ def test_the_largest_output_sets_the_size(rasterd):
     assert_sharp_halves(np.asarray(large.convert("RGBA")), 600, 200)
 
 
+def test_a_placeholder_does_not_keep_other_outputs_small(rasterd):
+    outputs = [{"ops": [{"op": "resize", "width": 600}]}, {"format": "thumbhash"}]
+    reply = rasterd.post("pipeline", ICON, spec=json.dumps({"outputs": outputs}), reply="json")
+    assert [each["width"] for each in reply.json["outputs"]] == [600, 100]
+
+
 def test_the_limit_on_pixels_is_for_the_size_drawn(rasterd):
     vast = svg(f'<g transform="scale(1e6)">{HALVES}</g>', 'width="6e6" height="2e6"')
     assert "max_pixels" in rasterd.post("copy", vast).problem(413, "too_large")
