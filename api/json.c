@@ -14,6 +14,13 @@ static bool has_escaped_nul(const char *text)
     return false;
 }
 
+/* cJSON stops at the bracket that follows such a comma, or just after it. */
+static bool has_trailing_comma(const char *text, const char *fault)
+{
+    g_autofree char *head = g_strndup(text, (size_t)(fault - text) + 1);
+    return g_regex_match_simple(",\\s*[]}].?$", head, G_REGEX_RAW | G_REGEX_DOTALL, 0);
+}
+
 cJSON *json_parse(const char *text, const char *what, struct error *error)
 {
     const char *fault = text;
@@ -28,7 +35,11 @@ cJSON *json_parse(const char *text, const char *what, struct error *error)
     }
 
     cJSON *json = cJSON_ParseWithOpts(text, &fault, true);
-    if (!json && *fault == '\0')
+    if (!json && has_trailing_comma(text, fault))
+        error_set(error, ERROR_BAD_REQUEST,
+                  "%s is not valid JSON near byte %td: remove the comma before the closing bracket",
+                  what, fault - text);
+    else if (!json && *fault == '\0')
         error_set(error, ERROR_BAD_REQUEST,
                   "%s is not valid JSON: it ends too soon (with curl, use --form-string)", what);
     else if (!json)

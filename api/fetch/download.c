@@ -97,8 +97,9 @@ static bool check_encoding(struct download *download)
     struct curl_header *found;
     if (curl_easy_header(download->request, "Content-Encoding", 0, CURLH_HEADER, -1, &found))
         return true;
-    return (found->amount == 1 && (g_ascii_strcasecmp(found->value, "gzip") == 0 ||
-                                   g_ascii_strcasecmp(found->value, "identity") == 0)) ||
+    static const char *const accepted[] = {"gzip", "x-gzip", "identity", "", NULL};
+    g_autofree char *encoding = g_strstrip(g_ascii_strdown(found->value, -1));
+    return (found->amount == 1 && g_strv_contains(accepted, encoding)) ||
            error_set(&download->fetch->job->error, ERROR_SOURCE_FAILED,
                      "the source has a Content-Encoding other than gzip");
 }

@@ -1,7 +1,6 @@
 #include "api/request/form.h"
 
 #include <glib.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "api/encoding.h"
@@ -55,6 +54,27 @@ static bool split(struct bytes *rest, const char *mark, size_t reach, struct byt
     return skip(rest, mark);
 }
 
+/* Browsers write a quote in a name as %22, and leave a backslash as it is. Other clients write \".
+ */
+static bool is_escaped_quote(const char *at)
+{
+    return at[0] == '\\' && at[1] == '"' && strchr(at + 2, '"');
+}
+
+/* Copies an attribute's value, cut to fit, and returns where it ends in the header. */
+static const char *copy_value(const char *at, char *value, size_t size)
+{
+    const bool quoted = *at == '"';
+    size_t length = 0;
+    for (at += quoted; !strchr(quoted ? "\"" : "; \t", *at); at++) {
+        at += quoted && is_escaped_quote(at);
+        if (length + 1 < size)
+            value[length++] = *at;
+    }
+    value[length] = '\0';
+    return at;
+}
+
 /* Copies the value of `; name=value` or `; name="value"` out of a header, cut to fit. */
 static bool header_attribute(const char *header, const char *name, char *value, size_t size)
 {
@@ -65,14 +85,11 @@ static bool header_attribute(const char *header, const char *name, char *value, 
         if (*at != '=')
             continue;
         at += 1 + strspn(at + 1, " \t");
-        const bool quoted = *at == '"';
-        at += quoted;
-        const size_t length = strcspn(at, quoted ? "\"" : "; \t");
         if (wanted) {
-            snprintf(value, size, "%.*s", (int)length, at);
+            copy_value(at, value, size);
             return true;
         }
-        at += length;
+        at = copy_value(at, &(char){0}, 1);
     }
     return false;
 }

@@ -90,12 +90,12 @@ static const struct param arguments[URL_ARGUMENT_COUNT] = {
     [URL_OPS] = {"the chain", PARAM_TEXT, 1, 16384},
 };
 
-/* Brings imgproxy's `t`, `f` and `rgb` to the spelling that param_parse() takes. */
+/* Brings imgproxy's `t`, `f` and three-digit colours to the spelling that param_parse() takes. */
 static const char *respell(const struct param *param, const char *text, char color[7])
 {
     if (param->type == PARAM_BOOLEAN)
         return names_equal(text, "t") ? "true" : names_equal(text, "f") ? "false" : text;
-    if (param->type != PARAM_COLOR || strlen(text) != 3)
+    if (param->type != PARAM_COLOR || strspn(text, G_CSET_DIGITS "abcdefABCDEF") != 3 || text[3])
         return text;
     g_snprintf(color, 7, "%c%c%c%c%c%c", text[0], text[0], text[1], text[1], text[2], text[2]);
     return color;

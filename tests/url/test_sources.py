@@ -211,6 +211,13 @@ def test_an_origin_that_misbehaves(shop, origin, name, status, code, words):
     assert reply.headers["Cache-Control"] == "no-store" and "ETag" not in reply.headers
 
 
+def test_other_spellings_of_an_encoding_are_accepted(tmp_path):
+    with running_origin() as origin, Shop(tmp_path, "--sources", origin.url) as shop:
+        origin.headers = {"Content-Encoding": ""}
+        assert shop.get("", f"{origin.url}/a.jpg").status == 200
+        assert shop.get("", f"{origin.url}/gzip?as=x-gzip").status == 200
+
+
 def test_a_whole_download_has_a_deadline_and_failures_are_counted(tmp_path, origin):
     with Shop(tmp_path, "--sources", origin.url, "--source-timeout", "300ms") as shop:
         for name in ["silent", "stalled", "trickle"]:

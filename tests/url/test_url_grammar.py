@@ -126,6 +126,7 @@ def test_forms_of_a_url(shop, path, format):
         ("ex:1:sm", "gravity must be"),
         ("dpr:nan", "must be a number"),
         ("bg:1:2", "R:G:B"),
+        ("bg:red", "not 'red'"),
         ("fq:webp", "pairs"),
         ("f:heic", "format must be"),
         ("fn:a%00b", "NUL"),
