@@ -189,9 +189,10 @@ struct engine_stats engine_stats(struct engine *engine)
     return stats;
 }
 
-bool engine_is_short_of_memory(const struct engine *engine)
+bool engine_wants_reply_memory(const struct engine *engine, const struct job *job)
 {
-    return memory_is_short(&engine->memory);
+    return job->batch ? memory_is_short_for_uploads(&engine->memory)
+                      : memory_is_short_for_jobs(&engine->memory);
 }
 
 bool engine_check_ready(const struct engine *engine, struct error *error)

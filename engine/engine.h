@@ -44,8 +44,8 @@ void engine_stop(struct engine *engine);
 bool engine_submit(struct engine *engine, struct job *job, struct error *error);
 struct engine_stats engine_stats(struct engine *engine);
 
-/* Whether jobs are waiting for the host's memory, some of which unread replies may hold. */
-bool engine_is_short_of_memory(const struct engine *engine);
+/* Whether other requests are short of the budget that holds this job's reply. */
+bool engine_wants_reply_memory(const struct engine *engine, const struct job *job);
 /* Fails while requests that need a helper would. */
 bool engine_check_ready(const struct engine *engine, struct error *error);
 /* One thread calls this a few times a second. It may block while it starts a helper. */

@@ -18,7 +18,10 @@ enum {
     SPARED_SHARES = 2,      /* Of those, how many are kept for small jobs. */
     MAX_KEPT_BY_WORKER = 64 * MIB,
     DEADLINE_CHECK_MS = 50,
-    SHORTAGE_MS = 500 /* How long memory counts as short after a job has found too little. */
+    /* How long a budget counts as short after it had too little. A job that waits renews this. */
+    JOBS_SHORTAGE_MS = 500,
+    /* A refused upload does not, so this outlasts the second that an unread reply is given. */
+    UPLOADS_SHORTAGE_MS = 2000
 };
 
 void memory_init(struct memory *memory, size_t host_budget)
@@ -28,7 +31,6 @@ void memory_init(struct memory *memory, size_t host_budget)
         .host.budget = host_budget,
         .uploads_budget = host_budget / 4,
         .jobs_budget = host_budget - host_budget / 4,
-        .last_short_at = -INFINITY,
     };
     pthread_cond_init(&memory->released, NULL);
 }
@@ -41,7 +43,8 @@ void memory_destroy(struct memory *memory)
 
 /*
  * By default each large buffer is mapped, faulted in and unmapped again, which can cost more than
- * the work on it. What a thread keeps at the end of its heap, not even malloc_trim() returns.
+ * the work on it. So malloc() may keep some. That comes off the budget, because malloc_trim() does
+ * not return what lies at the end of a thread's heap.
  */
 void memory_add_workers(struct memory *memory, int count)
 {
@@ -122,6 +125,8 @@ static bool charge_uploads(struct memory *memory, size_t size, size_t limit)
     if (fits) {
         memory->uploads_used += size;
         count(&memory->host, size);
+    } else {
+        memory->uploads_short_until = clock_ms() + UPLOADS_SHORTAGE_MS;
     }
     pthread_mutex_unlock(&memory->lock);
     return fits;
@@ -224,7 +229,7 @@ static bool raise_in_turn(struct memory *memory, struct reservation *reservation
     if (host > reservation->held.host &&
         memory->jobs_used - reservation->held.host + host >
             (small ? memory->jobs_budget : large_jobs_limit(memory->jobs_budget))) {
-        memory->last_short_at = clock_ms();
+        memory->jobs_short_until = clock_ms() + JOBS_SHORTAGE_MS;
         return false;
     }
     if (!raise_device(memory, reservation, wanted.device,
@@ -336,9 +341,14 @@ void memory_trim(void)
     malloc_trim(0);
 }
 
-bool memory_is_short(const struct memory *memory)
+bool memory_is_short_for_jobs(const struct memory *memory)
 {
-    return clock_ms() < memory->last_short_at + SHORTAGE_MS;
+    return clock_ms() < memory->jobs_short_until;
+}
+
+bool memory_is_short_for_uploads(const struct memory *memory)
+{
+    return clock_ms() < memory->uploads_short_until;
 }
 
 void memory_report(struct memory *memory, struct engine_stats *stats)

@@ -20,12 +20,12 @@ struct memory {
     size_t uploads_used, uploads_budget;
     size_t jobs_used, jobs_budget;
     size_t workers_share; /* Of the jobs' budget, were it divided evenly. */
-    size_t most_kept; /* Of what the workers and their helpers have freed, until memory_trim(). */
+    size_t most_kept;     /* The most freed memory that workers and helpers may keep for reuse. */
     struct arena pinned;
     size_t pinned_size;
     struct arena device_arena;
-    const struct reservation *first_in_line;
-    _Atomic double last_short_at; /* When a job last found too little of the host's. */
+    const struct reservation *first_in_line; /* The waiting job that is served next, or NULL. */
+    _Atomic double jobs_short_until, uploads_short_until; /* On clock_ms(). */
 };
 
 void memory_init(struct memory *memory, size_t host_budget);
@@ -68,5 +68,7 @@ void memory_keep_only(struct memory *memory, struct reservation *reservation, si
 void memory_trim(void);
 
 /* Whether jobs have lately had to wait for the host's memory. */
-bool memory_is_short(const struct memory *memory);
+bool memory_is_short_for_jobs(const struct memory *memory);
+/* Whether an upload or a batch has lately been refused for want of it. */
+bool memory_is_short_for_uploads(const struct memory *memory);
 void memory_report(struct memory *memory, struct engine_stats *stats);

@@ -21,7 +21,7 @@ enum {
     LINGER_MS = 10 * 1000,
     /* How long a connection may stay idle while the server is full or draining. */
     SHORT_IDLE_MS = 1000,
-    /* How long a reply may go unread while jobs are short of memory. */
+    /* How long a reply may go unread while other requests need its memory. */
     UNREAD_REPLY_SECONDS = 1,
 };
 
@@ -369,8 +369,8 @@ static void sweep_working(struct connection *connection, double now)
 static void sweep_sending(struct connection *connection, double now)
 {
     const struct service *service = connection->owner->service;
-    limit_idleness(connection,
-                   engine_is_short_of_memory(service->engine) ? UNREAD_REPLY_SECONDS : 0);
+    const bool in_the_way = engine_wants_reply_memory(service->engine, &connection->exchange->job);
+    limit_idleness(connection, in_the_way ? UNREAD_REPLY_SECONDS : 0);
     if (now - connection->since > service->settings.upload_timeout * 1e3)
         hang_up(connection);
 }

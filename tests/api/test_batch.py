@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import os
+import socket
 import subprocess
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
@@ -140,6 +141,12 @@ def test_a_form_gets_a_form(server):
     assert files == [(name, alone(server, PHOTO, ops="copy").body) for name in names]
 
 
+def test_a_forms_file_names_may_hold_quotes_and_backslashes(server):
+    written = [r'"12\" record; b.jpg"', r'"trip\a.jpg"', '"odd\\"']
+    images, _ = parts_of(post_form(server, [f"name=x; filename={each}" for each in written]))
+    assert [image["name"] for image in images] == ['12" record; b.jpg', "trip\\a.jpg", "odd\\"]
+
+
 def test_a_form_holds_fields_and_an_overlay_for_all(server):
     mark = encode(scene(20, 20, 4))
     body, headers = form(a=PHOTO, overlay=mark, b=PHOTO, ops="blend", reply="tar")
@@ -248,6 +255,22 @@ def test_results_stay_within_host_memory():
         assert len(untar(daemon.post("batch", ONE, **enlarge))[1]) == 1
         wait_until(lambda: stats(daemon)["memory"]["host"]["used"] == 0)
         assert stats(daemon)["memory"]["host"]["peak"] <= 128 << 20
+
+
+def test_an_unread_reply_makes_way_for_other_batches():
+    request = whole("/v1/batch?ops=resize:shorter=2000&format=npy&stack=true", ONE)
+
+    def is_served(client):
+        return client.recv(12, socket.MSG_WAITALL) == b"HTTP/1.1 200"
+
+    def another_is_served():
+        with begin(daemon, request) as client:
+            return is_served(client)
+
+    daemon = Daemon("cpu", "--host-memory", "128MiB", "--upload-timeout", "1h")
+    with daemon, begin(daemon, request) as unread:
+        assert is_served(unread)
+        wait_until(another_is_served)
 
 
 SLOW = "resize:width=900:enlarge=true,median:radius=9,resize:width=9"

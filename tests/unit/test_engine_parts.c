@@ -81,7 +81,7 @@ static void only_small_jobs_pass_one_that_waits_for_memory(void **state)
     struct reservation held = {0};
     assert_true(memory_try(&memory, &held, (struct amount){.host = 2000}));
     assert_true(reserves_at_once(&memory, 2000));
-    assert_false(memory_is_short(&memory));
+    assert_false(memory_is_short_for_jobs(&memory));
 
     GThread *waiter = g_thread_new("waiter", wait_for_most, &memory);
     for (int tries = 0; reserves_at_once(&memory, 2000); tries++) {
