@@ -33,10 +33,13 @@ class Refused(Exception):
 
 
 def walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Every file in and under the folder. It follows links, but enters no folder in `seen`."""
+    """Every file in and under the folder. It follows links, but enters no folder in `seen`.
+
+    A subfolder that may not be read comes in place of its files, to be reported as a failure.
+    """
     seen = seen | {folder.resolve()}
     for path in sorted(folder.iterdir()):
-        if not path.is_dir():
+        if not (os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)):
             yield path
         elif path.resolve() not in seen:
             yield from walk(path, seen)
@@ -99,6 +102,8 @@ def read_and_send(route: str, paths: list[Path]) -> list[Outcome]:
     files, outcomes = {}, {}
     for path in paths:
         try:
+            if path.is_dir():
+                raise OSError("it is a folder that may not be read")
             if not path.is_file():
                 raise OSError("it is not a regular file")
             files[path] = path.read_bytes()
@@ -112,7 +117,7 @@ def groups(paths: Iterable[Path]) -> Iterator[list[Path]]:
     group: list[Path] = []
     total = 0
     for path in paths:
-        size = path.stat().st_size if path.is_file() else 0
+        size = path.stat().st_size if os.path.isfile(path) else 0
         if group and (len(group) == MOST_FILES or total + size > MOST_BYTES):
             yield group
             group, total = [], 0

@@ -137,6 +137,18 @@ def test_a_backfill_goes_on_after_a_result_that_cannot_be_saved(run, tmp_path):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["b.jpg.webp"]
 
 
+def test_a_backfill_goes_on_after_a_folder_that_it_may_not_read(run, tmp_path):
+    as_a_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
+    locked = tmp_path / "lost+found"
+    locked.mkdir(0o300)
+    if run([*as_a_user, "test", "!", "-r", locked]).returncode != 0:
+        pytest.skip("root cannot give up its right to read everything")
+    (tmp_path / "photo.jpg").write_bytes(PHOTO)
+    result = run([*as_a_user, *BACKFILL.values[0]], tmp_path, tmp_path / "out")
+    assert "1 made, 1 failed" in result.stdout
+    assert "lost+found': it is a folder that may not be read" in result.stderr
+
+
 def test_a_folder_becomes_batches_of_tensors(run, tmp_path):
     white = encode(Image.new("L", (30, 20), 255), "JPEG")
     for number in range(70):
