@@ -5,7 +5,6 @@
 
 #include "engine/worker.h"
 #include "image/clock.h"
-#include "ops/deep/pixel.h"
 
 enum {
     /* A job that is estimated to cost more is heavy. */
@@ -16,6 +15,7 @@ enum {
     WORKER_POOL_BYTES = 2 << 20
 };
 
+/* The part of `size` that must be reserved. */
 static size_t beyond_workers_own(size_t size)
 {
     return size - min_size(size, WORKER_POOL_BYTES);
@@ -113,7 +113,10 @@ static enum next_step leave_gpu(struct worker *worker, struct job *job, const ch
     return NEXT_ATTEMPT;
 }
 
-/* A reply of several parts is a copy of the files, in base64 at worst. The rest is free by then. */
+/*
+ * A reply of several parts copies the files, in base64 at worst. The pixels and the coders' memory
+ * are freed before that, so the copy can have their room.
+ */
 static size_t host_amount(const struct attempt *attempt, struct footprint footprint)
 {
     const struct job *job = attempt->job;
@@ -130,7 +133,7 @@ static enum next_step place(struct worker *worker, struct attempt *attempt)
     if (!memory_allows_device(memory, footprint.device))
         return leave_gpu(worker, job, "it needs more than gpu_memory");
     const struct amount amount = {host_amount(attempt, footprint), footprint.device};
-    /* So light jobs alone never fill the budget, and never keep others waiting on their workers. */
+    /* A job that needs more than its share is heavy, so that light ones cannot fill the budget. */
     if (amount.host > memory->workers_share && !queue_try_heavy(&worker->engine->queue, job))
         return NEXT_WAIT;
     const enum next_step next = reserve(worker, job, amount);

@@ -18,8 +18,9 @@ bool job_clips_floats(const struct job *job);
 /* A fax that is only copied or flipped to TIFF keeps its oblong pixels, and so its one bit. */
 bool job_keeps_pixel_aspect(const struct job *job);
 
-/* These need its outputs too. The first warns if an output cannot embed the picture's profile. */
+/* The rest need its outputs too. This one warns if an output cannot embed the picture's profile. */
 bool outputs_hold_profile(const struct attempt *attempt);
+/* Whether all are lossy, at no more than the usual quality, so that slight noise cannot show. */
 bool outputs_hide_noise(const struct attempt *attempt);
 void warn_of_unused_options(const struct attempt *attempt);
 void warn_of_lost_depth(const struct attempt *attempt);

@@ -53,8 +53,7 @@ struct cgroup_limits cgroup_limits(const char *membership_file, const char *moun
         return limits;
     g_auto(GStrv) lines = g_strsplit(membership, "\n", 0);
     for (char **line = lines; *line; line++) {
-        /* "ID:CONTROLLERS:GROUP". The controllers name the hierarchy's folder; version 2 has none.
-         */
+        /* "ID:CONTROLLERS:GROUP". The controllers name a folder, and version 2 has none. */
         g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
         if (g_strv_length(fields) < 3)
             continue;

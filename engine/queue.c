@@ -25,6 +25,7 @@ void queue_destroy(struct queue *queue)
 void queue_set_workers(struct queue *queue, int count)
 {
     queue->heavy_places = max_int(count - divide_up(count, 4), 1);
+    /* One worker is always left for jobs that are neither heavy nor overrunning. */
     queue->overrun_places = count - queue->heavy_places - 1;
 }
 

@@ -40,11 +40,14 @@ struct job *queue_pop(struct queue *queue);
 void queue_close(struct queue *queue);
 int queue_length(struct queue *queue);
 
-/* These are for the worker that has the job. This one gives it a heavy place, if one is free. */
+/*
+ * The rest are for the worker that has the job. A heavy place is the right to run one heavy job.
+ * This one gives the job a place, if one is free.
+ */
 bool queue_try_heavy(struct queue *queue, struct job *job);
 /* The same, but if none is free, it takes the job back and returns false. */
 bool queue_admit_heavy(struct queue *queue, struct job *job);
-/* For a light job that runs long. False if it must yield: it holds the last worker for others. */
+/* For a light job that runs long. False if it must stop, as others wait for its worker. */
 bool queue_allows_overrun(struct queue *queue, struct job *job);
 /* Gives up any place that the job has. */
 void queue_leave(struct queue *queue, struct job *job);

@@ -55,7 +55,7 @@ static bool await_lane(struct run *run)
     return decoded;
 }
 
-/* Starts those that are on the lane, or those that are not. */
+/* Starts the decoders that queue their work on the lane, or those that run on the host. */
 static bool start_decoders(struct run *run, bool on_lane)
 {
     double *ms = run->result->ms;
@@ -213,7 +213,7 @@ static bool run_frames(struct run *run)
         for (int output = 0; output < job->request.output_count; output++)
             if (!take_result(run, output, i, results[output]))
                 return false;
-        /* They read the results where the plan left them, which the next frame overwrites. */
+        /* Encoders on the lane read the plan's own results, which the next frame overwrites. */
         if (i == 0 && !encode_outputs(run, true))
             return false;
     }
@@ -250,7 +250,7 @@ enum run_end attempt_run(struct attempt *attempt, struct lane *lane, struct resu
     lane->deadline = &run.job->deadline;
     lane->in_batch = run.job->whole != NULL;
     const bool done = run_stages(&run);
-    /* A failure may be only a sign that the lane, or a decoder on it, has given nonsense. */
+    /* The real cause may be a fault on the lane, or a decoder there that is about to decline. */
     if (!done)
         await_lane(&run);
     lane->deadline = NULL;

@@ -9,5 +9,5 @@ struct deadline {
     bool (*still_wanted)(const struct deadline *deadline, struct error *error);
 };
 
-/* Fails once the work must stop. A NULL deadline never passes. */
+/* Fails once the work must stop. With a NULL deadline it never fails. */
 bool deadline_allows(const struct deadline *deadline, struct error *error);

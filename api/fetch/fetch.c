@@ -28,8 +28,8 @@ bool fetch_append(struct fetch *fetch, const void *data, size_t size)
 
 bool fetch_may_go_on(struct fetch *fetch)
 {
-    if (atomic_load(&fetch->job->abandoned))
-        return error_set(&fetch->job->error, ERROR_TIMEOUT, "the client left");
+    if (!job_has_client(fetch->job, &fetch->job->error))
+        return false;
     const double now = clock_ms();
     if (now >= fetch->deadline)
         return fetch_timed_out(fetch->sources, &fetch->job->error);

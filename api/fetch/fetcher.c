@@ -19,7 +19,8 @@ struct fetcher {
 
 static void read_file(void *argument, void *fetcher)
 {
-    /* ThreadSanitizer cannot see the pool's lock, but sees this follow the count in submitting. */
+    /* ThreadSanitizer cannot see GLib's lock. This load shows it that fetcher_submit() ran first.
+     */
     (void)atomic_load(&((struct fetcher *)fetcher)->submitted);
     struct fetch *fetch = argument;
     folder_read(fetch);
