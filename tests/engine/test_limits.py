@@ -16,7 +16,8 @@ def flat_jpeg(width, height):
 
 @pytest.fixture(scope="module")
 def cramped():
-    with Daemon("cpu", "--host-memory", 64 * MIB, "--workers", 8) as daemon:
+    settings = ["--host-memory", 64 * MIB, "--workers", 8, "--request-timeout", "1h"]
+    with Daemon("cpu", *settings) as daemon:
         yield daemon
 
 
