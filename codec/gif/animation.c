@@ -10,13 +10,15 @@
 enum {
     /* Where colours are not exact anyway, a change of this many levels is taken for noise. */
     NOISE_LEVELS = 2,
-    /* A palette of a frame's own takes 768 bytes, which fewer pixels than this do not repay. */
+    /* A palette of a frame's own takes 768 bytes, which fewer pixels than this never repay. */
     OWN_PALETTE_PIXELS = 2048,
-    /* Nor does a frame get one if the shared palette's mean squared error is below this. */
+    /* Fewer than this are a patch, if they also are under a quarter of the screen. */
+    PATCH_PIXELS = 16384,
+    /* No frame gets one if the shared palette's mean squared error is below this. */
     TOLERATED_ERROR = 8
 };
 
-/* And its own must leave no more than this share of that error. */
+/* A frame's own palette must leave no more than this share of the shared one's error. */
 #define OWN_PALETTE_GAIN 0.75
 
 /* The colours of some pixels: all of them while they fit a palette, and a sample in any case. */
@@ -45,6 +47,7 @@ struct animation {
     struct bounding_box wiped, restored; /* By the last image's disposal. */
 
     struct palette shared, own;
+    double usual_error; /* Of the shared palette over all frames, unless they are `exact`. */
     struct census census;
     struct ditherer *ditherer;
     union color *row, *other_row;
@@ -87,8 +90,7 @@ static void read_row(const struct animation *animation, int frame, int y, union 
 static bool rows_are_equal(const struct animation *animation, int frame, int other, int y)
 {
     const struct image a = animation->frames[frame], b = animation->frames[other];
-    return a.channels == b.channels &&
-           memcmp(image_row(a, y), image_row(b, y), shape_row_bytes(image_shape(a))) == 0;
+    return memcmp(image_row(a, y), image_row(b, y), shape_row_bytes(image_shape(a))) == 0;
 }
 
 /*
@@ -123,6 +125,12 @@ static void choose_palette(struct animation *animation, struct palette *palette)
     palette_choose(&animation->census.sampler, min_int(animation->limit, MAX_COLORS - 1), palette);
 }
 
+static double error_with(struct animation *animation, const struct palette *palette)
+{
+    ditherer_begin(animation->ditherer, palette);
+    return ditherer_error(animation->ditherer, &animation->census.sampler);
+}
+
 static bool survey(struct animation *animation, const struct encoding *encoding, int colors)
 {
     struct census *census = &animation->census;
@@ -139,10 +147,12 @@ static bool survey(struct animation *animation, const struct encoding *encoding,
     animation->limit = colors - (animation->one_palette && animation->has_clear);
     const bool all_fit = !census->overflows && census->colors.count <= animation->limit;
     animation->exact = all_fit || (!animation->one_palette && most <= MAX_COLORS);
-    if (all_fit)
+    if (all_fit) {
         animation->shared = census->colors;
-    else if (!animation->exact)
+    } else if (!animation->exact) {
         choose_palette(animation, &animation->shared);
+        animation->usual_error = error_with(animation, &animation->shared);
+    }
     return true;
 }
 
@@ -354,32 +364,35 @@ static bool can_be_exact(const struct animation *animation, struct bounding_box 
     return true;
 }
 
-static double error_with(struct animation *animation, const struct palette *palette)
+/* The mean squared error that the shared palette may leave in the pixels that are to be drawn. */
+static double tolerated_error(const struct animation *animation)
 {
-    ditherer_begin(animation->ditherer, palette);
-    return ditherer_error(animation->ditherer, &animation->census.sampler);
+    const size_t pixels = animation->census.pixels;
+    if (animation->one_palette || pixels < OWN_PALETTE_PIXELS)
+        return INFINITY;
+    /* A patch need not look better than the picture around it. */
+    const size_t screen = (size_t)animation->width * (size_t)animation->height;
+    const bool is_patch = pixels < min_size(PATCH_PIXELS, screen / 4);
+    return TOLERATED_ERROR + (is_patch ? 2 * animation->usual_error : 0);
 }
 
 /* Sets `exact` if the palette has every colour that is to be drawn. */
 static const struct palette *pick_palette(struct animation *animation, struct bounding_box box,
                                           bool *exact)
 {
-    const struct census *census = &animation->census;
-    const struct palette *shared = &animation->shared;
-    const bool may_have_own =
-        !animation->one_palette && (animation->exact || census->pixels >= OWN_PALETTE_PIXELS);
-    *exact = can_be_exact(animation, box);
-    if (*exact && holds_all(shared, &census->colors))
+    const struct palette *shared = &animation->shared, *wanted = &animation->census.colors;
+    const bool fits = can_be_exact(animation, box);
+    *exact = fits && holds_all(shared, wanted);
+    if (*exact)
         return shared;
-    if (*exact && may_have_own)
-        return &census->colors;
 
-    *exact = false;
-    if (!may_have_own)
+    const bool needs_own = animation->exact && !animation->one_palette;
+    const double shared_error = needs_own ? INFINITY : error_with(animation, shared);
+    if (!needs_own && shared_error < tolerated_error(animation))
         return shared;
-    const double shared_error = animation->exact ? INFINITY : error_with(animation, shared);
-    if (shared_error < TOLERATED_ERROR)
-        return shared;
+    *exact = fits;
+    if (fits)
+        return wanted;
     choose_palette(animation, &animation->own);
     return error_with(animation, &animation->own) < OWN_PALETTE_GAIN * shared_error
                ? &animation->own
@@ -398,7 +411,7 @@ static int free_index(const struct animation *animation, const struct palette *p
     return palette->count < MAX_COLORS ? palette->count : -1;
 }
 
-/* Fills both of the image's ways, and returns how many of their pixels differ. */
+/* Fills both of the image's lists of indices, and returns in how many pixels they differ. */
 static size_t draw(struct animation *animation, const struct gif_image *image, bool exact)
 {
     const struct palette *palette = image->palette;

@@ -72,7 +72,7 @@ static bool put_pixels(GifFileType *gif, struct bounding_box box, const ColorMap
     return ok;
 }
 
-/* Writes the image in each of its ways, and keeps the shorter. */
+/* Compresses each of the image's lists of indices, and keeps the shorter result. */
 static bool put_image(GifFileType *gif, const struct gif_image *image, const struct palette *shared,
                       int delay)
 {
@@ -104,7 +104,7 @@ static bool put_image(GifFileType *gif, const struct gif_image *image, const str
 static int hundredths(int64_t start_ms, int delay_ms)
 {
     const int delay = (int)((start_ms + delay_ms + 5) / 10 - (start_ms + 5) / 10);
-    return delay_ms > 10 ? max_int(delay, 2) : delay;
+    return max_int(delay, 2);
 }
 
 static bool put_still(GifFileType *gif, const struct encoding *encoding, int colors)

@@ -47,6 +47,7 @@ static inline int nearest_of(int16_t channels[4][MAX_COLORS], int count, const i
 }
 
 /*
- * Adds colours for the samples until the palette has `limit`, or needs no more. It reorders them.
+ * Adds colours for the samples until the palette has `limit`, or needs no more. It reorders the
+ * samples.
  */
 void palette_choose(struct sampler *sampler, int limit, struct palette *palette);

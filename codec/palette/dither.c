@@ -5,9 +5,10 @@
 enum {
     CELL_BITS = 6, /* Of each channel, in the table of nearest colours. */
     CELLS = 1 << 3 * CELL_BITS,
+    ANSWER_BITS = 13,
     FAR_FROM_ALL = 1000,
-    MAX_ERROR = 24, /* Larger errors would smear across edges. */
-    SEARCH_COST = 16,
+    MAX_ERROR = 24,   /* Larger errors would smear across edges. */
+    SEARCH_COST = 16, /* In credit, of which each pixel earns 1. */
     FIRST_CREDIT = 4096 * SEARCH_COST,
     MEASURED_SAMPLES = 1024
 };
@@ -16,10 +17,11 @@ struct ditherer {
     const struct palette *palette;
     int16_t weighed[4][MAX_COLORS];
     int16_t opaque[4][MAX_COLORS]; /* The same, with the other entries out of reach. */
-    uint8_t nearest[CELLS];        /* For opaque colours. */
-    uint8_t sought[CELLS];         /* The low bits of the colour for which each was found. */
-    int credit; /* Grows with each pixel, and pays for searches in cells that have an answer. */
+    /* A hash table of opaque colours that have been searched for: each is RGB << 8 | index. */
+    uint32_t answers[1 << ANSWER_BITS];
+    uint8_t nearest[CELLS];     /* The last answer in each cell of similar colours. */
     uint64_t known[CELLS / 64]; /* A bit for each of `nearest`, so only this needs clearing. */
+    int credit;                 /* Pays for searches in cells that have an answer. */
     int width;
     int below[][4]; /* The errors for the next row, from one column to the left. */
 };
@@ -41,6 +43,7 @@ void ditherer_begin(struct ditherer *ditherer, const struct palette *palette)
 {
     ditherer->palette = palette;
     ditherer->credit = FIRST_CREDIT;
+    memset(ditherer->answers, 0, sizeof ditherer->answers);
     memset(ditherer->known, 0, sizeof ditherer->known);
     memset(ditherer->below, 0, ((size_t)ditherer->width + 1) * sizeof *ditherer->below);
     for (int i = 0; i < palette->count; i++) {
@@ -50,9 +53,15 @@ void ditherer_begin(struct ditherer *ditherer, const struct palette *palette)
         if (color.at[3] < 255)
             ditherer->opaque[3][i] = (int16_t)(color.at[3] - FAR_FROM_ALL);
     }
+    /* An empty entry reads as black, so black's own must hold its answer. */
+    ditherer->answers[0] =
+        (uint32_t)nearest_of(ditherer->opaque, palette->count, (int[]){0, 0, 0, 255});
 }
 
-/* A drawing has few colours and gets exact answers. A photo mostly gets those of its neighbours. */
+/*
+ * A drawing repeats few colours, and each gets its nearest. A photo has too many to search for, so
+ * once the credit is spent, a colour gets the answer for another in its cell.
+ */
 static int find_nearest(struct ditherer *ditherer, const int color[4])
 {
     const int count = ditherer->palette->count, shift = 8 - CELL_BITS;
@@ -60,17 +69,16 @@ static int find_nearest(struct ditherer *ditherer, const int color[4])
         return nearest_of(ditherer->weighed, count, color);
     const int cell =
         (color[0] >> shift << CELL_BITS | color[1] >> shift) << CELL_BITS | color[2] >> shift;
-    const int low = (1 << shift) - 1;
-    const uint8_t sought =
-        (uint8_t)(((color[0] & low) << shift | (color[1] & low)) << shift | (color[2] & low));
+    const uint32_t rgb = (uint32_t)(color[0] << 16 | color[1] << 8 | color[2]);
+    uint32_t *answer = &ditherer->answers[rgb * 2654435761U >> (32 - ANSWER_BITS)];
     const bool known = ditherer->known[cell / 64] >> cell % 64 & 1;
-    if (!known || (ditherer->credit > 0 && ditherer->sought[cell] != sought)) {
+    if ((!known || ditherer->credit > 0) && *answer >> 8 != rgb) {
         ditherer->credit -= known ? SEARCH_COST : 0;
-        ditherer->sought[cell] = sought;
         ditherer->known[cell / 64] |= 1ULL << cell % 64;
         ditherer->nearest[cell] = (uint8_t)nearest_of(ditherer->opaque, count, color);
+        *answer = rgb << 8 | ditherer->nearest[cell];
     }
-    return ditherer->nearest[cell];
+    return (uint8_t)(*answer >> 8 == rgb ? *answer : ditherer->nearest[cell]);
 }
 
 VECTORIZED double ditherer_error(struct ditherer *ditherer, const struct sampler *sampler)

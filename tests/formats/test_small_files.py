@@ -63,6 +63,21 @@ def test_a_resized_gif_is_no_larger_than_libvipss(server):
     assert np.array_equal(libvips_frames(flipped), libvips_frames(file)[:, :, ::-1])
 
 
+def test_small_changes_share_the_palette(server):
+    frames = []
+    for i in range(12):
+        spinner = Image.new("RGB", (600, 600), "white")
+        pen = ImageDraw.Draw(spinner)
+        pen.arc((60, 60, 540, 540), 30 * i, 30 * i + 250, (20, 110, 230), 60)
+        pen.text((200, 280), "Loading", "black", font_size=60)
+        frames.append(np.asarray(spinner.reduce(2)))
+    scaled = server.post("resize", animation(frames, "GIF"), width=225, format="tiff").image
+    frames = np.array(frames_of(scaled))[..., :3]
+    theirs = pyvips.Image.new_from_array(np.vstack(frames)).gifsave_buffer(page_height=225)
+    ours = server.post("copy", pages(frames), format="gif").body
+    assert len(ours) <= 1.1 * len(theirs) and psnr(libvips_frames(ours)[..., :3], frames) > 55
+
+
 def test_a_new_scene_gets_a_palette_of_its_own(server):
     frames = [
         scene(120, 90, seed=seed) // 2 + 127 * np.uint8([seed & 1, seed >> 1 & 1, seed >> 2])
@@ -160,9 +175,14 @@ def test_few_colours_make_a_palette_png(rasterd, channels, colors, bits):
 
 
 def test_a_copy_of_a_palette_png_is_about_as_small(rasterd):
+    ramp = Image.linear_gradient("L")
+    card = Image.merge("RGB", [ramp, ramp.rotate(90), ramp.point(lambda _: 200)])
+    card = card.resize((1200, 630))
+    ImageDraw.Draw(card).text((80, 200), "Social card title", "white", font_size=90)
     for image in [
         Image.fromarray(chart(12, 3, (900, 700))).quantize(12),
         Image.fromarray(scene(700, 600)).quantize(),
+        card.quantize(64),
     ]:
         file = encode(image, optimize=True)
         assert len(rasterd.post("flip", file).body) <= 1.2 * len(file)
@@ -214,6 +234,13 @@ def test_colors_gives_a_palette_as_good_as_pillows(rasterd, format, colors):
     assert image.mode == "P" and len(image.getcolors()) <= colors
     theirs = Image.fromarray(picture).quantize(colors).convert("RGB")
     assert psnr(image.convert("RGB"), picture) > psnr(theirs, picture) - 0.5
+
+
+def test_the_many_grays_of_smooth_text_keep_their_nearest_colours(server):
+    page = scan().convert("RGB").resize((400, 300), Image.LANCZOS).crop((0, 0, 380, 200))
+    page = Image.fromarray(np.tile(page, (2, 2, 1)))
+    page.paste(Image.fromarray(scene(24, 24)))
+    assert psnr(server.post("copy", encode(page), format="gif").image.convert("RGB"), page) > 51
 
 
 def test_colors_keeps_alpha_in_png(rasterd):
