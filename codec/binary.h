@@ -69,6 +69,15 @@ static inline bool bytes_match(struct bytes whole, uint64_t offset, struct bytes
     return there.data && memcmp(there.data, part.data, part.size) == 0;
 }
 
+/* Whether a four-character code is one of `types`, which are written without gaps. */
+static inline bool type_in(const void *type, const char *types)
+{
+    for (; *types; types += 4)
+        if (memcmp(type, types, 4) == 0)
+            return true;
+    return false;
+}
+
 /* What follows `prefix`, or nothing if `whole` starts otherwise. */
 static inline struct bytes bytes_after(struct bytes whole, struct bytes prefix)
 {

@@ -3,7 +3,12 @@
 #include <avif/avif.h>
 
 #include "codec/common/content.h"
+#include "codec/common/pixels.h"
 #include "codec/heif/edit_list.h"
+
+enum {
+    SMOOTHED_SIDE = 8
+};
 
 /* What libaom is tuned for. */
 enum content {
@@ -45,6 +50,47 @@ static struct settings choose_settings(const struct encoding *encoding)
     const int coarser = quantizer + min_int(quantizer / 5, 4);
     return (struct settings){content, SUBSAMPLING_444,
                              min_int(coarser, AVIF_QUANTIZER_WORST_QUALITY)};
+}
+
+/* Sets `mean` to that of the block's visible pixels, if it has any, and gives it to the others. */
+static void smooth_block(struct image block, uint8_t mean[3])
+{
+    int sums[3] = {0}, count = 0;
+    for (int y = 0; y < block.height; y++) {
+        const uint8_t *pixel = image_row(block, y);
+        for (int x = 0; x < block.width; x++, pixel += 4) {
+            count += pixel[3] > 0;
+            for (int c = 0; c < 3; c++)
+                sums[c] += pixel[3] > 0 ? pixel[c] : 0;
+        }
+    }
+    for (int c = 0; c < 3 && count > 0; c++)
+        mean[c] = (uint8_t)(sums[c] / count);
+    for (int y = 0; y < block.height; y++) {
+        uint8_t *pixel = image_row(block, y);
+        for (int x = 0; x < block.width; x++, pixel += 4)
+            if (pixel[3] == 0)
+                memcpy(pixel, mean, 3);
+    }
+}
+
+/* An RGBA copy whose invisible pixels have colours that cost few bytes. NULL pixels: failed. */
+static struct image smoothed_copy(const struct encoding *encoding, struct image image)
+{
+    const struct shape shape = {image.width, image.height, 4};
+    const struct image copy =
+        image_at(pool_alloc_raw(encoding->pool, shape_bytes(shape), encoding->error), shape);
+    if (!copy.pixels)
+        return copy;
+    image_copy(copy, image);
+    uint8_t mean[3] = {0};
+    for (int y = 0; y < copy.height; y += SMOOTHED_SIDE)
+        for (int x = 0; x < copy.width; x += SMOOTHED_SIDE)
+            smooth_block((struct image){image_row(copy, y) + 4 * x, copy.stride,
+                                        min_int(SMOOTHED_SIDE, copy.width - x),
+                                        min_int(SMOOTHED_SIDE, copy.height - y), 4},
+                         mean);
+    return copy;
 }
 
 static avifResult import(const struct encoding *encoding, struct image pixels, avifImage *image)
@@ -118,6 +164,9 @@ static void configure(const struct encoding *encoding, struct settings settings,
     /* libaom's own test for screen content misses anti-aliased text. */
     if (content == CONTENT_DRAWING)
         avifEncoderSetCodecSpecificOption(encoder, "color:tune-content", "screen");
+    /* A mask is flat but for its edges, as a drawing is. */
+    if (content != CONTENT_SEQUENCE)
+        avifEncoderSetCodecSpecificOption(encoder, "alpha:tune-content", "screen");
     if (content == CONTENT_PHOTO && quantizer > AVIF_QUANTIZER_LOSSLESS) {
         use_quantization_matrices(encoder, effort);
         if (effort == EFFORT_NORMAL)
@@ -143,7 +192,9 @@ static bool add_frame(const struct encoding *encoding, int index, enum subsampli
     struct pool scratch = {0};
     struct encoding one_frame = *encoding;
     one_frame.pool = &scratch;
-    if (pixels.channels < 3)
+    if (channels_have_alpha(pixels.channels) && !encoding->options.lossless)
+        pixels = smoothed_copy(&one_frame, pixels);
+    else if (pixels.channels < 3)
         pixels = encoding_repack(&one_frame, pixels, pixels.channels + 2);
 
     const bool still = encoding->frame_count == 1;

@@ -36,11 +36,3 @@ struct bytes box_find(struct bytes boxes, const char *type)
             return box.content;
     return (struct bytes){0};
 }
-
-bool type_in(const char *type, const char *types)
-{
-    for (; *types; types += 4)
-        if (memcmp(type, types, 4) == 0)
-            return true;
-    return false;
-}

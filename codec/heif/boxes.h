@@ -23,6 +23,3 @@ uint64_t box_take(struct bytes *rest, size_t size);
 
 /* Takes a box's version and flags off `rest`, and returns the version. */
 int box_take_version(struct bytes *rest);
-
-/* Whether a four-character code is one of `types`, which are written without gaps. */
-bool type_in(const char *type, const char *types);

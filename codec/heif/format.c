@@ -19,9 +19,8 @@ static bool has_brand(struct bytes file, const char *brands)
         return false;
     const size_t end = min_size(load_be32(file.data), min_size(file.size, MAX_BRAND_BYTES));
     for (size_t at = 8; at + 4 <= end; at += 4)
-        for (const char *brand = brands; *brand; brand += 4)
-            if (memcmp(file.data + at, brand, 4) == 0)
-                return true;
+        if (type_in(file.data + at, brands))
+            return true;
     return false;
 }
 
@@ -66,7 +65,7 @@ static bool avif_takes(const struct encoding *encoding, struct needs *needs)
                                !(still && encoding->options.may_keep_chroma);
     const size_t samples_of_two_pixels = halves_chroma ? 3 : 6;
     needs->file = pixels * (samples_of_two_pixels + 2 * channels_have_alpha(channels)) / 4 * 3;
-    needs->heap = (20 << 20) + (channels < 3 ? 4 * encoding_frame_pixels(encoding) : 0) +
+    needs->heap = (20 << 20) + (channels != 3 ? 4 * encoding_frame_pixels(encoding) : 0) +
                   (still ? still_heap(encoding, samples_of_two_pixels)
                          : sequence_heap(encoding) + needs->file);
     needs->ms = megapixels(pixels) * ms[encoding->options.effort] / (still ? 1 : 2);

@@ -93,6 +93,16 @@ def test_avif_keeps_sharp_colours_unless_it_is_told_not_to(server, pixels):
     assert psnr(kept.pixels, pixels) > psnr(halved.pixels, pixels)
 
 
+def test_a_cutout_is_smaller_in_avif_than_in_webp_and_as_good(server):
+    mask = Image.new("L", (640, 480))
+    ImageDraw.Draw(mask).ellipse((120, 60, 520, 420), 255)
+    cutout = np.dstack([PALE, mask.reduce(2)])
+    avif, webp = (server.post("copy", cutout, format=format) for format in ["avif", "webp"])
+    shows = cutout[..., 3] > 0
+    assert len(avif.body) < len(webp.body)
+    assert psnr(avif.pixels[shows], cutout[shows]) > psnr(webp.pixels[shows], cutout[shows]) - 0.3
+
+
 def test_alpha_is_lossy_in_a_lossy_avif(server):
     pixels = scene(160, 120, 4)
     reply = server.post("copy", pixels, format="avif")
