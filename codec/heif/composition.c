@@ -33,9 +33,10 @@ static struct bytes load_metadata(struct items *items, struct item *item)
 static void keep_metadata(struct items *items, struct item *exif, struct item *xmp,
                           struct composition *composition)
 {
-    if (items->reading->options->keep_metadata && composition->exif.size == 0)
+    const struct decode_options *options = items->reading->options;
+    if ((options->keep_metadata || options->describe) && composition->exif.size == 0)
         composition->exif = load_metadata(items, exif);
-    if (items->reading->options->keep_metadata && composition->xmp.size == 0)
+    if (options->keep_metadata && composition->xmp.size == 0)
         composition->xmp = load_metadata(items, xmp);
 }
 

@@ -17,7 +17,7 @@ struct composition {
     int depth;
     bool has_color, has_alpha, is_premultiplied;
     struct nclx nclx;            /* The container's, or else the bitstream's. */
-    struct bytes icc, exif, xmp; /* The last two only under `keep_metadata`. */
+    struct bytes icc, exif, xmp; /* The last two only if the options need them. */
 
     bool is_overlay;
     uint16_t background[3]; /* Of an overlay. */

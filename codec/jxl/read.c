@@ -151,8 +151,10 @@ static void end_box(JxlDecoder *decoder, struct box *box, struct header *header)
     if (!box->tag)
         return;
     *box->tag = (struct bytes){box->room, MAX_BOX_BYTES - JxlDecoderReleaseBoxBuffer(decoder)};
-    if (box->tag == &header->exif) /* It starts with the offset of the TIFF structure. */
-        header->exif = bytes_from(header->exif, 4 + (uint64_t)load_be32(box->room));
+    /* EXIF starts with the offset of its TIFF structure, which some programs leave out. */
+    const struct bytes structure = bytes_from(*box->tag, 4 + (uint64_t)load_be32(box->room));
+    if (box->tag == &header->exif && structure.size > 0)
+        header->exif = structure;
     box->tag = NULL;
 }
 

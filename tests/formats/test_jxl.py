@@ -118,6 +118,16 @@ def test_metadata_and_a_profile_can_be_kept(rasterd):
     )
 
 
+def test_exif_may_lack_its_offset(server):
+    tags = Image.Exif()
+    tags[271] = "Maker"
+    file = server.post("copy", encode(PHOTO, exif=tags), format="jxl", metadata="keep").body
+    at = file.index(b"Exif") - 4
+    size = int.from_bytes(file[at : at + 4], "big")
+    file = file[:at] + (size - 4).to_bytes(4, "big") + b"Exif" + file[at + 12 :]
+    assert server.post("copy", file, format="png", metadata="keep").image.getexif()[271] == "Maker"
+
+
 def test_an_animation_both_ways(rasterd, cjxl):
     expected = [rgba(frame) for frame in frames_of(opened(animation()))]
     ours = rasterd.post("copy", animation(), format="jxl", lossless=True).body

@@ -2,11 +2,13 @@
 
 import io
 import struct
+from functools import partial
 from xml.dom import minidom
 
 import numpy as np
 import pytest
 from harness import encode, scene
+from image_files import heic
 from PIL import Image, IptcImagePlugin, PngImagePlugin, TiffImagePlugin, TiffTags
 
 PHOTO = scene(48, 32)
@@ -145,7 +147,7 @@ def test_each_loss_is_named(server):
         assert server.post("copy", file, **params).meta["warnings"] == []
 
 
-@pytest.mark.parametrize("source", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("source", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIC"])
 def test_info_gives_the_time(server, source):
     for details, expected in [
         ({TAKEN: "2020:02:29 20:21:22"}, "2020-02-29T20:21:22"),
@@ -156,7 +158,6 @@ def test_info_gives_the_time(server, source):
     ]:
         exif = Image.Exif()
         exif[DETAILS] = details
-        assert (
-            server.post("info", encode(PHOTO, source, exif=exif.tobytes())).json["taken_at"]
-            == expected
-        )
+        save = heic if source == "HEIC" else partial(encode, format=source)
+        file = save(Image.fromarray(PHOTO), exif=exif.tobytes())
+        assert server.post("info", file).json["taken_at"] == expected
