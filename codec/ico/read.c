@@ -147,8 +147,11 @@ static bool decode_bitmap(const struct reading *reading, const struct icon *icon
         return true;
     if (!read_colors(reading, icon, image))
         return false;
-    const uint64_t stride = row_size(icon, 1);
-    const struct bytes mask = bytes_slice(icon->data, start + size, stride * icon->height);
+    /* Pillow does not pad the mask's rows to four bytes, which the file's size gives away. */
+    const struct bytes rest = bytes_from(icon->data, start + size);
+    const uint64_t unpadded = (uint64_t)divide_up(image.width, 8);
+    const uint64_t stride = rest.size == unpadded * icon->height ? unpadded : row_size(icon, 1);
+    const struct bytes mask = bytes_slice(rest, 0, stride * icon->height);
     for (int y = 0; mask.data && y < image.height; y++) {
         const uint8_t *bits = mask.data + stride * (size_t)y;
         uint8_t *row = image_row(image, image.height - 1 - y);

@@ -90,8 +90,10 @@ static struct tiff_layout read_layout(const struct reading *reading, TIFF *tiff,
                      &layout.palette[2]);
 
     const int colors = color_count(&layout);
-    const bool is_float =
-        layout.format == SAMPLEFORMAT_IEEEFP && (layout.depth == 16 || layout.depth == 32);
+    /* Lab has no agreed scale in floats. */
+    const bool is_float = layout.format == SAMPLEFORMAT_IEEEFP &&
+                          (layout.depth == 16 || layout.depth == 32) &&
+                          layout.photometric != PHOTOMETRIC_CIELAB;
     layout.direct = colors > 0 && layout.depth > 0 && layout.samples >= colors &&
                     (is_float || (layout.format == SAMPLEFORMAT_UINT && layout.depth <= 16));
 
@@ -100,7 +102,7 @@ static struct tiff_layout read_layout(const struct reading *reading, TIFF *tiff,
     unsigned flags = PAGE_LOSSLESS | (extra == EXTRASAMPLE_ASSOCALPHA ? PAGE_PREMULTIPLIED : 0);
     const bool converted = header->icc.size > 0 || extra == EXTRASAMPLE_ASSOCALPHA ||
                            layout.photometric == PHOTOMETRIC_CIELAB || colors == 4;
-    if (layout.direct && is_float && colors < 4 && layout.photometric != PHOTOMETRIC_CIELAB)
+    if (layout.direct && is_float && colors < 4)
         flags |= PAGE_FLOAT;
     else if (layout.direct)
         flags |= page_depth_flags(reading, layout.depth, converted);

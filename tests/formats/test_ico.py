@@ -41,6 +41,12 @@ def test_a_bitmap_has_a_mask(rasterd, mode):
     assert_as_by_pillow(rasterd, bitmap_icon(PICTURE.convert("RGB").convert(mode), hidden))
 
 
+def test_pillows_mask_has_no_padding(rasterd):
+    colors = PICTURE.convert("RGB")
+    file = encode(colors, "ICO", sizes=SIZES, bitmap_format="bmp")
+    assert np.array_equal(rgba(rasterd.post("copy", file).image), rgba(colors))
+
+
 def test_the_mask_counts_where_alpha_is_all_zero(rasterd):
     colors, hidden = PICTURE.copy(), scene(45, 45, 1) > 128
     colors.putalpha(0)

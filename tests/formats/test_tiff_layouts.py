@@ -85,3 +85,8 @@ def test_deep_lab(server):
     file = tiff(3, 1, np.rint(colors).astype("<u2").tobytes(), _258=16, _262=8, _277=3)
     expected = [[[0, 0, 0], [255, 255, 255], [255, 0, 0]]]
     assert largest_difference(decoded(server, file).pixels, expected) <= 1
+
+
+def test_lab_in_floats_is_refused(server):
+    file = tiff(1, 1, np.array([50, 20, -20], "<f4").tobytes(), _258=32, _262=8, _277=3, _339=3)
+    server.post("copy", file).problem(415, "unsupported_format")
