@@ -113,7 +113,7 @@ struct encode_options {
     struct tensor tensor; /* For npy. */
     int colors;           /* Asks for a palette of at most this many, unless it is 0. */
     bool plain_samples;   /* Rules out a palette and samples of fewer than 8 bits. */
-    bool is_line_work;    /* See wish_grant(). */
+    bool is_line_work;    /* The image is one of thin lines, such as an edge map. */
 };
 
 /* Reads the header and checks it against `options`. Decodes no pixels. Runs on any thread. */

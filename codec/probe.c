@@ -6,9 +6,8 @@
 #include "codec/sandbox/read.h"
 #include "codec/sniff.h"
 
-/* Browsers play a frame whose delay is no longer than the first for as long as the second. */
 enum {
-    IGNORED_DELAY_MS = 10,
+    IGNORED_DELAY_MS = 10, /* Browsers replace a delay of up to this by the default. */
     DEFAULT_DELAY_MS = 100
 };
 

@@ -143,7 +143,7 @@ bool header_keep_tag(const struct reading *reading, const void *data, size_t siz
 struct page page_of(uint32_t width, uint32_t height, int channels, unsigned flags);
 /* PAGE_WIDE, or 0 if the reader is to round: when depth is neither kept nor `converted` later. */
 unsigned page_depth_flags(const struct reading *reading, int depth, bool converted);
-/* The page's shape with a "channel" for each byte of a pixel. */
+/* How a reader lays the page out: its shape, with a "channel" for each byte of a pixel. */
 struct shape page_storage(struct page page, struct reduction reduction);
 
 /* From pixels to a unit, of which an inch has `units_per_inch`. Nonsense gives none. */

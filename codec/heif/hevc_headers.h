@@ -18,5 +18,5 @@ struct hevc_sets {
 struct hevc_sets hevc_read_sps(struct bytes unit);
 void hevc_add_pps(struct bytes unit, struct hevc_sets *sets);
 
-/* Only the first slice of a picture can be. */
+/* Only the first slice of a picture can be plain. */
 bool hevc_slice_is_plain(struct bytes unit, const struct hevc_sets *sets);

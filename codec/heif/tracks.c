@@ -69,8 +69,7 @@ static bool next_track(struct bytes *rest, struct track *track)
         *track = (struct track){.boxes = box.content};
         describe(track);
         const struct bytes handler = bytes_slice(find_in_media(track, "hdlr"), 8, 4);
-        if (type_in(track->coding, "av01") ||
-            (handler.data && type_in((const char *)handler.data, "pictvide")))
+        if (type_in(track->coding, "av01") || (handler.data && type_in(handler.data, "pictvide")))
             return true;
     }
     return false;

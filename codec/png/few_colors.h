@@ -3,8 +3,8 @@
 
 #include "codec/coder.h"
 
-/* Declines an image that has too many colours for that, unless the options ask for a palette. */
+/* Declines an image with too many colours, unless the options ask for a palette. */
 enum verdict png_write_few_colors(const struct encoding *encoding);
 
-/* The most colours that such an image may have for that. */
+/* The most colours for which a palette makes this image smaller. */
 int png_few_colors_limit(struct image image);

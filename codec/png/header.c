@@ -74,8 +74,7 @@ struct survey {
     uint32_t promised_frames;
     bool transparent, has_pixels;
     bool is_srgb, is_narrow;
-    bool
-        starts_with_frame; /* The picture that readers without animation show is the first frame. */
+    bool starts_with_frame; /* The IDAT chunks hold the first frame, and not a poster. */
 };
 
 static void note_color(struct chunk chunk, struct survey *survey, struct header *header)

@@ -2,22 +2,14 @@
 
 #include "codec/png/chunks.h"
 
-static bool is_among(struct chunk chunk, const char *types)
-{
-    for (; *types; types += 4)
-        if (chunk_is(chunk, types))
-            return true;
-    return false;
-}
-
 /* METADATA_PNG_TEXT, another kind that is left out, or 0 for what is read elsewhere. */
 static unsigned chunk_kind(struct chunk chunk)
 {
-    if (is_among(chunk, "IDATPLTEtRNSacTLfcTLfdATeXIfpHYstIME"
-                        "iCCPcICPsRGBgAMAcHRMmDCVcLLIsBITbKGDhISTsPLT") ||
+    if (type_in(chunk.type, "IDATPLTEtRNSacTLfcTLfdATeXIfpHYstIME"
+                            "iCCPcICPsRGBgAMAcHRMmDCVcLLIsBITbKGDhISTsPLT") ||
         (chunk_is(chunk, "iTXt") && bytes_match(chunk.content, 0, LITERAL("XML:com.adobe.xmp\0"))))
         return 0;
-    if (!is_among(chunk, "tEXtzTXtiTXt") || !chunk_is_sound(chunk))
+    if (!type_in(chunk.type, "tEXtzTXtiTXt") || !chunk_is_sound(chunk))
         return METADATA_OTHER;
     /* ImageMagick wraps tags so. Any but IPTC may hold an orientation, a preview or a profile. */
     const struct bytes wrapped = bytes_after(chunk.content, LITERAL("Raw profile type "));

@@ -18,7 +18,7 @@ enum {
     FAIR_MS = 500 /* A request that came with less time left cannot blame its upload. */
 };
 
-/* Were it to shrink, touching it would kill the daemon. */
+/* The area is sealed, because touching one that a helper had shrunk would kill the daemon. */
 static bool make_area(struct helper *helper, size_t least)
 {
     size_t size = SMALLEST_AREA;
