@@ -22,6 +22,8 @@ struct file_reader {
     const char *rest;
     int line;
     struct settings *settings;
+    GHashTable *seen; /* The settings that earlier lines have named. */
+    struct warnings *warnings;
     struct error *error;
     bool failed;
 };
@@ -67,12 +69,20 @@ static int on_setting(void *argument, const char *section, const char *name, con
     const bool quoted = length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0];
     g_autofree char *text = quoted ? g_strndup(value + 1, length - 2) : g_strdup(value);
     reader->failed = !set(reader->settings, name, text, reader->error);
+    const struct setting *setting = reader->failed ? NULL : setting_named(name, reader->error);
+    if (setting && !g_hash_table_add(reader->seen, (void *)setting))
+        warnings_add(reader->warnings,
+                     "line %d of the configuration sets %s again, and replaces the earlier value",
+                     reader->line, setting->name);
     return true;
 }
 
-bool configuration_read_text(const char *text, struct settings *settings, struct error *error)
+bool configuration_read_text(const char *text, struct settings *settings, struct warnings *warnings,
+                             struct error *error)
 {
-    struct file_reader reader = {.rest = text, .settings = settings, .error = error};
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    struct file_reader reader = {
+        .rest = text, .settings = settings, .seen = seen, .warnings = warnings, .error = error};
     if (&ini_max_line)
         ini_max_line = MAX_LINE_BYTES + sizeof "\n";
     const int bad_line = ini_parse_stream(next_line, &reader, on_setting, &reader);
@@ -83,14 +93,15 @@ bool configuration_read_text(const char *text, struct settings *settings, struct
     return !reader.failed || error_prefix(error, "line %d: ", reader.line);
 }
 
-static bool read_file(const char *path, struct settings *settings, struct error *error)
+static bool read_file(const char *path, struct settings *settings, struct warnings *warnings,
+                      struct error *error)
 {
     if (!path && access(DEFAULT_CONFIG, F_OK) != 0)
         return true;
     path = path ? path : DEFAULT_CONFIG;
     g_autofree char *text = text_file_read(path, error);
-    return text &&
-           (configuration_read_text(text, settings, error) || error_prefix(error, "%s, ", path));
+    return text && (configuration_read_text(text, settings, warnings, error) ||
+                    error_prefix(error, "%s, ", path));
 }
 
 static bool read_environment(char **environment, struct settings *settings,
@@ -191,7 +202,7 @@ bool configuration_read(char **arguments, char **environment, struct settings *s
     if (command->action == ACTION_HELP || command->action == ACTION_VERSION)
         return true;
     return read_aws_variables(environment, settings, error) &&
-           read_file(command->config, settings, error) &&
+           read_file(command->config, settings, warnings, error) &&
            read_environment(environment, settings, warnings, error) &&
            read_arguments(arguments, settings, command, error);
 }

@@ -23,4 +23,5 @@ bool configuration_read(char **arguments, char **environment, struct settings *s
                         struct command *command, struct warnings *warnings, struct error *error);
 
 /* The text of a configuration file. An error names its line. */
-bool configuration_read_text(const char *text, struct settings *settings, struct error *error);
+bool configuration_read_text(const char *text, struct settings *settings, struct warnings *warnings,
+                             struct error *error);

@@ -48,6 +48,15 @@ def test_a_file_as_people_save_it(tmp_path):
         daemon.post("copy", encode(scene(9, 9), "BMP")).problem(415, "unsupported_format")
 
 
+def test_a_setting_that_the_file_repeats_draws_a_warning(tmp_path):
+    config = tmp_path / "rasterd.conf"
+    config.write_text("Queue-Size = 7\nworkers = 2\nqueue_size = 9\n")
+    with Daemon("cpu", "--config", config, "--workers=3") as daemon:
+        assert stats(daemon)["queue"]["size"] == 9
+        wait_until(lambda: "line 3 of the configuration sets queue_size again" in daemon.log)
+    assert run("--check-config", "--config", config, "--workers=3").stderr.count("again") == 1
+
+
 def test_a_long_list_is_read_to_its_end(tmp_path):
     origins = [f"https://shop-{number}.example.com" for number in range(200)]
     (tmp_path / "rasterd.conf").write_text(f"cors_origins = {', '.join(origins)}\nworkers = 5\n")

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {0};
     /* text_file_read() lets only UTF-8 through. */
     if (g_utf8_validate(text, -1, NULL))
-        fuzz_check(configuration_read_text(text, &settings, &error) &&
+        fuzz_check(configuration_read_text(text, &settings, &(struct warnings){0}, &error) &&
                        cors_check(settings.server.cors_origins, &error),
                    &error);
     settings_free(&settings);

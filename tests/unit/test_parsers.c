@@ -132,6 +132,7 @@ static void settings_have_units(void **state)
 {
     (void)state;
     struct settings settings;
+    struct warnings warnings = {0};
     assert_true(settings_init(&settings, &error));
     assert_int_equal(settings.server.max_body_bytes, 128 << 20);
     assert_int_equal(settings.engine.max_pixels, 250000000);
@@ -140,16 +141,16 @@ static void settings_have_units(void **state)
     assert_true(
         configuration_read_text("max_body_bytes=1.5MB\ngpu_memory=6g\nupload_timeout=2 min\n"
                                 "drain_delay=250ms\nmax_pixels=5e9\nfont=/a#b;c.ttf # d",
-                                &settings, &error));
+                                &settings, &warnings, &error));
     assert_int_equal(settings.server.max_body_bytes, 1500000);
     assert_int_equal(settings.engine.gpu_memory, 6ULL << 30);
     assert_true(settings.server.upload_timeout == 120 && settings.drain_delay == 0.25);
     assert_int_equal(settings.engine.max_pixels, 5000000000);
     assert_string_equal(settings.engine.font, "/a#b;c.ttf");
-    assert_false(configuration_read_text("max_pixels = 250.000.000", &settings, &error));
-    assert_false(configuration_read_text("queue_size = 1.024", &settings, &error));
-    assert_false(configuration_read_text("queue_size = 1.000", &settings, &error));
-    assert_false(configuration_read_text("drain_delay = 1,500", &settings, &error));
+    assert_false(configuration_read_text("max_pixels = 250.000.000", &settings, &warnings, &error));
+    assert_false(configuration_read_text("queue_size = 1.024", &settings, &warnings, &error));
+    assert_false(configuration_read_text("queue_size = 1.000", &settings, &warnings, &error));
+    assert_false(configuration_read_text("drain_delay = 1,500", &settings, &warnings, &error));
     settings_free(&settings);
 }
 
