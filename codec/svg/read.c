@@ -31,13 +31,13 @@ static RsvgHandle *parse(const struct reading *reading, struct bytes text)
     return svg;
 }
 
-/* The document without any element but its root, or all of it if that tag is too long to find. */
+/* The document without any element but its root, or all of it where the tag cannot be cut out. */
 static struct bytes root_alone(const struct reading *reading)
 {
     uint8_t room[SVG_OPENING_BYTES];
     const struct bytes text = svg_opening(reading->file, room), root = svg_root(text);
     const size_t end = svg_tag_end(root);
-    if (end == root.size || root.data[end - 1] == '/')
+    if (end == root.size || root.data[end - 1] == '/' || svg_is_utf16(reading->file))
         return reading->file;
     const size_t size = (size_t)(root.data - text.data) + end;
     GByteArray *alone = g_byte_array_append(g_byte_array_new(), text.data, (guint)size);

@@ -3,8 +3,25 @@
 #include <glib.h>
 #include <isa-l/igzip_lib.h>
 
+bool svg_is_utf16(struct bytes file)
+{
+    return bytes_match(file, 0, LITERAL("\xff\xfe")) || bytes_match(file, 0, LITERAL("\xfe\xff"));
+}
+
+/* One byte for each unit. Markup is ASCII, so the other letters need not survive. */
+static struct bytes narrow(struct bytes file, uint8_t room[SVG_OPENING_BYTES])
+{
+    const size_t count = min_size(file.size / 2 - 1, SVG_OPENING_BYTES);
+    const size_t low = file.data[0] == 0xFE;
+    for (size_t i = 0; i < count; i++)
+        room[i] = file.data[2 * i + 3 - low] ? '_' : file.data[2 * i + 2 + low];
+    return (struct bytes){room, count};
+}
+
 struct bytes svg_opening(struct bytes file, uint8_t room[SVG_OPENING_BYTES])
 {
+    if (svg_is_utf16(file))
+        return narrow(file, room);
     if (!bytes_match(file, 0, LITERAL("\x1f\x8b")))
         return file;
     struct inflate_state state;

@@ -7,7 +7,10 @@ enum {
     SVG_OPENING_BYTES = 16 << 10
 };
 
-/* The file itself or, if it is gzipped, as much of its start as `room` holds. */
+/* Illustrator offers to save so. */
+bool svg_is_utf16(struct bytes file);
+
+/* The file itself or, if it is gzipped or in UTF-16, as much of its start as `room` holds. */
 struct bytes svg_opening(struct bytes file, uint8_t room[SVG_OPENING_BYTES]);
 
 /* The text from the name of the root element on, if that is `svg`. Otherwise its data is NULL. */

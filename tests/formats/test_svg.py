@@ -129,6 +129,13 @@ def test_what_may_come_before_the_root(rasterd, prolog, pack):
     assert_sharp_halves(rasterd.post("copy", file).pixels, 6, 2)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_file_in_utf16(rasterd, encoding):
+    prolog = '\ufeff<?xml version="1.0" encoding="UTF-16"?>\n<!-- \u012d\u012d\u013e -->\n'
+    file = svg(HALVES, 'viewBox="0 0 6 2"', prolog).decode().encode(encoding)
+    assert_sharp_halves(rasterd.post("resize", file, width=60).pixels, 60, 20)
+
+
 def test_a_long_root_tag_in_a_gzipped_file(rasterd):
     file = gzip.compress(svg(HALVES, f'content="{"x" * 100000}" viewBox="0 0 6 2"'))
     assert_sharp_halves(rasterd.post("copy", file).pixels, 6, 2)
