@@ -15,6 +15,7 @@ FORMATS = {
     "avif": ALL,
     "webp": ALL,
     "jpeg": ALL[1:],
+    "jxl": ALL,
     "jxl&lossless=true": ALL,
     "webp&lossless=true": ALL,
     "png": ALL[1:],

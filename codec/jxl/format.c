@@ -21,7 +21,10 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
     needs->file = 2 * encoding_bytes(encoding);
     needs->heap =
         (24 << 20) + 110 * shape_pixels(shape) + 24 * jxl_group_pixels(shape) + needs->file;
-    needs->ms = megapixels(encoding_pixels(encoding)) * 100;
+    const bool best = encoding->options.effort == EFFORT_BEST;
+    if (best)
+        needs->heap += shape_pixels(shape) / JXL_PIXELS_PER_MARK * JXL_MARK_BYTES;
+    needs->ms = megapixels(encoding_pixels(encoding)) * (best ? 600 : 100);
     needs->unstoppable_ms = INFINITY; /* So it always runs in the helper. */
     return true;
 }

@@ -5,11 +5,12 @@
 #include "codec/jxl/jxl.h"
 
 enum {
-    LOSSY_EFFORT = 5,      /* Of 1 to 9. For photos, 7 saves no bytes, and 3 hardly any time. */
     EXIF_OFFSET_BYTES = 4, /* They start the box, and say that the TIFF structure follows. */
     OUTPUT_STEP = 1 << 16
 };
 
+/* Of 1 to 9. From 7 on, a mark that repeats, such as a letter, is stored once as a "patch". */
+static const int lossy_efforts[] = {[EFFORT_FAST] = 3, [EFFORT_NORMAL] = 5, [EFFORT_BEST] = 7};
 static const int lossless_efforts[] = {[EFFORT_FAST] = 1, [EFFORT_NORMAL] = 3, [EFFORT_BEST] = 7};
 
 /* cjxl's scale, on which a quality looks about as it does in JPEG. */
@@ -65,13 +66,36 @@ static bool add_metadata(JxlEncoder *encoder, const struct encoding *encoding)
 
 static bool choose_settings(JxlEncoderFrameSettings *settings, const struct encode_options *options)
 {
-    const int effort = options->lossless ? lossless_efforts[options->effort] : LOSSY_EFFORT;
+    const int effort = (options->lossless ? lossless_efforts : lossy_efforts)[options->effort];
     return JxlEncoderFrameSettingsSetOption(settings, JXL_ENC_FRAME_SETTING_EFFORT, effort) ==
                JXL_ENC_SUCCESS &&
            (options->lossless
                 ? JxlEncoderSetFrameLossless(settings, JXL_TRUE)
                 : JxlEncoderSetFrameDistance(settings, distance_for(options->quality))) ==
                JXL_ENC_SUCCESS;
+}
+
+/* A mark begins at a pixel that differs from a flat ground to its left and above it. */
+static size_t count_marks(struct image image)
+{
+    const size_t pixel = shape_pixel_bytes(image_shape(image));
+    size_t marks = 0;
+    for (int y = 1; y < image.height; y++) {
+        const uint8_t *left = image_row(image, y), *above = left - image.stride;
+        for (int x = 1; x < image.width - 1; x++, left += pixel, above += pixel)
+            marks += memcmp(left, left + pixel, pixel) != 0 && memcmp(left, above, pixel) == 0 &&
+                     memcmp(above, above + pixel, 2 * pixel) == 0;
+    }
+    return marks;
+}
+
+/* A fine pattern of dots has more marks than the helper has memory for. */
+static bool limit_patches(JxlEncoderFrameSettings *settings, struct image image)
+{
+    const bool fit = count_marks(image) <= shape_pixels(image_shape(image)) / JXL_PIXELS_PER_MARK;
+    const int as_effort_says = -1;
+    return JxlEncoderFrameSettingsSetOption(settings, JXL_ENC_FRAME_SETTING_PATCHES,
+                                            fit ? as_effort_says : 0) == JXL_ENC_SUCCESS;
 }
 
 static bool add_frame(JxlEncoderFrameSettings *settings, const struct encoding *encoding, int index)
@@ -83,7 +107,8 @@ static bool add_frame(JxlEncoderFrameSettings *settings, const struct encoding *
     JxlFrameHeader header;
     JxlEncoderInitFrameHeader(&header);
     header.duration = encoding->frame_count > 1 ? (uint32_t)encoding->timing[index].delay_ms : 0;
-    return JxlEncoderSetFrameHeader(settings, &header) == JXL_ENC_SUCCESS &&
+    return (encoding->options.effort != EFFORT_BEST || limit_patches(settings, image)) &&
+           JxlEncoderSetFrameHeader(settings, &header) == JXL_ENC_SUCCESS &&
            JxlEncoderAddImageFrame(settings, &format, image.pixels, image_bytes(image)) ==
                JXL_ENC_SUCCESS;
 }

@@ -51,6 +51,7 @@ def peak_charged(daemon):
         "format=png&colors=256",
         "format=gif",
         pytest.param("format=jxl&quality=100", marks=needs_helper("rasterd-jxl")),
+        pytest.param("format=jxl&effort=best", marks=needs_helper("rasterd-jxl")),
         "format=tiff",
         "format=tiff&depth=16",
         "format=bmp&reply=json",

@@ -16,7 +16,7 @@ from harness import (
     scene,
 )
 from image_files import ADOBE_RGB, exif, frames_of, matrix_profile, opened, rgba, through_lcms
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageDraw, ImageOps, ImageSequence
 
 pytestmark = [needs_helper("rasterd-jxl"), needs_program("cjxl")]
 
@@ -171,3 +171,23 @@ def test_more_effort_makes_a_smaller_lossless_file(server):
     assert len(best) < len(fast)
     for file in fast, best:
         assert np.array_equal(server.post("copy", file, format="png").pixels, PHOTO)
+
+
+def test_more_effort_makes_a_smaller_lossy_file_of_text(server, djxl):
+    page = Image.new("RGB", (400, 300), "white")
+    lines = [f"Line {number} of a page with letters that repeat" for number in range(20)]
+    ImageDraw.Draw(page).multiline_text((9, 9), "\n".join(lines), "black")
+    fast, normal, best = (
+        server.post("copy", np.array(page), format="jxl", effort=effort).body
+        for effort in ["fast", "normal", "best"]
+    )
+    assert 1.5 * len(best) < len(normal) < len(fast)
+    assert psnr(np.array(opened(djxl(best))), np.array(page)) > 35
+
+
+def test_a_fine_pattern_of_dots_fits_the_encoders_memory(server, djxl):
+    dots = np.full((1200, 1200, 3), 255, np.uint8)
+    dots[::2, ::2] = 0
+    dots[np.arange(1200) % 80 < 24] = 255
+    reply = server.post("copy", dots, format="jxl", lossless=True, effort="best")
+    assert np.array_equal(opened(djxl(reply.body)), dots)
