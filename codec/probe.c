@@ -32,8 +32,9 @@ static bool read_header(const struct reading *reading, struct header *header)
     if (verdict == VERDICT_DECLINED ? !confined_probe(reading, header) : verdict != VERDICT_DONE)
         return false;
     return page <= header->stored_pages ||
-           error_set(reading->error, ERROR_BAD_REQUEST, "page is %d, and the %s file has only %d",
-                     page, format->name, header->stored_pages);
+           error_set(reading->error, ERROR_BAD_REQUEST,
+                     "page is past the end: the %s file has only %d", format->name,
+                     header->stored_pages);
 }
 
 static bool list_frames(const struct reading *reading, int from_exif, struct picture *picture)
