@@ -14,17 +14,18 @@ struct fetcher {
     GThreadPool *file_readers; /* Or NULL. */
     struct downloader *downloaders[MAX_DOWNLOADERS];
     int downloader_count;
-    atomic_uint submitted;
+    /* ThreadSanitizer cannot see the locks in GLib's pool, so these show it what came first. */
+    atomic_uint submitted, files_read;
 };
 
-static void read_file(void *argument, void *fetcher)
+static void read_file(void *task, void *owner)
 {
-    /* ThreadSanitizer cannot see GLib's lock. This load shows it that fetcher_submit() ran first.
-     */
-    (void)atomic_load(&((struct fetcher *)fetcher)->submitted);
-    struct fetch *fetch = argument;
+    struct fetch *fetch = task;
+    struct fetcher *fetcher = owner;
+    (void)atomic_load(&fetcher->submitted);
     folder_read(fetch);
     fetch->done(fetch);
+    fetcher->files_read++;
 }
 
 static bool start_file_readers(struct fetcher *fetcher)
@@ -71,6 +72,7 @@ void fetcher_stop(struct fetcher *fetcher)
         return;
     if (fetcher->file_readers)
         g_thread_pool_free(fetcher->file_readers, false, true);
+    (void)atomic_load(&fetcher->files_read);
     for (int i = 0; i < fetcher->downloader_count; i++)
         downloader_stop(fetcher->downloaders[i]);
     g_free(fetcher);
