@@ -13,7 +13,8 @@ static double chain_scale(struct chain chain, struct exact_size size)
 static double output_scale(const struct output_request *output, struct exact_size size)
 {
     const struct format *format = output->wish.options.format;
-    /* A placeholder is made from a small copy, so it must not hold the others to the image's size.
+    /*
+     * A placeholder is made from a small copy, so it must not hold the others to the image's size.
      */
     if (output->chain.count == 0 && output->wish.choice == CHOOSE_STATED && format->is_placeholder)
         return fmin(format->max_side / fmax(size.width, size.height), 1);

@@ -54,7 +54,8 @@ static bool split(struct bytes *rest, const char *mark, size_t reach, struct byt
     return skip(rest, mark);
 }
 
-/* Browsers write a quote in a name as %22, and leave a backslash as it is. Other clients write \".
+/*
+ * Browsers write a quote in a name as %22, and leave a backslash as it is. Other clients write \".
  */
 static bool is_escaped_quote(const char *at)
 {

@@ -12,7 +12,8 @@
 
 #define PROGRESSIVE_READ_MS 1.8 /* Of one core for a megapixel. */
 
-/* The picture's scan, marked with the parts of a progressive file that cannot show in the result.
+/*
+ * The picture's scan, marked with the parts of a progressive file that cannot show in the result.
  */
 struct jpeg_scan progressive_scan_for(const struct decoding *decoding);
 

@@ -127,7 +127,8 @@ PORTABLE uint8_t put_ac(struct bit_writer *writer, uint32_t *table, const struct
                      (last == scan->last ? FILLS_BAND : 0));
 }
 
-/* Writes the scan's block of that number, which starts a run of `run` blocks. Returns its ending.
+/*
+ * Writes the scan's block of that number, which starts a run of `run` blocks. Returns its ending.
  */
 PORTABLE uint8_t put_scan_block(struct bit_writer *writer, struct scan_symbols *symbols,
                                 const struct kept_blocks *kept, const struct fitted_scan *scan,

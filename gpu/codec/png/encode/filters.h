@@ -36,7 +36,8 @@ PORTABLE enum method choose_method(const struct png_encoding *encoding)
         return METHOD_LINE_WORK;
     if (traits.same_as_left > traits.samples / 2)
         return METHOD_DRAWING;
-    /* Scaled text repeats as few pixels as a photo on a white ground, but the others differ more.
+    /*
+     * Scaled text repeats as few pixels as a photo on a white ground, but the others differ more.
      */
     const uint32_t changes = traits.samples - traits.same_as_left;
     if (traits.same_as_left > traits.samples / 6 && traits.jumps > changes / 4) {
