@@ -53,8 +53,9 @@ def test_the_best_png_holds_every_kind_of_pixel(server, size):
 
 @pytest.mark.parametrize("format", ["avif", "webp"])
 def test_more_effort_makes_a_smaller_lossy_file_that_is_as_good(server, format):
-    usual, best = (server.post("copy", PHOTO, format=format, effort=e) for e in ["normal", "best"])
-    gain = psnr(best.pixels, PHOTO) - psnr(usual.pixels, PHOTO)
+    photo = scene(200, 150)  # A larger one is mostly grain, on which no search gains.
+    usual, best = (server.post("copy", photo, format=format, effort=e) for e in ["normal", "best"])
+    gain = psnr(best.pixels, photo) - psnr(usual.pixels, photo)
     assert gain > -0.3
     # Some releases of libaom spend the saving on quality. A decibel is worth over a tenth.
     assert len(best.body) < len(usual.body) * 1.1 ** max(gain, 0)
