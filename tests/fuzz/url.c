@@ -21,10 +21,12 @@ static void check_source(const char *source, struct pool *pool)
     if (!sources_locate(&sources, source, pool, &location, &error))
         return;
 
-    g_autofree char *path = g_strndup(location.target, strcspn(location.target, "?#"));
+    /* These end a URL's path, but are ordinary characters in a file's name. */
+    const char *path_ends = location.kind == LOCATION_FILE ? "" : "?#";
+    g_autofree char *path = g_strndup(location.target, strcspn(location.target, path_ends));
     assert(!strstr(path, "/../") && !g_str_has_suffix(path, "/.."));
     if (location.kind == LOCATION_FILE) {
-        assert(*location.target != '/' && !g_str_has_prefix(location.target, "../"));
+        assert(*path != '/' && !g_str_has_prefix(path, "../") && strcmp(path, "..") != 0);
     } else if (location.kind == LOCATION_S3) {
         assert(g_str_has_prefix(path, "https://b.s3.r.amazonaws.com/p/"));
     } else {

@@ -62,6 +62,13 @@ def test_a_path_cannot_leave_the_root(shop):
     shop.get("", "local:///photo.png\0.txt").problem(400, "bad_request")
 
 
+def test_a_local_path_has_no_query_and_no_fragment(shop):
+    (shop.images / "album").mkdir()
+    for name in ["photo.png?v=2", "photo.png#top", "album/..?a", "..#a"]:
+        shop.get("", f"local:///{name}").problem(404, "not_found")
+        assert shop.get("", shop.add(name, SMALL)).image.size == (64, 48)
+
+
 def test_links_inside_the_root_work_and_the_root_may_be_one(tmp_path):
     (tmp_path / "current").symlink_to("images")
     with Shop(tmp_path, "--source-root", tmp_path / "current") as shop:
