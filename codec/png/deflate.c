@@ -15,9 +15,8 @@ enum {
     SMALL_DRAWING_BYTES = 2 << 20,
     /* There is a third of the data at most, so it can take three times as long. */
     INDEXED_LEVEL = 7,
-    /* The lowest that seeks the longest matches. It saves up to a quarter on flat areas. */
-    FLAT_INDEXED_LEVEL = 8,
-    FLAT_RATIO = 32, /* Rows that shrink by this much are mostly such areas. */
+    /* Rows that shrink by this much are mostly flat areas, where even the best level is quick. */
+    FLAT_RATIO = 32,
     BEST_LEVEL = 9,
     SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
     TRIAL_WIDTH = 2048,
@@ -78,13 +77,6 @@ uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
     return packed;
 }
 
-static int paeth_predictor(int left, int up, int corner)
-{
-    const int to_left = abs(up - corner), to_up = abs(left - corner);
-    const int to_corner = abs(left + up - 2 * corner);
-    return to_left <= to_up && to_left <= to_corner ? left : to_up <= to_corner ? up : corner;
-}
-
 /* In place, so from the bottom right. Each row's filter byte stands before its pixels. */
 static void filter_by_paeth(struct image image)
 {
@@ -93,7 +85,7 @@ static void filter_by_paeth(struct image image)
         uint8_t *row = image_row(image, y);
         const uint8_t *above = image_row(image, y - 1);
         for (int i = size - 1; i >= step; i--)
-            row[i] -= paeth_predictor(row[i - step], above[i], above[i - step]);
+            row[i] -= predict_paeth(row[i - step], above[i], above[i - step]);
         for (int i = 0; i < step; i++)
             row[i] -= above[i];
         row[-1] = PNG_FILTER_PAETH;
@@ -102,12 +94,36 @@ static void filter_by_paeth(struct image image)
     image.pixels[-1] = PNG_FILTER_SUB;
 }
 
+/*
+ * Subtracts the row above wherever that removes most of a row's edges, as in a chart's bars. In
+ * place, so from the bottom.
+ */
+static void filter_upright_edges(struct image image)
+{
+    for (int y = image.height - 1; y > 0; y--) {
+        uint8_t *row = image_row(image, y);
+        const uint8_t *above = image_row(image, y - 1);
+        int edges = 0, remaining = 0;
+        for (int x = 1; x < image.width; x++) {
+            const uint8_t step = row[x] - row[x - 1], step_above = above[x] - above[x - 1];
+            edges += step != 0;
+            remaining += step != step_above;
+        }
+        if (2 * remaining >= edges)
+            continue;
+        for (int x = 0; x < image.width; x++)
+            row[x] -= above[x];
+        row[-1] = PNG_FILTER_UP;
+    }
+}
+
 /* Deflates the rows both as they are and filtered, and keeps the smaller stream. */
-static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size)
+static uint8_t *deflate_best(struct image image, struct bytes rows, void (*filter)(struct image),
+                             size_t *size)
 {
     size_t filtered_size = 0;
     uint8_t *unfiltered = deflate_with_matches(rows, BEST_LEVEL, size);
-    filter_by_paeth(image);
+    filter(image);
     uint8_t *filtered = deflate_with_matches(rows, BEST_LEVEL, &filtered_size);
     if (!filtered || (unfiltered && *size <= filtered_size)) {
         free(filtered);
@@ -156,7 +172,7 @@ uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size
                                 (int)shape_pixel_bytes(shape)};
     const struct bytes plain = {rows, image.stride * (size_t)image.height};
     if (effort == EFFORT_BEST)
-        return deflate_best(image, plain, size);
+        return deflate_best(image, plain, filter_by_paeth, size);
     const bool large = plain.size >= SMALLEST_FOR_RUNS;
     if (large && is_line_work(image))
         return run_deflate(plain, size);
@@ -195,14 +211,16 @@ uint8_t *png_deflate_indices(uint8_t *rows, struct shape shape,
     const struct image image = {rows + 1, 1 + (size_t)shape.width, shape.width, shape.height, 1};
     const struct bytes plain = {rows, image.stride * (size_t)image.height};
     if (options->effort == EFFORT_BEST)
-        return deflate_best(image, plain, size);
+        return deflate_best(image, plain, filter_by_paeth, size);
     if (options->is_line_work && plain.size >= SMALLEST_FOR_RUNS / 8)
         return run_deflate(plain, size);
-    if (is_smooth(image))
+    if (is_smooth(image)) {
         subtract_left_of_rows(rows, image);
+        return deflate_with_matches(plain, INDEXED_LEVEL, size);
+    }
     uint8_t *packed = deflate_with_matches(plain, INDEXED_LEVEL, size);
     if (!packed || *size * FLAT_RATIO > plain.size)
         return packed;
     free(packed);
-    return deflate_with_matches(plain, FLAT_INDEXED_LEVEL, size);
+    return deflate_best(image, plain, filter_upright_edges, size);
 }

@@ -1,6 +1,11 @@
-/* The byte that starts each row of a PNG's pixels. */
+/* PNG's filters (PNG, section 9), for the host and the kernels. */
 #pragma once
 
+#include <stdlib.h>
+
+#include "image/portable.h"
+
+/* The byte that starts each row of pixels. */
 enum png_filter {
     PNG_FILTER_NONE,
     PNG_FILTER_SUB,
@@ -8,3 +13,12 @@ enum png_filter {
     PNG_FILTER_AVERAGE,
     PNG_FILTER_PAETH
 };
+
+/* Each candidate sits below its error and its rank in a tie, so that the least number wins. */
+PORTABLE int predict_paeth(int left, int above, int corner)
+{
+    const int by_left = abs(above - corner) * 1024 + left;
+    const int by_above = abs(left - corner) * 1024 + (256 + above);
+    const int by_corner = abs(left + (above - 2 * corner)) * 1024 + (512 + corner);
+    return min_int(min_int(by_left, by_above), by_corner) & 0xFF;
+}

@@ -174,6 +174,15 @@ def test_few_colours_make_a_palette_png(rasterd, channels, colors, bits):
     assert np.array_equal(reply.pixels, picture) and np.array_equal(plain.pixels, picture)
 
 
+def bar_chart():
+    heights = np.random.default_rng(0).integers(40, 560, 30)
+    image = Image.new("RGB", (1000, 600), "white")
+    for i, height in enumerate(heights):
+        box = (20 + 32 * i, 590 - height, 44 + 32 * i, 590)
+        ImageDraw.Draw(image).rectangle(box, (8 * i, 90, 250 - 7 * i), "black")
+    return image.quantize(32)
+
+
 def test_a_copy_of_a_palette_png_is_about_as_small(rasterd):
     ramp = Image.linear_gradient("L")
     card = Image.merge("RGB", [ramp, ramp.rotate(90), ramp.point(lambda _: 200)])
@@ -183,9 +192,11 @@ def test_a_copy_of_a_palette_png_is_about_as_small(rasterd):
         Image.fromarray(chart(12, 3, (900, 700))).quantize(12),
         Image.fromarray(scene(700, 600)).quantize(),
         card.quantize(64),
+        bar_chart(),
     ]:
         file = encode(image, optimize=True)
         assert len(rasterd.post("flip", file).body) <= 1.2 * len(file)
+        assert np.array_equal(rasterd.post("copy", file).pixels, image.convert("RGB"))
 
 
 def test_a_palette_is_not_used_where_it_loses_or_costs(server):

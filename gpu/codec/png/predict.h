@@ -1,19 +1,7 @@
 /* What PNG's filters predict a byte to be (PNG, section 9). */
 #pragma once
 
-#include <stdlib.h>
-
 #include "codec/png/filter.h"
-#include "image/portable.h"
-
-/* Each candidate sits below its error and its rank in a tie, so that the least number wins. */
-PORTABLE int predict_paeth(int left, int above, int corner)
-{
-    const int by_left = abs(above - corner) * 1024 + left;
-    const int by_above = abs(left - corner) * 1024 + (256 + above);
-    const int by_corner = abs(left + (above - 2 * corner)) * 1024 + (512 + corner);
-    return min_int(min_int(by_left, by_above), by_corner) & 0xFF;
-}
 
 /*
  * With no branch, as a warp's threads are in different rows. Zeros turn Paeth into the first three.
