@@ -12,7 +12,7 @@
 #define PORTABLE_OUT_OF_LINE static inline
 #endif
 
-PORTABLE void shared_or(uint32_t *word, uint32_t bits)
+PORTABLE void or_in_place(uint32_t *word, uint32_t bits)
 {
 #ifdef __CUDA_ARCH__
     atomicOr(word, bits);

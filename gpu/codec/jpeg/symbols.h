@@ -20,9 +20,9 @@ PORTABLE void put_bits(struct bit_writer *writer, uint32_t bits, int length)
     if (writer->stream) {
         uint32_t *words = &writer->stream[writer->position >> 5];
         const uint64_t placed = (uint64_t)bits << (64 - length - (writer->position & 31));
-        shared_or(&words[0], (uint32_t)(placed >> 32));
+        or_in_place(&words[0], (uint32_t)(placed >> 32));
         if ((uint32_t)placed)
-            shared_or(&words[1], (uint32_t)placed);
+            or_in_place(&words[1], (uint32_t)placed);
     }
     writer->position += length;
 }

@@ -153,7 +153,7 @@ PORTABLE void tile_fill_leaps(struct tile *tile, int table_pairs, int thread)
 PORTABLE void tile_put_marker(struct tile *tile, int index, uint32_t code)
 {
     *stream_byte(tile->clean, index) = (uint8_t)code;
-    shared_or(&tile->markers[index / 32], 1U << index % 32);
+    or_in_place(&tile->markers[index / 32], 1U << index % 32);
 }
 
 /* Drops stuffing and fill bytes (T.81 B.1.1.5). Returns whether the byte is kept, at `place`. */

@@ -100,9 +100,7 @@ PORTABLE void search_piece(struct finder *finder, const struct png_decoding *dec
             openings |= (uint64_t)mark_openings(words[word + 1], words[word + 2], may_be_last)
                         << 32;
         for (; openings; openings &= openings - 1) {
-            const int bit = (uint32_t)openings ? lowest_bit((uint32_t)openings)
-                                               : 32 + lowest_bit((uint32_t)(openings >> 32));
-            const uint32_t position = (uint32_t)(32 * word + bit);
+            const uint32_t position = (uint32_t)(32 * word + lowest_of_64(openings));
             if (!has_complete_precode(finder, position))
                 continue;
             const uint32_t place = fetch_and_add(&finder->count, 1);

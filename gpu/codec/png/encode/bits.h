@@ -22,7 +22,7 @@ PORTABLE void put_bits(struct bit_writer *writer, uint32_t bits, uint32_t count)
     writer->pending |= (uint64_t)bits << writer->count;
     writer->count += count;
     if (writer->count >= 32) {
-        shared_or(writer->word++, (uint32_t)writer->pending);
+        or_in_place(writer->word++, (uint32_t)writer->pending);
         writer->pending >>= 32;
         writer->count -= 32;
     }
@@ -31,7 +31,7 @@ PORTABLE void put_bits(struct bit_writer *writer, uint32_t bits, uint32_t count)
 PORTABLE void flush_bits(const struct bit_writer *writer)
 {
     if (writer->pending)
-        shared_or(writer->word, (uint32_t)writer->pending);
+        or_in_place(writer->word, (uint32_t)writer->pending);
 }
 
 /* A code is its bits, in the order of writing, times 16 plus their number. */

@@ -5,7 +5,6 @@
 #include "gpu/codec/png/predict.h"
 
 enum {
-    SMALLEST_FOR_RUNS = 1 << 18,
     LEAST_JUMP = 16 /* Levels. */
 };
 
@@ -30,9 +29,7 @@ PORTABLE enum method choose_method(const struct png_encoding *encoding)
 {
     const struct traits traits = encoding->totals->traits;
     const int channels = encoding->image.channels;
-    const bool large = encoding->size >= SMALLEST_FOR_RUNS;
-    if (large && channels == 1 && traits.rows_with_grays == 0 &&
-        traits.repeated_rows < SAMPLED_ROWS / 4)
+    if (channels == 1 && traits.rows_with_grays == 0 && traits.repeated_rows < SAMPLED_ROWS / 4)
         return METHOD_LINE_WORK;
     if (traits.same_as_left > traits.samples / 2)
         return METHOD_DRAWING;
@@ -45,8 +42,7 @@ PORTABLE enum method choose_method(const struct png_encoding *encoding)
             traits.jumps > changes / 3 || traits.same_as_left > traits.samples / 5 * 2;
         return is_text ? METHOD_DRAWING : METHOD_SMOOTH;
     }
-    const bool grainy =
-        large && !channels_have_alpha(channels) && traits.same_as_above < traits.samples / 4;
+    const bool grainy = !channels_have_alpha(channels) && traits.same_as_above < traits.samples / 4;
     return grainy ? METHOD_GRAINY : METHOD_SMOOTH;
 }
 
@@ -101,7 +97,7 @@ PORTABLE void sample_row(struct row_sample *sample, const struct png_encoding *e
         for (int x = thread; image.channels == 1 && x < image.width; x += ROW_THREADS)
             flags |= (row[x] != 0 && row[x] != 255 ? ROW_HAS_GRAYS : 0) |
                      (row[x] != row[0] ? ROW_VARIES : 0) | (row[x] != above[x] ? ROW_IS_NEW : 0);
-        shared_or(&sample->flags, flags);
+        or_in_place(&sample->flags, flags);
     }
     FIRST_THREAD
     {

@@ -70,8 +70,7 @@ PORTABLE void link_places(struct hash_table *table, const struct png_encoding *e
     const enum method method = choose_method(encoding);
     if (!method_searches(method))
         return;
-    /* Tags spare a photo many false links. A drawing has true ones behind those, so it goes
-     * without. */
+    /* Tags spare a photo many false links. In a drawing they would also hide true ones. */
     const uint32_t kept = method == METHOD_DRAWING ? UINT32_MAX << TAG_BITS : UINT32_MAX;
     const enum hash_kind kind = (enum hash_kind)(index % HASH_KINDS);
     const int start = index / HASH_KINDS * LINKED_BYTES;

@@ -189,7 +189,7 @@ PORTABLE void put_framing(const struct png_encoding *encoding, int index, uint32
         flush_bits(&writer);
     }
     if (index == 0 && thread == 0)
-        shared_or(encoding->stream, 0x0178); /* zlib's header: deflate, a window of 32 KiB. */
+        or_in_place(encoding->stream, 0x0178); /* zlib's header: deflate, a window of 32 KiB. */
 }
 
 PORTABLE bool stream_fits(const struct png_encoding *encoding, uint32_t bits)
