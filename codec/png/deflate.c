@@ -117,21 +117,47 @@ static void filter_upright_edges(struct image image)
     }
 }
 
-/* Deflates the rows both as they are and filtered, and keeps the smaller stream. */
-static uint8_t *deflate_best(struct image image, struct bytes rows, void (*filter)(struct image),
-                             size_t *size)
+/* Restores the pixels, for another filter that sets every row's first byte anew. */
+static void unfilter_upright_edges(struct image image)
 {
-    size_t filtered_size = 0;
-    uint8_t *unfiltered = deflate_with_matches(rows, BEST_LEVEL, size);
-    filter(image);
-    uint8_t *filtered = deflate_with_matches(rows, BEST_LEVEL, &filtered_size);
-    if (!filtered || (unfiltered && *size <= filtered_size)) {
-        free(filtered);
-        return unfiltered;
+    for (int y = 1; y < image.height; y++) {
+        uint8_t *row = image_row(image, y);
+        const uint8_t *above = image_row(image, y - 1);
+        for (int x = 0; row[-1] == PNG_FILTER_UP && x < image.width; x++)
+            row[x] += above[x];
     }
-    free(unfiltered);
-    *size = filtered_size;
-    return filtered;
+}
+
+static bool is_flat(struct bytes rows, size_t deflated)
+{
+    return deflated * FLAT_RATIO <= rows.size;
+}
+
+/* Deflates the rows at the best level, and keeps that stream or `other`, whichever is smaller. */
+static uint8_t *deflate_or_keep(struct bytes rows, uint8_t *other, size_t *size)
+{
+    size_t own_size = 0;
+    uint8_t *own = deflate_with_matches(rows, BEST_LEVEL, &own_size);
+    if (!own || (other && *size <= own_size)) {
+        free(own);
+        return other;
+    }
+    free(other);
+    *size = own_size;
+    return own;
+}
+
+/* Tries the rows as they are, as flat indices are filtered by default, and with Paeth's filter. */
+static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size)
+{
+    uint8_t *packed = deflate_with_matches(rows, BEST_LEVEL, size);
+    if (packed && image.channels == 1 && is_flat(rows, *size)) {
+        filter_upright_edges(image);
+        packed = deflate_or_keep(rows, packed, size);
+        unfilter_upright_edges(image);
+    }
+    filter_by_paeth(image);
+    return deflate_or_keep(rows, packed, size);
 }
 
 static size_t deflated_size(struct bytes plain)
@@ -172,7 +198,7 @@ uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size
                                 (int)shape_pixel_bytes(shape)};
     const struct bytes plain = {rows, image.stride * (size_t)image.height};
     if (effort == EFFORT_BEST)
-        return deflate_best(image, plain, filter_by_paeth, size);
+        return deflate_best(image, plain, size);
     const bool large = plain.size >= SMALLEST_FOR_RUNS;
     if (large && is_line_work(image))
         return run_deflate(plain, size);
@@ -211,16 +237,18 @@ uint8_t *png_deflate_indices(uint8_t *rows, struct shape shape,
     const struct image image = {rows + 1, 1 + (size_t)shape.width, shape.width, shape.height, 1};
     const struct bytes plain = {rows, image.stride * (size_t)image.height};
     if (options->effort == EFFORT_BEST)
-        return deflate_best(image, plain, filter_by_paeth, size);
+        return deflate_best(image, plain, size);
     if (options->is_line_work && plain.size >= SMALLEST_FOR_RUNS / 8)
         return run_deflate(plain, size);
-    if (is_smooth(image)) {
+    const bool smooth = is_smooth(image);
+    if (smooth)
         subtract_left_of_rows(rows, image);
-        return deflate_with_matches(plain, INDEXED_LEVEL, size);
-    }
     uint8_t *packed = deflate_with_matches(plain, INDEXED_LEVEL, size);
-    if (!packed || *size * FLAT_RATIO > plain.size)
+    if (!packed || !is_flat(plain, *size))
         return packed;
-    free(packed);
-    return deflate_best(image, plain, filter_upright_edges, size);
+    packed = deflate_or_keep(plain, packed, size);
+    if (smooth)
+        return packed;
+    filter_upright_edges(image);
+    return deflate_or_keep(plain, packed, size);
 }

@@ -199,6 +199,22 @@ def test_a_copy_of_a_palette_png_is_about_as_small(rasterd):
         assert np.array_equal(rasterd.post("copy", file).pixels, image.convert("RGB"))
 
 
+def test_the_best_effort_is_no_larger_on_a_flat_chart(rasterd):
+    picture = chart(200, 3, (1800, 1400))
+    best = rasterd.post("copy", picture, effort="best")
+    assert len(best.body) <= len(rasterd.post("copy", picture).body)
+    assert np.array_equal(best.pixels, picture)
+
+
+def test_a_gradient_with_a_palette_stays_small(rasterd):
+    ramp = np.tile(np.arange(500) * 255 // 500, (2000, 1)).astype(np.uint8)
+    image = Image.fromarray(np.dstack([ramp, ramp, 255 - ramp // 2]))
+    file = encode(image.quantize(256), optimize=True)
+    reply = rasterd.post("copy", file)
+    assert len(reply.body) <= 1.2 * len(file)
+    assert np.array_equal(reply.pixels, image.quantize(256).convert("RGB"))
+
+
 def test_a_palette_is_not_used_where_it_loses_or_costs(server):
     one_too_many = chart(256, 3)
     one_too_many[-1, -1] = 1, 2, 3
