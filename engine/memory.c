@@ -33,6 +33,9 @@ void memory_init(struct memory *memory, size_t host_budget)
         .jobs_budget = host_budget - host_budget / 4,
     };
     pthread_cond_init(&memory->released, NULL);
+    /* Where malloc() is replaced, as under ASan, the first trim sets up glibc's own heap, and
+     * takes no lock for that. So it must come before there are workers. */
+    malloc_trim(0);
 }
 
 void memory_destroy(struct memory *memory)
