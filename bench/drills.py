@@ -9,7 +9,7 @@ import urllib.parse
 
 import numpy as np
 
-from bench import report, traffic
+from bench import heic, report, traffic
 from bench.machine import MIB
 from bench.rig import Rig
 from bench.throughput import WARM_UP
@@ -113,15 +113,17 @@ def damaged_copies(file: bytes) -> list[bytes]:
 
 def soak_mixture(rig: Rig) -> list[traffic.Exchange]:
     """One request in twenty is damaged. Whatever such a file gets once, it must always get."""
+    heic_photos = heic.photos(rig)
+    kinds = ["medium", "large", "png", "progressive"]
     damaged = [
         traffic.record(rig.daemon, THUMB.route, [copy])
-        for kind in ["medium", "large", "png", "progressive"]
-        for path in rig.inputs(kind)
-        for copy in damaged_copies(path.read_bytes())
+        for file in [path.read_bytes() for kind in kinds for path in rig.inputs(kind)] + heic_photos
+        for copy in damaged_copies(file)
     ]
     if any(exchange.status >= 500 for exchange in damaged):
         raise RuntimeError("a damaged file gets a server error")
     sound = rig.mixture()
+    sound += [rig.record(heic.ROUTE, [photo]).weighted(sound[0].weight) for photo in heic_photos]
     weight = max(1, round(sum(exchange.weight for exchange in sound) / len(damaged)))
     return [exchange.weighted(19 * exchange.weight) for exchange in sound] + [
         exchange.weighted(weight) for exchange in damaged
