@@ -248,7 +248,6 @@ enum run_end attempt_run(struct attempt *attempt, struct lane *lane, struct resu
     const double started_at = clock_ms();
     struct run run = {.attempt = attempt, .job = attempt->job, .lane = lane, .result = result};
     lane->deadline = &run.job->deadline;
-    lane->in_batch = run.job->whole != NULL;
     const bool done = run_stages(&run);
     /* The real cause may be a fault on the lane, or a decoder there that is about to decline. */
     if (!done)

@@ -2,8 +2,11 @@ librasterd_a_SOURCES += gpu/codec/block.h gpu/gpu.h gpu/intrinsics.h
 
 # What calls CUDA's runtime from C. The tests also build it against a stand-in for that.
 gpu_host_sources = \
+	gpu/chore.h \
 	gpu/codec/coders.c gpu/codec/coders.h \
 	gpu/device.c \
+	gpu/lane.c gpu/lane.h \
+	gpu/launches.c gpu/launches.h \
 	gpu/stream.c gpu/stream.h
 gpu_kernel_sources = gpu/codec/block.cuh
 

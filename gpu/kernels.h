@@ -1,7 +1,7 @@
 /* The kernels behind the primitives of ops/step.h. */
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include "gpu/stream.h"
 
 struct step;
 
@@ -9,8 +9,11 @@ struct step;
 extern "C" {
 #endif
 
-/* Queues one step. Allocates nothing and never waits; cudaGetLastError() tells of a failure. */
-void kernels_run(const struct step *step, cudaStream_t stream);
+/* Queues one step. Allocates nothing and never waits. */
+void kernels_run(const struct step *step, struct gpu_stream *stream);
+
+/* Sends one kernel by itself. */
+cudaError_t kernels_launch(const struct cudaKernelNodeParams *node, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -1,180 +1,146 @@
 #include "gpu/stream.h"
 
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
 
-#include "gpu/kernels.h"
+#include "gpu/chore.h"
+#include "gpu/launches.h"
 
 enum {
-    NAP_NS = 150000,
-    MOST_NAPS = 10
+    STAGING_BYTES = 256 << 10,
+    LARGEST_STAGED = 160 << 10 /* Beyond this, the host's own copy costs more than a call. */
 };
 
-bool cuda_succeeded(cudaError_t status, const char *what, struct error *error)
-{
-    return status == cudaSuccess ||
-           error_set(error, ERROR_INTERNAL, "%s: %s", what, cudaGetErrorString(status));
-}
-
-void gpu_lane_queued(struct gpu_lane *own, cudaError_t status)
-{
-    own->pending = true;
-    if (own->failure == cudaSuccess)
-        own->failure = status;
-}
-
-/* One call clears the counters of dozens of small images. */
-void *gpu_lane_zeros(struct gpu_lane *own, void *spare, size_t size)
-{
-    const size_t taken = align_up(size, BLOCK_ALIGNMENT);
-    if (taken > ZEROS_BYTES / 2) {
-        gpu_lane_queued(own, cudaMemsetAsync(spare, 0, size, own->stream));
-        return spare;
-    }
-    if (taken > own->zeros_left) {
-        gpu_lane_queued(own, cudaMemsetAsync(own->zeros, 0, ZEROS_BYTES, own->stream));
-        own->zeros_left = ZEROS_BYTES;
-    }
-    own->zeros_left -= taken;
-    return own->zeros + own->zeros_left;
-}
-
-static void write_memory(struct lane *lane, void *to, const void *from, size_t size)
-{
-    struct gpu_lane *own = gpu_lane_of(lane);
-    gpu_lane_queued(own, cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, own->stream));
-}
-
-static void read_memory(struct lane *lane, void *to, const void *from, size_t size)
-{
-    struct gpu_lane *own = gpu_lane_of(lane);
-    gpu_lane_queued(own, cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, own->stream));
-}
-
-static void run_step(struct lane *lane, const struct step *step)
-{
-    struct gpu_lane *own = gpu_lane_of(lane);
-    /* After a failed copy, the step's tables could hold anything. */
-    if (own->failure != cudaSuccess)
-        return;
-    kernels_run(step, own->stream);
-    gpu_lane_queued(own, cudaGetLastError());
-}
-
-static void collect_laps(struct gpu_lane *own)
-{
-    for (int i = 1; i < own->lap_count; i++) {
-        float ms;
-        if (own->lap_ms[i] &&
-            cudaEventElapsedTime(&ms, own->events[i - 1], own->events[i]) == cudaSuccess)
-            *own->lap_ms[i] += ms;
-    }
-
-    /* The last event starts the next lap. */
-    if (own->lap_count > 1) {
-        cudaEvent_t last = own->events[own->lap_count - 1];
-        own->events[own->lap_count - 1] = own->events[0];
-        own->events[0] = last;
-        own->lap_count = 1;
-    }
-}
-
-/* A blocking wait ends sooner, but costs the host more than a few naps do. */
-static cudaError_t await_stream(const struct gpu_lane *own)
-{
-    for (int naps = 0; own->lane.in_batch && naps < MOST_NAPS; naps++) {
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-        const cudaError_t status = cudaStreamQuery(own->stream);
-        if (status != cudaErrorNotReady)
-            return status;
-    }
-    return cudaStreamSynchronize(own->stream);
-}
-
-static void drain(struct gpu_lane *own)
-{
-    if (!own->pending)
-        return;
-    gpu_lane_queued(own, await_stream(own));
-    own->pending = false;
-    collect_laps(own);
-}
-
-static void lap(struct lane *lane, double *ms)
-{
-    struct gpu_lane *own = gpu_lane_of(lane);
-    /* Laps are half of a small image's calls of CUDA, and those calls limit a batch's rate. */
-    if (lane->in_batch)
-        return;
-    if (own->lap_count == MAX_LAPS)
-        drain(own);
-    own->lap_ms[own->lap_count] = ms;
-    gpu_lane_queued(own, cudaEventRecord(own->events[own->lap_count++], own->stream));
-}
-
-static bool wait_for_stream(struct lane *lane, struct error *error)
-{
-    struct gpu_lane *own = gpu_lane_of(lane);
-    drain(own);
-    return cuda_succeeded(own->failure, "the GPU failed", error);
-}
-
-static const struct backend gpu_backend = {
-    .name = "gpu",
-    .write = write_memory,
-    .read = read_memory,
-    .run = run_step,
-    .lap = lap,
-    .wait = wait_for_stream,
+struct gpu_stream {
+    cudaStream_t cuda;
+    struct launches held;
+    uint64_t *time_to_note; /* It rides on the next chore, if one comes before the next kernel. */
+    uint8_t *staging;       /* Pinned memory, from which chores copy. A wait frees all of it. */
+    size_t staged;
+    bool busy; /* Something was sent since the last wait. */
+    cudaError_t failure;
 };
 
-struct lane *gpu_lane_open(const struct gpu *gpu, struct error *error)
+static void queue_chore(struct gpu_stream *stream, struct chore chore)
 {
-    struct gpu_lane *own = malloc(sizeof *own);
-    if (!own) {
-        error_no_memory(error);
-        return NULL;
+    chore.time = stream->time_to_note;
+    stream->time_to_note = NULL;
+    launch_chore(&chore, stream);
+}
+
+static void queue_time_to_note(struct gpu_stream *stream)
+{
+    if (stream->time_to_note)
+        queue_chore(stream, (struct chore){0});
+}
+
+static void send_held(struct gpu_stream *stream)
+{
+    if (stream->failure == cudaSuccess)
+        stream->failure = launches_send(&stream->held, stream->cuda);
+    stream->held.count = 0;
+    stream->busy = true;
+}
+
+cudaStream_t gpu_stream_send(struct gpu_stream *stream)
+{
+    queue_time_to_note(stream);
+    send_held(stream);
+    return stream->cuda;
+}
+
+void gpu_stream_launch(const void *kernel, const struct launch_shape *shape,
+                       const struct bytes *arguments, int count)
+{
+    struct gpu_stream *stream = shape->stream;
+    queue_time_to_note(stream);
+    if (stream->held.count == MAX_HELD_LAUNCHES)
+        send_held(stream);
+    launches_add(&stream->held, kernel, shape, arguments, count);
+}
+
+void gpu_stream_clear(struct gpu_stream *stream, void *to, size_t size)
+{
+    queue_chore(stream, (struct chore){.to = to, .size = size});
+}
+
+static void copy(struct gpu_stream *stream, void *to, const void *from, size_t size,
+                 enum cudaMemcpyKind kind)
+{
+    gpu_stream_send(stream);
+    if (stream->failure == cudaSuccess)
+        stream->failure = cudaMemcpyAsync(to, from, size, kind, stream->cuda);
+}
+
+void gpu_stream_write(struct gpu_stream *stream, void *to, const void *from, size_t size)
+{
+    const size_t start = align_up(stream->staged, CHORE_SHARE) + (uintptr_t)to % CHORE_SHARE;
+    if (size > LARGEST_STAGED || start + size > STAGING_BYTES) {
+        copy(stream, to, from, size, cudaMemcpyHostToDevice);
+        return;
     }
-    *own = (struct gpu_lane){.lane.backend = &gpu_backend, .device = gpu->index};
-
-    cudaError_t status = cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking);
-    if (status == cudaSuccess)
-        status = cudaHostAlloc((void **)&own->mailbox, sizeof *own->mailbox, cudaHostAllocMapped);
-    if (status == cudaSuccess)
-        status = cudaMalloc((void **)&own->zeros, ZEROS_BYTES);
-    for (int i = 0; i < MAX_LAPS && status == cudaSuccess; i++)
-        status = cudaEventCreate(&own->events[i]);
-    if (!cuda_succeeded(status, "cannot make a stream", error)) {
-        gpu_lane_close(&own->lane);
-        return NULL;
-    }
-    return &own->lane;
+    stream->staged = start + size;
+    memcpy(stream->staging + start, from, size);
+    queue_chore(stream, (struct chore){.to = to, .from = stream->staging + start, .size = size});
 }
 
-void gpu_lane_close(struct lane *lane)
+void gpu_stream_read(struct gpu_stream *stream, void *to, const void *from, size_t size)
 {
-    struct gpu_lane *own = gpu_lane_of(lane);
-    for (int i = 0; i < MAX_LAPS && own->events[i]; i++)
-        cudaEventDestroy(own->events[i]);
-    cudaFreeHost(own->mailbox);
-    cudaFree(own->zeros);
-    if (own->stream)
-        cudaStreamDestroy(own->stream);
-    free(own);
+    copy(stream, to, from, size, cudaMemcpyDeviceToHost);
 }
 
-void gpu_lane_adopt(struct lane *lane)
+void gpu_stream_note_time(struct gpu_stream *stream, uint64_t *ns)
 {
-    struct gpu_lane *own = gpu_lane_of(lane);
-    gpu_lane_queued(own, cudaSetDevice(own->device));
+    queue_time_to_note(stream);
+    stream->time_to_note = ns;
 }
 
-bool gpu_lane_recover(struct lane *lane)
+cudaError_t gpu_stream_wait(struct gpu_stream *stream)
 {
+    if (!stream->busy && stream->held.count == 0 && !stream->time_to_note)
+        return stream->failure;
+    const cudaError_t status = cudaStreamSynchronize(gpu_stream_send(stream));
+    if (stream->failure == cudaSuccess)
+        stream->failure = status;
+    launches_ended(&stream->held);
+    stream->staged = 0;
+    stream->busy = false;
+    return stream->failure;
+}
+
+cudaError_t gpu_stream_recover(struct gpu_stream *stream)
+{
+    gpu_stream_wait(stream);
     /* Reading the last error clears it, unless it is of the kind that ruins the context. */
-    struct gpu_lane *own = gpu_lane_of(lane);
     cudaGetLastError();
-    own->zeros_left = 0;
-    own->failure = cudaStreamSynchronize(own->stream);
-    return own->failure == cudaSuccess;
+    stream->failure = cudaStreamSynchronize(stream->cuda);
+    return stream->failure;
+}
+
+cudaError_t gpu_stream_open(struct gpu_stream **opened)
+{
+    struct gpu_stream *stream = *opened = calloc(1, sizeof *stream);
+    if (!stream)
+        return cudaErrorMemoryAllocation;
+    cudaError_t status = cudaStreamCreateWithFlags(&stream->cuda, cudaStreamNonBlocking);
+    if (status == cudaSuccess)
+        status = cudaHostAlloc((void **)&stream->staging, STAGING_BYTES, cudaHostAllocMapped);
+    if (status != cudaSuccess)
+        return status;
+    while (stream->held.count < MAX_HELD_LAUNCHES)
+        launch_idler(stream);
+    stream->failure = launches_make_graphs(&stream->held, stream->cuda);
+    stream->busy = true;
+    return gpu_stream_wait(stream);
+}
+
+void gpu_stream_close(struct gpu_stream *stream)
+{
+    if (!stream)
+        return;
+    if (stream->cuda)
+        cudaStreamDestroy(stream->cuda);
+    launches_free_graphs(&stream->held);
+    cudaFreeHost(stream->staging);
+    free(stream);
 }

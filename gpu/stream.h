@@ -1,58 +1,56 @@
-/* A lane on the GPU: one stream, its timing events and its pinned memory. For gpu/ alone. */
+/*
+ * A CUDA stream that is sparing with calls of CUDA. All threads' calls pass through one lock in the
+ * driver, and a small image's calls would take longer than the rest of its request. So kernels are
+ * held back and sent together, and small copies and readings of the clock are kernels too.
+ *
+ * Work takes effect in order. After a failure nothing more is sent, until gpu_stream_recover().
+ */
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <stdalign.h>
 
-#include "gpu/codec/jpeg/encoded.h"
-#include "gpu/codec/png/encoded.h"
-#include "gpu/gpu.h"
+#include "image/buffer.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 enum {
-    MAX_LAPS = 48, /* Timing events between two waits. More cause a wait of their own. */
-    ZEROS_BYTES = 128 << 10
+    MAX_ARGUMENTS = 8,
+    MAX_ARGUMENT_BYTES = 4096 /* CUDA's limit for all of a kernel's together. */
 };
 
-/* Pinned host memory that kernels write their results to, so that no copy has to follow them. */
-struct mailbox {
-    alignas(16) uint8_t file[2 << 20]; /* The start of what an encoder writes. */
-    const uint8_t *overflow;           /* Where on the card it writes the rest. */
-    struct jpeg_encoded jpeg;
-    uint32_t webp_sizes[2]; /* Of its partitions. */
-    struct png_encoded png;
-    int flawed[MAX_INPUTS]; /* Set by a decoder that meets anything wrong in its file. */
+struct gpu_stream;
+
+/* What goes between <<< and >>>. */
+struct launch_shape {
+    dim3 grid, block;
+    size_t shared_bytes;
+    struct gpu_stream *stream;
 };
 
-struct gpu_lane {
-    struct lane lane;
-    int device;
-    cudaStream_t stream;
-    struct mailbox *mailbox;
+/* A stream that fails to open must be closed too. */
+cudaError_t gpu_stream_open(struct gpu_stream **opened);
+void gpu_stream_close(struct gpu_stream *stream);
 
-    uint8_t *zeros; /* ZEROS_BYTES on the card, for gpu_lane_zeros(). */
-    size_t zeros_left;
+/* Keeps a copy of the arguments. */
+void gpu_stream_launch(const void *kernel, const struct launch_shape *shape,
+                       const struct bytes *arguments, int count);
+void gpu_stream_clear(struct gpu_stream *stream, void *to, size_t size);
+/* `from` must stay untouched until the next wait. */
+void gpu_stream_write(struct gpu_stream *stream, void *to, const void *from, size_t size);
+void gpu_stream_read(struct gpu_stream *stream, void *to, const void *from, size_t size);
+/* The card will store its clock in `*ns`, which is pinned, once the work before has ended. */
+void gpu_stream_note_time(struct gpu_stream *stream, uint64_t *ns);
 
-    bool pending;        /* Something was queued since the last wait. */
-    cudaError_t failure; /* The first since gpu_lane_recover(). */
+/* Sends what is held back. Other work may then be queued on the stream that this returns. */
+cudaStream_t gpu_stream_send(struct gpu_stream *stream);
 
-    cudaEvent_t events[MAX_LAPS];
-    double *lap_ms[MAX_LAPS]; /* Where the time up to each event goes. */
-    int lap_count;
-};
+/* Gives the first failure. */
+cudaError_t gpu_stream_wait(struct gpu_stream *stream);
+/* Fails if the failure was of the kind that ruins the context. */
+cudaError_t gpu_stream_recover(struct gpu_stream *stream);
 
-static inline struct gpu_lane *gpu_lane_of(struct lane *lane)
-{
-    return (struct gpu_lane *)lane;
+#ifdef __cplusplus
 }
-
-/* Notes that work was queued, and with what outcome. */
-void gpu_lane_queued(struct gpu_lane *own, cudaError_t status);
-
-/*
- * Gives `size` bytes of the card's memory that will be zero for the next launch, and that it may
- * write. They are `spare`, which has that size too, unless the lane has enough cleared in advance.
- */
-void *gpu_lane_zeros(struct gpu_lane *own, void *spare, size_t size);
-
-/* Turns a failure into an error whose detail starts with `what`. */
-bool cuda_succeeded(cudaError_t status, const char *what, struct error *error);
+#endif

@@ -37,6 +37,4 @@ struct backend {
 struct lane {
     const struct backend *backend;
     const struct deadline *deadline; /* Of the job in hand, or NULL. */
-    /* The job is part of a batch, whose rate counts more than latency. Laps may be skipped. */
-    bool in_batch;
 };

@@ -12,19 +12,20 @@ void cuda_must(cudaError_t status, const char *call)
         errx(EXIT_FAILURE, "%s from %s", cudaGetErrorString(status), call);
 }
 
-static cudaStream_t stream_of(struct lane *lane)
+static struct gpu_stream *stream_of(struct lane *lane)
 {
     return ((struct stream_lane *)lane)->stream;
 }
 
 static void stream_copy(struct lane *lane, void *to, const void *from, size_t size)
 {
-    CUDA_MUST(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream_of(lane)));
+    CUDA_MUST(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, gpu_stream_send(stream_of(lane))));
 }
 
 static void stream_run(struct lane *lane, const struct step *step)
 {
     kernels_run(step, stream_of(lane));
+    gpu_stream_send(stream_of(lane));
 }
 
 static void stream_lap(struct lane *lane, double *ms) /* NOLINT(readability-non-const-parameter) */
@@ -36,8 +37,7 @@ static void stream_lap(struct lane *lane, double *ms) /* NOLINT(readability-non-
 static bool stream_wait(struct lane *lane, struct error *error)
 {
     (void)error;
-    CUDA_MUST(cudaGetLastError());
-    CUDA_MUST(cudaStreamSynchronize(stream_of(lane)));
+    CUDA_MUST(gpu_stream_wait(stream_of(lane)));
     return true;
 }
 
@@ -51,6 +51,6 @@ const struct backend stream_backend = {.name = "gpu",
 struct stream_lane stream_lane_open(void)
 {
     struct stream_lane opened = {.lane = {.backend = &stream_backend}};
-    CUDA_MUST(cudaStreamCreateWithFlags(&opened.stream, cudaStreamNonBlocking));
+    CUDA_MUST(gpu_stream_open(&opened.stream));
     return opened;
 }

@@ -1,8 +1,7 @@
-/* The kernels on a bare CUDA stream, without the daemon's memory or timing around them. */
+/* The kernels on a bare stream, without the daemon's memory or timing around them. */
 #pragma once
 
-#include <cuda_runtime_api.h>
-
+#include "gpu/stream.h"
 #include "ops/lane.h"
 
 /* Ends the program if a CUDA call fails. */
@@ -11,7 +10,7 @@ void cuda_must(cudaError_t status, const char *call);
 
 struct stream_lane {
     struct lane lane;
-    cudaStream_t stream;
+    struct gpu_stream *stream;
 };
 
 extern const struct backend stream_backend;

@@ -14,7 +14,6 @@
 #include "bench/kernels/cases.h"
 #include "bench/must.h"
 #include "cpu/cpu.h"
-#include "gpu/kernels.h"
 #include "ops/step.h"
 
 enum {
@@ -129,7 +128,7 @@ static NppStatus run_steps(const struct npp_job *unused)
 {
     (void)unused;
     for (int i = 0; i < step_count; i++)
-        kernels_run(&steps[i], gpu.stream);
+        stream_backend.run(&gpu.lane, &steps[i]);
     return NPP_SUCCESS;
 }
 
@@ -141,7 +140,8 @@ static NppStatus move_bytes(const struct npp_job *moved)
                          shape_bytes(image_shape(moved->target));
     uint8_t *room = npp_scratch(moved->memory);
     const size_t half = align_up(bytes / 2, BLOCK_ALIGNMENT);
-    CUDA_MUST(cudaMemcpyAsync(room + half, room, half, cudaMemcpyDeviceToDevice, gpu.stream));
+    CUDA_MUST(
+        cudaMemcpyAsync(room + half, room, half, cudaMemcpyDeviceToDevice, job.context.hStream));
     return NPP_SUCCESS;
 }
 
@@ -156,7 +156,8 @@ static void run_batch(void *context)
     for (int i = 0; i < batch->repeats; i++)
         batch->work(&job);
     CUDA_MUST(cudaGetLastError());
-    CUDA_MUST(cudaStreamSynchronize(gpu.stream));
+    gpu_stream_send(gpu.stream);
+    CUDA_MUST(gpu_stream_wait(gpu.stream));
 }
 
 /* A batch lasts about 2 ms, so that the wait at its end hardly counts. */
@@ -256,7 +257,7 @@ int main(int argc, char **argv)
     cpu = cpu_lane_open(&error);
     must(cpu != NULL, &error);
     gpu = stream_lane_open();
-    job.context = npp_context(gpu.stream);
+    job.context = npp_context(gpu_stream_send(gpu.stream));
     job.memory = npp_memory_make(sizes[SIZES - 1]);
 
     make_pictures(must_decode(argv[1], &pool));

@@ -23,7 +23,7 @@ run_blocks(CONSTANT Job job)
 
 template <typename Job, typename Shared, void work(Shared *, const Job *, int),
           int most_threads = MAX_BLOCK_THREADS>
-static void launch_blocks(const Job *job, int blocks, int threads, cudaStream_t stream)
+static void launch_blocks(const Job *job, int blocks, int threads, struct gpu_stream *stream)
 {
     if (blocks > 0)
         launch(run_blocks<Job, Shared, work, most_threads>,

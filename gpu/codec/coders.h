@@ -1,7 +1,7 @@
 /* The formats that the card can read or write. Each has a folder here and a row in coders.c. */
 #pragma once
 
-#include "gpu/stream.h"
+#include "gpu/lane.h"
 
 struct gpu_codec {
     const struct format *format;

@@ -2,6 +2,7 @@ librasterd_a_SOURCES += \
 	gpu/kernels.h \
 	gpu/kernels/blend.cu \
 	gpu/kernels/canny.cu \
+	gpu/kernels/chore.cu \
 	gpu/kernels/deep.cu \
 	gpu/kernels/gradient.cuh \
 	gpu/kernels/launch.cuh \

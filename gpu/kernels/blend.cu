@@ -62,7 +62,7 @@ blend_bytes_kernel(CONSTANT struct step step, int lead)
 }
 
 static void launch_bytes(void (*kernel)(struct step, int), const struct step *step,
-                         cudaStream_t stream)
+                         struct gpu_stream *stream)
 {
     struct step bytes = *step;
     bytes.source = as_samples(step->source);
@@ -72,7 +72,7 @@ static void launch_bytes(void (*kernel)(struct step, int), const struct step *st
     launch_runs(kernel, &bytes, BYTE_RUN, stream);
 }
 
-void launch_blend(const struct step *step, cudaStream_t stream)
+void launch_blend(const struct step *step, struct gpu_stream *stream)
 {
     const int channels = step->source.channels;
     const bool alike = !channels_have_alpha(channels) && step->blend.overlay.channels == channels;

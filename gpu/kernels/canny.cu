@@ -363,12 +363,12 @@ KERNEL(RESOLVE_ROWS *WARP) resolve_kernel(struct image marks, uint32_t *parents)
 }
 
 template <int APERTURE, int STACK, int WARPS = TILE_ROWS / STACK>
-static void launch_classify(const struct step *step, dim3 tiles, cudaStream_t stream)
+static void launch_classify(const struct step *step, dim3 tiles, struct gpu_stream *stream)
 {
     launch(classify_kernel<APERTURE, STACK, WARPS>, {tiles, dim3(WARP, WARPS), 0, stream}, *step);
 }
 
-void launch_canny(const struct step *step, cudaStream_t stream)
+void launch_canny(const struct step *step, struct gpu_stream *stream)
 {
     const struct image target = step->target;
     uint32_t *parents = (uint32_t *)step->scratch;

@@ -18,7 +18,7 @@ pass_kernel(CONSTANT struct step step, struct deep_pass pass)
 
 #define LIST_KERNEL(kind) pass_kernel<kind>,
 
-void launch_deep(const struct step *step, cudaStream_t stream)
+void launch_deep(const struct step *step, struct gpu_stream *stream)
 {
     void (*const kernels[])(struct step, struct deep_pass) = {EACH_PASS(LIST_KERNEL)};
     const struct deep_passes passes = step_passes(step);

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include "gpu/stream.h"
 #include "ops/step.h"
 
 #define DEVICE      static __device__ __forceinline__
@@ -21,37 +22,30 @@ enum {
 #define FOR_CHANNELS(channels, name)                                                               \
     ((channels) == 1 ? name<1> : (channels) == 2 ? name<2> : (channels) == 3 ? name<3> : name<4>)
 
-void launch_deep(const struct step *step, cudaStream_t stream);
+void launch_deep(const struct step *step, struct gpu_stream *stream);
 
 /* These take 8-bit images. */
-void launch_fill(const struct step *step, cudaStream_t stream);
-void launch_map(const struct step *step, cudaStream_t stream);
-void launch_blend(const struct step *step, cudaStream_t stream);
-void launch_pick(const struct step *step, cudaStream_t stream);
-void launch_warp(const struct step *step, cudaStream_t stream);
-void launch_taps(const struct step *step, cudaStream_t stream);
-void launch_window(const struct step *step, cudaStream_t stream);
-void launch_rank(const struct step *step, cudaStream_t stream);
-void launch_sobel(const struct step *step, cudaStream_t stream);
-void launch_canny(const struct step *step, cudaStream_t stream);
-void launch_levels(const struct step *step, cudaStream_t stream);
-void launch_bounds(const struct step *step, cudaStream_t stream);
-
-/* What goes between <<< and >>>. */
-struct launch_shape {
-    dim3 grid, block;
-    size_t shared_bytes;
-    cudaStream_t stream;
-};
-
-void launch_kernel(const void *kernel, struct launch_shape shape, void **arguments);
+void launch_fill(const struct step *step, struct gpu_stream *stream);
+void launch_map(const struct step *step, struct gpu_stream *stream);
+void launch_blend(const struct step *step, struct gpu_stream *stream);
+void launch_pick(const struct step *step, struct gpu_stream *stream);
+void launch_warp(const struct step *step, struct gpu_stream *stream);
+void launch_taps(const struct step *step, struct gpu_stream *stream);
+void launch_window(const struct step *step, struct gpu_stream *stream);
+void launch_rank(const struct step *step, struct gpu_stream *stream);
+void launch_sobel(const struct step *step, struct gpu_stream *stream);
+void launch_canny(const struct step *step, struct gpu_stream *stream);
+void launch_levels(const struct step *step, struct gpu_stream *stream);
+void launch_bounds(const struct step *step, struct gpu_stream *stream);
 
 /* Queues a kernel, which the card may start while the one before it in the stream still runs. */
 template <typename... Arguments>
 static void launch(void (*kernel)(Arguments...), struct launch_shape shape, Arguments... arguments)
 {
-    void *places[] = {&arguments...};
-    launch_kernel((const void *)kernel, shape, places);
+    static_assert(sizeof...(Arguments) <= MAX_ARGUMENTS &&
+                  (sizeof(Arguments) + ...) <= MAX_ARGUMENT_BYTES);
+    const struct bytes values[] = {{(const uint8_t *)&arguments, sizeof arguments}...};
+    gpu_stream_launch((const void *)kernel, &shape, values, (int)sizeof...(Arguments));
 }
 
 /* Every kernel calls this before it touches global memory: it waits for that earlier one. */

@@ -24,7 +24,7 @@ KERNEL(RUN_THREADS) fill_kernel(CONSTANT struct step step, int lead)
     store_run(step.target, x, y, run);
 }
 
-void launch_fill(const struct step *step, cudaStream_t stream)
+void launch_fill(const struct step *step, struct gpu_stream *stream)
 {
     launch_runs(fill_kernel, step, RUN, stream);
 }
@@ -191,7 +191,7 @@ static bool treats_bytes_alike(const struct step *step)
            !step->map.turn.transpose;
 }
 
-static void launch_bytes(const struct step *step, cudaStream_t stream)
+static void launch_bytes(const struct step *step, struct gpu_stream *stream)
 {
     struct step bytes = *step;
     bytes.source = as_samples(step->source);
@@ -202,7 +202,7 @@ static void launch_bytes(const struct step *step, cudaStream_t stream)
         launch_runs(map_bytes_kernel<2>, &bytes, BYTE_RUN, stream, 2);
 }
 
-void launch_map(const struct step *step, cudaStream_t stream)
+void launch_map(const struct step *step, struct gpu_stream *stream)
 {
     const struct image target = step->target;
     if (treats_bytes_alike(step)) {

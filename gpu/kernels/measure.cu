@@ -125,10 +125,10 @@ levels_kernel(struct image source, struct levels levels, struct histogram *histo
     levels.table[level] = table_entry(levels, level, count);
 }
 
-void launch_levels(const struct step *step, cudaStream_t stream)
+void launch_levels(const struct step *step, struct gpu_stream *stream)
 {
     struct histogram *histogram = (struct histogram *)step->scratch;
-    cudaMemsetAsync(histogram, 0, sizeof *histogram, stream);
+    gpu_stream_clear(stream, histogram, sizeof *histogram);
     const int channels = step->source.channels;
     auto kernel = FOR_CHANNELS(channels, levels_kernel);
     if (step->levels.kind == LEVELS_STRETCH && channels >= 3)
@@ -175,9 +175,9 @@ template <int CHANNELS> KERNEL(RUN_THREADS) bounds_kernel(struct image source, s
         extent_widen(bounds.extent, of_block);
 }
 
-void launch_bounds(const struct step *step, cudaStream_t stream)
+void launch_bounds(const struct step *step, struct gpu_stream *stream)
 {
-    cudaMemsetAsync(step->bounds.extent, 0, sizeof(struct extent), stream);
+    gpu_stream_clear(stream, step->bounds.extent, sizeof(struct extent));
     const auto kernel = FOR_CHANNELS(step->source.channels, bounds_kernel);
     launch(kernel, {visiting_grid(step->source), dim3(WARP, RUN_ROWS), 0, stream}, step->source,
            step->bounds);

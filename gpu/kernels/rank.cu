@@ -227,7 +227,7 @@ histogram_median_kernel(struct image source, struct image target, int radius, in
     }
 }
 
-static void launch_histogram_median(const struct step *step, cudaStream_t stream)
+static void launch_histogram_median(const struct step *step, struct gpu_stream *stream)
 {
     const struct image samples = as_samples(step->target);
     /* Enough rows to be worth filling the first window. */
@@ -239,7 +239,7 @@ static void launch_histogram_median(const struct step *step, cudaStream_t stream
 
 template <enum step_kind KIND>
 static void launch_line(struct image source, struct image target, int across, int down,
-                        cudaStream_t stream)
+                        struct gpu_stream *stream)
 {
     const size_t bytes = (size_t)(STACK_TILE_BYTES + 2 * line_margin(across, source.channels)) *
                          (LINE_TILE_ROWS + 2 * down);
@@ -249,13 +249,13 @@ static void launch_line(struct image source, struct image target, int across, in
 }
 
 template <enum step_kind KIND, int RADIUS>
-static void launch_square(const struct step *step, cudaStream_t stream)
+static void launch_square(const struct step *step, struct gpu_stream *stream)
 {
     launch_stacks(square_kernel<KIND, RADIUS, SHORT_STACK>, square_kernel<KIND, RADIUS, TALL_STACK>,
                   step, stream);
 }
 
-static void launch_median(const struct step *step, cudaStream_t stream)
+static void launch_median(const struct step *step, struct gpu_stream *stream)
 {
     if (step->radius == 1) {
         launch_square<STEP_MEDIAN, 1>(step, stream);
@@ -270,7 +270,7 @@ static void launch_median(const struct step *step, cudaStream_t stream)
 }
 
 template <enum step_kind KIND>
-static void launch_extreme(const struct step *step, cudaStream_t stream)
+static void launch_extreme(const struct step *step, struct gpu_stream *stream)
 {
     if (step->radius == 1) {
         launch_square<KIND, 1>(step, stream);
@@ -285,7 +285,7 @@ static void launch_extreme(const struct step *step, cudaStream_t stream)
     }
 }
 
-void launch_rank(const struct step *step, cudaStream_t stream)
+void launch_rank(const struct step *step, struct gpu_stream *stream)
 {
     if (step->kind == STEP_MEDIAN)
         launch_median(step, stream);

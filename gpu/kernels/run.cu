@@ -9,18 +9,18 @@ static bool waits_by_itself(const void *kernel)
     return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90;
 }
 
-void launch_kernel(const void *kernel, struct launch_shape shape, void **arguments)
+cudaError_t kernels_launch(const struct cudaKernelNodeParams *node, cudaStream_t stream)
 {
     /* A process has one card, and all kernels are compiled alike. */
-    static const bool may_start_early = waits_by_itself(kernel);
+    static const bool may_start_early = waits_by_itself(node->func);
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {shape.grid,   shape.block, shape.shared_bytes,
-                                       shape.stream, &early,      may_start_early ? 1U : 0U};
-    cudaLaunchKernelExC(&config, kernel, arguments);
+    const cudaLaunchConfig_t config = {node->gridDim, node->blockDim, node->sharedMemBytes,
+                                       stream,        &early,         may_start_early ? 1U : 0U};
+    return cudaLaunchKernelExC(&config, node->func, node->kernelParams);
 }
 
-void kernels_run(const struct step *step, cudaStream_t stream)
+void kernels_run(const struct step *step, struct gpu_stream *stream)
 {
     if (step_is_deep(step))
         return launch_deep(step, stream);

@@ -30,7 +30,7 @@ static inline int target_lead(struct image target)
 
 /* Queues a kernel that gives each thread a run of `length` in `rows` rows, by run_place(). */
 static inline void launch_runs(void (*kernel)(struct step, int lead), const struct step *step,
-                               int length, cudaStream_t stream, int rows = 1)
+                               int length, struct gpu_stream *stream, int rows = 1)
 {
     const struct image target = step->target;
     const int lead = target_lead(target);

@@ -105,21 +105,21 @@ sample_kernel(CONSTANT struct step step)
 
 typedef void sampler(struct step step);
 
-static void launch_sampler(sampler *kernel, const struct step *step, cudaStream_t stream)
+static void launch_sampler(sampler *kernel, const struct step *step, struct gpu_stream *stream)
 {
     const struct image target = step->target;
     const dim3 grid = grid_of_tiles(target.width, target.height, TILE_WIDTH, TILE_HEIGHT);
     launch(kernel, {grid, dim3(PATCH_WIDTH, TILE_HEIGHT), 0, stream}, *step);
 }
 
-void launch_pick(const struct step *step, cudaStream_t stream)
+void launch_pick(const struct step *step, struct gpu_stream *stream)
 {
     sampler *const kernels[] = {sample_kernel<pick_pixels<1>>, sample_kernel<pick_pixels<2>>,
                                 sample_kernel<pick_pixels<3>>, sample_kernel<pick_pixels<4>>};
     launch_sampler(kernels[step->source.channels - 1], step, stream);
 }
 
-void launch_warp(const struct step *step, cudaStream_t stream)
+void launch_warp(const struct step *step, struct gpu_stream *stream)
 {
     sampler *const with_alpha[] = {
         sample_kernel<warp_pixels<1, true>>, sample_kernel<warp_pixels<2, true>>,

@@ -20,7 +20,7 @@ template <int STACK> KERNEL(TILE_THREADS) sobel_kernel(struct image source, stru
     stack_store<STACK>(target, words);
 }
 
-void launch_sobel(const struct step *step, cudaStream_t stream)
+void launch_sobel(const struct step *step, struct gpu_stream *stream)
 {
     launch_stacks(sobel_kernel<SHORT_STACK>, sobel_kernel<TALL_STACK>, step, stream);
 }

@@ -102,7 +102,8 @@ down_kernel(struct image middle, struct image target, struct taps taps)
 }
 
 template <int CHANNELS>
-static void launch_passes(const struct passes *passes, struct image middle, cudaStream_t stream)
+static void launch_passes(const struct passes *passes, struct image middle,
+                          struct gpu_stream *stream)
 {
     const dim3 block(WARP, ROWS);
     const bool teams = !taps_are_uniform(passes->across) && passes->across.count >= MANY_TAPS;
@@ -122,7 +123,7 @@ static struct passes passes_of(const struct step *step)
     return {step->source, step->target, taps, taps};
 }
 
-void launch_taps(const struct step *step, cudaStream_t stream)
+void launch_taps(const struct step *step, struct gpu_stream *stream)
 {
     const struct passes passes = passes_of(step);
     if (launch_tensor_taps(&passes, stream))

@@ -25,4 +25,4 @@ DEVICE const int16_t *taps_weights(struct taps taps, int output)
 }
 
 /* Queues both passes as one kernel, or returns false if that kernel cannot take them. */
-bool launch_tensor_taps(const struct passes *passes, cudaStream_t stream);
+bool launch_tensor_taps(const struct passes *passes, struct gpu_stream *stream);

@@ -422,7 +422,7 @@ static bool allow_shared_bytes(const void *kernel, size_t bytes)
                cudaSuccess;
 }
 
-bool launch_tensor_taps(const struct passes *passes, cudaStream_t stream)
+bool launch_tensor_taps(const struct passes *passes, struct gpu_stream *stream)
 {
     const struct image target = passes->target;
     const bool reflects_twice =

@@ -133,7 +133,7 @@ static inline dim3 stack_grid(struct image target, int stack)
  */
 template <typename Kernel, typename... Rest>
 static void launch_stacks(Kernel *with_short, Kernel *with_tall, const struct step *step,
-                          cudaStream_t stream, Rest... rest)
+                          struct gpu_stream *stream, Rest... rest)
 {
     const bool tall = !is_small(step->target);
     Kernel *kernel = tall ? with_tall : with_short;

@@ -195,7 +195,7 @@ window_kernel(CONSTANT struct step step, CONSTANT struct window window)
 
 template <enum step_kind KIND>
 static void launch_kind(const struct step *step, const float *weights, int radius,
-                        cudaStream_t stream)
+                        struct gpu_stream *stream)
 {
     void (*const kernels[])(struct step,
                             struct window) = {window_kernel<KIND, 1>, window_kernel<KIND, 2>,
@@ -244,7 +244,7 @@ convolve_3x3_kernel(struct image source, struct image target, struct convolve co
     stack_store<STACK>(target, words);
 }
 
-void launch_window(const struct step *step, cudaStream_t stream)
+void launch_window(const struct step *step, struct gpu_stream *stream)
 {
     const struct convolve convolve = step->convolve;
     if (step->kind == STEP_BILATERAL)

@@ -1,7 +1,7 @@
 # The daemon, with a stand-in for the card. Its own definitions displace those in librasterd.a.
 check_PROGRAMS += rasterd-stand-in
 rasterd_stand_in_SOURCES = daemon/main.c $(gpu_host_sources) \
-	tests/stand_in/cuda_runtime_api.h tests/stand_in/runtime.c \
+	tests/stand_in/cuda_runtime_api.h tests/stand_in/launches.c tests/stand_in/runtime.c \
 	tests/stand_in/jpeg.c tests/unit/jpeg_on_host.c
 rasterd_stand_in_SOURCES += tests/stand_in/npy.c
 rasterd_stand_in_SOURCES += tests/stand_in/png.c tests/unit/png_on_host.c

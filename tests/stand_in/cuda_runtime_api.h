@@ -11,7 +11,7 @@
 
 typedef enum {
     cudaSuccess,
-    cudaErrorNotReady,
+    cudaErrorMemoryAllocation,
     cudaErrorInsufficientDriver
 } cudaError_t;
 
@@ -33,7 +33,19 @@ struct cudaDeviceProp {
 };
 
 typedef struct stand_in_stream *cudaStream_t;
-typedef double *cudaEvent_t;
+typedef struct stand_in_graph *cudaGraph_t, *cudaGraphExec_t;
+typedef struct stand_in_node *cudaGraphNode_t;
+
+typedef struct {
+    unsigned x, y, z;
+} dim3;
+
+struct cudaKernelNodeParams {
+    void *func;
+    dim3 gridDim, blockDim;
+    unsigned sharedMemBytes;
+    void **kernelParams;
+};
 
 cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
@@ -53,19 +65,29 @@ cudaError_t cudaHostUnregister(void *memory);
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
-cudaError_t cudaStreamQuery(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
                             cudaStream_t stream);
-cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream);
 
-cudaError_t cudaEventCreate(cudaEvent_t *event);
-cudaError_t cudaEventDestroy(cudaEvent_t event);
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
-cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end);
+cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *node, cudaGraph_t graph,
+                                   const cudaGraphNode_t *earlier, size_t earlier_count,
+                                   const struct cudaKernelNodeParams *launch);
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
+                                 unsigned long long flags);
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const struct cudaKernelNodeParams *launch);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
 
-/*
- * What a launch becomes: `kernel` will get a copy of the parameters when the stream is waited for.
+struct gpu_stream;
+typedef void stand_in_kernel(const void *parameters);
+
+/* What a launch becomes: `kernel` will get a copy of the parameters when the stream is waited for.
  */
-cudaError_t stand_in_launch(cudaStream_t stream, void (*kernel)(const void *parameters),
-                            const void *parameters, size_t size);
+void stand_in_launch(struct gpu_stream *stream, stand_in_kernel *kernel, const void *parameters,
+                     size_t size);
+/* The same for work that a library queues on CUDA's own stream. */
+void stand_in_queue(cudaStream_t stream, stand_in_kernel *kernel, const void *parameters,
+                    size_t size);

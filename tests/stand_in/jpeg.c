@@ -28,9 +28,9 @@ static void read_tiles(const void *parameters)
     host_read_tiles(decoding);
 }
 
-cudaError_t launch_tile_reader(const struct jpeg_decoding *decoding, cudaStream_t stream)
+void launch_tile_reader(const struct jpeg_decoding *decoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, read_tiles, decoding, sizeof *decoding);
+    stand_in_launch(stream, read_tiles, decoding, sizeof *decoding);
 }
 
 static void reconstruct(const void *decoding)
@@ -38,9 +38,9 @@ static void reconstruct(const void *decoding)
     host_reconstruct(decoding);
 }
 
-cudaError_t launch_reconstruction(const struct jpeg_decoding *decoding, cudaStream_t stream)
+void launch_reconstruction(const struct jpeg_decoding *decoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, reconstruct, decoding, sizeof *decoding);
+    stand_in_launch(stream, reconstruct, decoding, sizeof *decoding);
 }
 
 static void write_strips(const void *parameters)
@@ -55,9 +55,9 @@ static void write_strips(const void *parameters)
     buffer_free(&data);
 }
 
-cudaError_t launch_encoder(const struct jpeg_encoding *encoding, cudaStream_t stream)
+void launch_encoder(const struct jpeg_encoding *encoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, write_strips, encoding, sizeof *encoding);
+    stand_in_launch(stream, write_strips, encoding, sizeof *encoding);
 }
 
 static void transform(const void *parameters)
@@ -66,9 +66,9 @@ static void transform(const void *parameters)
     RUN(transform_strip, struct strip, job->strips.strips, STRIP_BLOCKS)
 }
 
-cudaError_t launch_transforming(const struct transforming *job, cudaStream_t stream)
+void launch_transforming(const struct transforming *job, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, transform, job, sizeof *job);
+    stand_in_launch(stream, transform, job, sizeof *job);
 }
 
 static void adapt(const void *parameters)
@@ -77,9 +77,9 @@ static void adapt(const void *parameters)
     RUN(adapt_strip, struct adapted_strip, adapted_strips(job), STRIP_BLOCKS)
 }
 
-cudaError_t launch_adapting(const struct adapting *job, cudaStream_t stream)
+void launch_adapting(const struct adapting *job, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, adapt, job, sizeof *job);
+    stand_in_launch(stream, adapt, job, sizeof *job);
 }
 
 static void count(const void *parameters)
@@ -88,9 +88,9 @@ static void count(const void *parameters)
     FITTED_COUNTING_KERNELS(RUN, job)
 }
 
-cudaError_t launch_scan_counter(const struct fitted_encoding *encoding, cudaStream_t stream)
+void launch_scan_counter(const struct fitted_encoding *encoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, count, encoding, sizeof *encoding);
+    stand_in_launch(stream, count, encoding, sizeof *encoding);
 }
 
 static void write_fitted(const void *parameters)
@@ -99,7 +99,7 @@ static void write_fitted(const void *parameters)
     FITTED_WRITING_KERNELS(RUN, job)
 }
 
-cudaError_t launch_scan_writer(const struct fitted_encoding *encoding, cudaStream_t stream)
+void launch_scan_writer(const struct fitted_encoding *encoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, write_fitted, encoding, sizeof *encoding);
+    stand_in_launch(stream, write_fitted, encoding, sizeof *encoding);
 }

@@ -8,7 +8,7 @@ static void write_chunks(const void *parameters)
         write_chunk(encoding, i);
 }
 
-cudaError_t launch_npy_encoder(const struct npy_encoding *encoding, cudaStream_t stream)
+void launch_npy_encoder(const struct npy_encoding *encoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, write_chunks, encoding, sizeof *encoding);
+    stand_in_launch(stream, write_chunks, encoding, sizeof *encoding);
 }

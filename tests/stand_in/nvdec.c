@@ -145,7 +145,7 @@ static CUresult map(CUvideodecoder handle, int index, unsigned long long *addres
     g_assert_true(is_idle || decoder->stream == wish->output_stream);
     decoder->is_mapped = true;
     decoder->stream = wish->output_stream;
-    stand_in_launch((cudaStream_t)wish->output_stream, copy_to_output, &mapping, sizeof mapping);
+    stand_in_queue((cudaStream_t)wish->output_stream, copy_to_output, &mapping, sizeof mapping);
     *address = (uintptr_t)decoder->output;
     *pitch = decoder->pitch;
     return CUDA_SUCCESS;
@@ -178,7 +178,7 @@ static void place(const void *placing)
         place_patch(NULL, placing, block);
 }
 
-cudaError_t launch_placing(const struct placing *placing, cudaStream_t stream)
+void launch_placing(const struct placing *placing, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, place, placing, sizeof *placing);
+    stand_in_launch(stream, place, placing, sizeof *placing);
 }

@@ -9,9 +9,9 @@ static void decode(const void *decoding)
     host_run_png_decoder(decoding);
 }
 
-cudaError_t launch_png_decoder(const struct png_decoding *decoding, cudaStream_t stream)
+void launch_png_decoder(const struct png_decoding *decoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, decode, decoding, sizeof *decoding);
+    stand_in_launch(stream, decode, decoding, sizeof *decoding);
 }
 
 static void encode(const void *encoding)
@@ -19,7 +19,7 @@ static void encode(const void *encoding)
     host_run_png_encoder(encoding);
 }
 
-cudaError_t launch_png_encoder(const struct png_encoding *encoding, cudaStream_t stream)
+void launch_png_encoder(const struct png_encoding *encoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, encode, encoding, sizeof *encoding);
+    stand_in_launch(stream, encode, encoding, sizeof *encoding);
 }

@@ -5,11 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "cpu/cpu.h"
 #include "engine/arena.h"
-#include "gpu/kernels.h"
-#include "image/clock.h"
-#include "ops/step.h"
 
 /* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -20,13 +16,12 @@ enum {
 };
 
 struct launch {
-    void (*kernel)(const void *parameters);
+    stand_in_kernel *kernel;
     alignas(16) uint8_t parameters[];
 };
 
 struct stand_in_stream {
     GQueue launches;
-    struct lane *cpu; /* Runs the steps, which give the same pixels on both back ends. */
 };
 
 cudaError_t cudaDriverGetVersion(int *version)
@@ -97,11 +92,10 @@ static void close_card(void)
     pthread_mutex_unlock(&card.lock);
 }
 
-/* The first allocation is the arena. The lanes' small ones, which follow, are not guarded. */
+/* The arena is the only allocation. */
 cudaError_t cudaMalloc(void **memory, size_t size)
 {
-    if (card.base)
-        return cudaHostAlloc(memory, size, 0);
+    g_assert_null(card.base);
     card.size = size;
     *memory = card.base = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return cudaSuccess;
@@ -109,8 +103,6 @@ cudaError_t cudaMalloc(void **memory, size_t size)
 
 cudaError_t cudaFree(void *memory)
 {
-    if (memory != card.base)
-        return cudaFreeHost(memory);
     munmap(card.base, card.size);
     card.base = NULL;
     return cudaSuccess;
@@ -166,46 +158,32 @@ void poisoned_give(struct arena *arena, void *part, size_t size)
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
 {
     *stream = g_new0(struct stand_in_stream, 1);
-    (*stream)->cpu = cpu_lane_open(&(struct error){0});
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
     cudaStreamSynchronize(stream);
-    cpu_lane_close(stream->cpu);
     g_free(stream);
     return cudaSuccess;
 }
 
-cudaError_t stand_in_launch(cudaStream_t stream, void (*kernel)(const void *parameters),
-                            const void *parameters, size_t size)
+void stand_in_queue(cudaStream_t stream, stand_in_kernel *kernel, const void *parameters,
+                    size_t size)
 {
     struct launch *launch = g_malloc(sizeof *launch + size);
     launch->kernel = kernel;
     memcpy(launch->parameters, parameters, size);
     g_queue_push_tail(&stream->launches, launch);
-    return cudaSuccess;
-}
-
-static cudaError_t run_launches(cudaStream_t stream, unsigned most)
-{
-    open_card();
-    for (struct launch *launch; most-- > 0 && (launch = g_queue_pop_head(&stream->launches));
-         g_free(launch))
-        launch->kernel(launch->parameters);
-    close_card();
-    return g_queue_is_empty(&stream->launches) ? cudaSuccess : cudaErrorNotReady;
-}
-
-cudaError_t cudaStreamQuery(cudaStream_t stream)
-{
-    return run_launches(stream, 1);
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    return run_launches(stream, G_MAXUINT);
+    open_card();
+    for (struct launch *launch; (launch = g_queue_pop_head(&stream->launches)); g_free(launch))
+        launch->kernel(launch->parameters);
+    close_card();
+    return cudaSuccess;
 }
 
 struct copy {
@@ -223,68 +201,7 @@ static void run_copy(const void *parameters)
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
-    return stand_in_launch(stream, run_copy, &(struct copy){to, from, size}, sizeof(struct copy));
-}
-
-struct fill {
-    void *to;
-    int value;
-    size_t size;
-};
-
-static void run_fill(const void *parameters)
-{
-    const struct fill *fill = parameters;
-    memset(fill->to, fill->value, fill->size);
-}
-
-cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream)
-{
-    return stand_in_launch(stream, run_fill, &(struct fill){to, value, size}, sizeof(struct fill));
-}
-
-struct step_on_lane {
-    struct step step;
-    struct lane *lane;
-};
-
-static void run_step(const void *parameters)
-{
-    const struct step_on_lane *work = parameters;
-    work->lane->backend->run(work->lane, &work->step);
-}
-
-void kernels_run(const struct step *step, cudaStream_t stream)
-{
-    const struct step_on_lane work = {*step, stream->cpu};
-    stand_in_launch(stream, run_step, &work, sizeof work);
-}
-
-cudaError_t cudaEventCreate(cudaEvent_t *event)
-{
-    *event = g_new0(double, 1);
-    return cudaSuccess;
-}
-
-cudaError_t cudaEventDestroy(cudaEvent_t event)
-{
-    g_free(event);
-    return cudaSuccess;
-}
-
-static void note_time(const void *parameters)
-{
-    **(const cudaEvent_t *)parameters = clock_ms();
-}
-
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
-{
-    return stand_in_launch(stream, note_time, &event, sizeof event);
-}
-
-cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
-{
-    *ms = (float)(*end - *start);
+    stand_in_queue(stream, run_copy, &(struct copy){to, from, size}, sizeof(struct copy));
     return cudaSuccess;
 }
 

@@ -7,7 +7,7 @@ static void encode(const void *encoding)
     host_encode_webp(encoding, NULL);
 }
 
-cudaError_t launch_webp_encoder(const struct webp_encoding *encoding, cudaStream_t stream)
+void launch_webp_encoder(const struct webp_encoding *encoding, struct gpu_stream *stream)
 {
-    return stand_in_launch(stream, encode, encoding, sizeof *encoding);
+    stand_in_launch(stream, encode, encoding, sizeof *encoding);
 }

@@ -70,7 +70,8 @@ static bool place_tile(const struct session *session, int index)
     const struct nvdec *decoder = session->decoder;
     struct gpu_lane *own = gpu_lane_of(session->decoding->lane);
     const int surface = index % decoder->surfaces;
-    CUVIDPROCPARAMS wish = {.progressive_frame = 1, .output_stream = (CUstream)own->stream};
+    CUVIDPROCPARAMS wish = {.progressive_frame = 1,
+                            .output_stream = (CUstream)gpu_stream_send(own->stream)};
     unsigned long long address;
     unsigned pitch;
     if (decoder->library->cuvidMapVideoFrame(decoder->handle, surface, &address, &pitch, &wish) !=
@@ -82,7 +83,8 @@ static bool place_tile(const struct session *session, int index)
                                     session->outline->matrix,
                                     session->outline->tiles[index].placement,
                                     session->decoding->frames[0]};
-    gpu_lane_queued(own, launch_placing(&placing, own->stream));
+    launch_placing(&placing, own->stream);
+    gpu_stream_send(own->stream); /* Before the buffer is given back. */
     const bool flawless = is_flawless(decoder, surface);
     return decoder->library->cuvidUnmapVideoFrame(decoder->handle, address) == CUDA_SUCCESS &&
            flawless;
@@ -117,7 +119,8 @@ static enum verdict start(const struct decoding *decoding)
     struct lane *lane = decoding->lane;
     struct gpu_lane *own = gpu_lane_of(lane);
     const struct image frame = decoding->frames[0];
-    gpu_lane_queued(own, cudaMemsetAsync(frame.pixels, 0, image_bytes(frame), own->stream));
+    gpu_stream_clear(own->stream, frame.pixels, image_bytes(frame));
+    gpu_stream_send(own->stream);
 
     session.decoder = nvdec_borrow(parameters->width, parameters->height, decoding->deadline);
     if (!session.decoder)

@@ -1,7 +1,7 @@
 /* The kernel that converts a decoded tile to RGB, turns it and puts it in its place. */
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include "gpu/stream.h"
 
 #include "codec/heif/fixed_matrix.h"
 #include "codec/heif/placement.h"
@@ -69,7 +69,7 @@ PORTABLE void place_patch(struct unshared *shared, const struct placing *placing
 extern "C" {
 #endif
 
-cudaError_t launch_placing(const struct placing *placing, cudaStream_t stream);
+void launch_placing(const struct placing *placing, struct gpu_stream *stream);
 
 #ifdef __cplusplus
 }

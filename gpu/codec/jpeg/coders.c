@@ -58,13 +58,10 @@ static enum verdict start_decoding(const struct decoding *decoding)
     lane->backend->lap(lane, decoding->upload_ms);
 
     if (!scan->progressive) {
-        jpeg_decoding_place_zeros(
-            &kernels, gpu_lane_zeros(own, decoding->scratch.device, kernels.zeroed_size));
-        /* On counters that were not cleared, the kernel could wait for ever. */
-        if (own->failure == cudaSuccess)
-            gpu_lane_queued(own, launch_tile_reader(&kernels, own->stream));
+        gpu_stream_clear(own->stream, kernels.next_tile, kernels.zeroed_size);
+        launch_tile_reader(&kernels, own->stream);
     }
-    gpu_lane_queued(own, launch_reconstruction(&kernels, own->stream));
+    launch_reconstruction(&kernels, own->stream);
     lane->backend->lap(lane, decoding->decode_ms);
     return VERDICT_DONE;
 }
@@ -100,11 +97,9 @@ static enum verdict start_encoding(const struct encoding *encoding)
     kernel.near_size = sizeof mailbox->file;
     kernel.encoded = &mailbox->jpeg;
     mailbox->overflow = kernel.far;
-    jpeg_encoding_place_zeros(&kernel,
-                              gpu_lane_zeros(own, encoding->scratch.device, kernel.zeroed_size));
 
-    if (own->failure == cudaSuccess)
-        gpu_lane_queued(own, launch_encoder(&kernel, own->stream));
+    gpu_stream_clear(own->stream, kernel.next_strip, kernel.zeroed_size);
+    launch_encoder(&kernel, own->stream);
     encoding->lane->backend->lap(encoding->lane, encoding->encode_ms);
     return VERDICT_DONE;
 }

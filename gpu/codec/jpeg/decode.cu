@@ -185,6 +185,7 @@ read_tiles(CONSTANT struct jpeg_decoding decoding)
 {
     extern __shared__ uint4 shared_memory[];
     struct tile *tile = (struct tile *)shared_memory;
+    follow_previous_kernel();
     const int index = take_number(decoding.next_tile);
     load_tile(tile, &decoding, index);
 
@@ -201,6 +202,7 @@ template <bool reduced>
 KERNEL(BLOCK_THREADS)
 reconstruct_blocks(CONSTANT struct jpeg_decoding decoding)
 {
+    follow_previous_kernel();
     const int number = (int)(blockIdx.x * BLOCK_THREADS + threadIdx.x);
     if (number < plane_blocks(&decoding.planes[blockIdx.y]))
         reconstruct_block(&decoding, (int)blockIdx.y, number, reduced);
@@ -209,6 +211,7 @@ reconstruct_blocks(CONSTANT struct jpeg_decoding decoding)
 KERNEL(PATCH_THREADS)
 convert_patches(CONSTANT struct jpeg_decoding decoding)
 {
+    follow_previous_kernel();
     const int x = (int)(blockIdx.x * blockDim.x + threadIdx.x) * PATCH_SIDE;
     const int y = (int)(blockIdx.y * blockDim.y + threadIdx.y) * PATCH_SIDE;
     if (x < decoding.image.width && y < decoding.image.height)
@@ -221,27 +224,25 @@ cudaError_t prepare_decoder(void)
                                 sizeof(struct tile));
 }
 
-cudaError_t launch_tile_reader(const struct jpeg_decoding *decoding, cudaStream_t stream)
+void launch_tile_reader(const struct jpeg_decoding *decoding, struct gpu_stream *stream)
 {
     const size_t tile_size =
         offsetof(struct tile, lookups) + sizeof tile::lookups[0] * (size_t)decoding->table_pairs;
-    read_tiles<<<decoding->tiles, TILE_THREADS, tile_size, stream>>>(*decoding);
-    return cudaGetLastError();
+    launch(read_tiles, {dim3(decoding->tiles), dim3(TILE_THREADS), tile_size, stream}, *decoding);
 }
 
-cudaError_t launch_reconstruction(const struct jpeg_decoding *decoding, cudaStream_t stream)
+void launch_reconstruction(const struct jpeg_decoding *decoding, struct gpu_stream *stream)
 {
     const struct image image = decoding->image;
     const dim3 planes(divide_up(plane_blocks(&decoding->planes[0]), BLOCK_THREADS), image.channels);
     const auto reconstruct =
         decoding_is_reduced(decoding) ? reconstruct_blocks<true> : reconstruct_blocks<false>;
-    reconstruct<<<planes, BLOCK_THREADS, 0, stream>>>(*decoding);
+    launch(reconstruct, {planes, dim3(BLOCK_THREADS), 0, stream}, *decoding);
 
     if (image.channels == 3) {
         const dim3 threads(32, PATCH_THREADS / 32);
         const dim3 patches(divide_up(image.width, threads.x * PATCH_SIDE),
                            divide_up(image.height, threads.y * PATCH_SIDE));
-        convert_patches<<<patches, threads, 0, stream>>>(*decoding);
+        launch(convert_patches, {patches, threads, 0, stream}, *decoding);
     }
-    return cudaGetLastError();
 }

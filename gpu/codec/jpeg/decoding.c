@@ -45,14 +45,6 @@ static void lay_out_planes(struct jpeg_decoding *decoding, const struct jpeg_sca
     }
 }
 
-void jpeg_decoding_place_zeros(struct jpeg_decoding *decoding, void *zeros)
-{
-    struct layout layout = {.base = zeros};
-    decoding->next_tile = layout_add(&layout, sizeof *decoding->next_tile);
-    decoding->links = layout_add(&layout, (size_t)decoding->tiles * sizeof *decoding->links);
-    decoding->zeroed_size = layout.size;
-}
-
 size_t jpeg_decoding_init(struct jpeg_decoding *decoding, const struct jpeg_scan *scan,
                           struct reduction reduction, void *scratch, void *pixels)
 {
@@ -71,8 +63,10 @@ size_t jpeg_decoding_init(struct jpeg_decoding *decoding, const struct jpeg_scan
     if (!scan->progressive && (data_size == 0 || !build_tables(decoding, scan)))
         return 0;
 
-    jpeg_decoding_place_zeros(decoding, scratch);
-    struct layout layout = {.base = scratch, .size = decoding->zeroed_size};
+    struct layout layout = {.base = scratch};
+    decoding->next_tile = layout_add(&layout, sizeof *decoding->next_tile);
+    decoding->links = layout_add(&layout, (size_t)decoding->tiles * sizeof *decoding->links);
+    decoding->zeroed_size = layout.size;
     decoding->dc = layout_add(&layout, blocks * sizeof *decoding->dc);
     decoding->blocks = layout_add(&layout, blocks * sizeof *decoding->blocks);
     decoding->data = layout_add(&layout, data_size);

@@ -68,5 +68,3 @@ struct jpeg_decoding {
  */
 size_t jpeg_decoding_init(struct jpeg_decoding *decoding, const struct jpeg_scan *scan,
                           struct reduction reduction, void *scratch, void *pixels);
-/* Moves what must start as zeros, which is at first at the start of the scratch. */
-void jpeg_decoding_place_zeros(struct jpeg_decoding *decoding, void *zeros);

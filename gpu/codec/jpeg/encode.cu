@@ -98,6 +98,7 @@ write_strips(CONSTANT struct jpeg_encoding encoding)
 {
     __shared__ struct strip strip;
     const int thread = (int)threadIdx.x;
+    follow_previous_kernel();
     const int index = take_number(encoding.next_strip);
     strip_clear(&strip, &encoding, index, thread);
     __syncthreads();
@@ -109,8 +110,7 @@ write_strips(CONSTANT struct jpeg_encoding encoding)
     write_bytes(&strip, &encoding, index, write_stream(&strip, &encoding, index, &block));
 }
 
-cudaError_t launch_encoder(const struct jpeg_encoding *encoding, cudaStream_t stream)
+void launch_encoder(const struct jpeg_encoding *encoding, struct gpu_stream *stream)
 {
-    write_strips<<<encoding->strips, STRIP_BLOCKS, 0, stream>>>(*encoding);
-    return cudaGetLastError();
+    launch(write_strips, {dim3(encoding->strips), dim3(STRIP_BLOCKS), 0, stream}, *encoding);
 }

@@ -18,21 +18,15 @@ static void build_tables(struct coder_tables *tables, const struct jpeg_componen
     huffman_assign_codes(tables->ac_codes, &component->ac);
 }
 
-void jpeg_encoding_place_zeros(struct jpeg_encoding *encoding, void *zeros)
+static size_t lay_out(struct jpeg_encoding *encoding, void *scratch)
 {
     const size_t strips = (size_t)encoding->strips;
-    struct layout layout = {.base = zeros};
+    struct layout layout = {.base = scratch};
     encoding->next_strip = layout_add(&layout, sizeof *encoding->next_strip);
     encoding->bit_counts = layout_add(&layout, strips * sizeof(uint64_t));
     encoding->last_bits = layout_add(&layout, strips * sizeof(uint64_t));
     encoding->byte_counts = layout_add(&layout, strips * sizeof(uint64_t));
     encoding->zeroed_size = layout.size;
-}
-
-static size_t lay_out(struct jpeg_encoding *encoding, void *scratch)
-{
-    jpeg_encoding_place_zeros(encoding, scratch);
-    struct layout layout = {.base = scratch, .size = encoding->zeroed_size};
     encoding->far =
         layout_add(&layout, (size_t)encoding->strips * STRIP_BLOCKS * MAX_STUFFED_BLOCK_BYTES);
     return layout.size;

@@ -56,5 +56,3 @@ size_t jpeg_encoding_scratch_bytes(struct shape shape);
 /* Fills in all but `near`, `near_size` and `encoded`. */
 void jpeg_encoding_init(struct jpeg_encoding *encoding, const struct jpeg_scan *scan,
                         struct image image, void *scratch);
-/* Moves what must start as zeros, which is at first at the start of the scratch. */
-void jpeg_encoding_place_zeros(struct jpeg_encoding *encoding, void *zeros);

@@ -1,7 +1,7 @@
 /* The JPEG kernels' launchers. */
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include "gpu/stream.h"
 
 struct adapting;
 struct fitted_encoding;
@@ -17,16 +17,16 @@ extern "C" {
 cudaError_t prepare_decoder(void);
 
 /* From entropy-coded data to coefficients, and from those to pixels. */
-cudaError_t launch_tile_reader(const struct jpeg_decoding *decoding, cudaStream_t stream);
-cudaError_t launch_reconstruction(const struct jpeg_decoding *decoding, cudaStream_t stream);
+void launch_tile_reader(const struct jpeg_decoding *decoding, struct gpu_stream *stream);
+void launch_reconstruction(const struct jpeg_decoding *decoding, struct gpu_stream *stream);
 
-cudaError_t launch_encoder(const struct jpeg_encoding *encoding, cudaStream_t stream);
+void launch_encoder(const struct jpeg_encoding *encoding, struct gpu_stream *stream);
 
 /* For a file with fitted tables: one of the first two, and then the others. */
-cudaError_t launch_transforming(const struct transforming *job, cudaStream_t stream);
-cudaError_t launch_adapting(const struct adapting *job, cudaStream_t stream);
-cudaError_t launch_scan_counter(const struct fitted_encoding *encoding, cudaStream_t stream);
-cudaError_t launch_scan_writer(const struct fitted_encoding *encoding, cudaStream_t stream);
+void launch_transforming(const struct transforming *job, struct gpu_stream *stream);
+void launch_adapting(const struct adapting *job, struct gpu_stream *stream);
+void launch_scan_counter(const struct fitted_encoding *encoding, struct gpu_stream *stream);
+void launch_scan_writer(const struct fitted_encoding *encoding, struct gpu_stream *stream);
 
 #ifdef __cplusplus
 }

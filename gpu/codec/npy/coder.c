@@ -32,7 +32,7 @@ static enum verdict start(const struct encoding *encoding)
         .far = encoding->scratch.device,
     };
     own->mailbox->overflow = encoding->scratch.device;
-    gpu_lane_queued(own, launch_npy_encoder(&kernel, own->stream));
+    launch_npy_encoder(&kernel, own->stream);
     encoding->lane->backend->lap(encoding->lane, encoding->encode_ms);
     return VERDICT_DONE;
 }

@@ -10,9 +10,8 @@ write_chunks(CONSTANT struct npy_encoding encoding)
         write_chunk(&encoding, index);
 }
 
-cudaError_t launch_npy_encoder(const struct npy_encoding *encoding, cudaStream_t stream)
+void launch_npy_encoder(const struct npy_encoding *encoding, struct gpu_stream *stream)
 {
     const dim3 grid(divide_up((int)encoding->chunks, CHUNK_THREADS));
     launch(write_chunks, {grid, dim3(CHUNK_THREADS), 0, stream}, *encoding);
-    return cudaGetLastError();
 }

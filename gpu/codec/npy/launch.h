@@ -1,7 +1,7 @@
 /* The npy kernel's launcher. */
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include "gpu/stream.h"
 
 #include "gpu/codec/npy/chunks.h"
 
@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-cudaError_t launch_npy_encoder(const struct npy_encoding *encoding, cudaStream_t stream);
+void launch_npy_encoder(const struct npy_encoding *encoding, struct gpu_stream *stream);
 
 #ifdef __cplusplus
 }

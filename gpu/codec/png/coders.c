@@ -71,7 +71,7 @@ static enum verdict start_decoding(const struct decoding *decoding)
                          chunk_starts_size(&kernels));
     lane->backend->write(lane, kernels.chunks, stream.chunks.data, stream.chunks.size);
     lane->backend->lap(lane, decoding->upload_ms);
-    gpu_lane_queued(own, launch_png_decoder(&kernels, own->stream));
+    launch_png_decoder(&kernels, own->stream);
     lane->backend->lap(lane, decoding->decode_ms);
     return VERDICT_DONE;
 }
@@ -143,7 +143,7 @@ static enum verdict start_encoding(const struct encoding *encoding)
     kernels.encoded = &mailbox->png;
     mailbox->overflow = (const uint8_t *)kernels.stream;
 
-    gpu_lane_queued(own, launch_png_encoder(&kernels, own->stream));
+    launch_png_encoder(&kernels, own->stream);
     if (!encoding->options.plain_samples)
         fetch_band(encoding, encoding->frames[0].height / 2, FIRST_BAND_BYTES);
     encoding->lane->backend->lap(encoding->lane, encoding->encode_ms);

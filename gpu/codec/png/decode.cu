@@ -2,14 +2,10 @@
 #include "gpu/codec/png/decode/kernels.h"
 #include "gpu/codec/png/launch.h"
 
-cudaError_t launch_png_decoder(const struct png_decoding *decoding, cudaStream_t stream)
+void launch_png_decoder(const struct png_decoding *decoding, struct gpu_stream *stream)
 {
-    const cudaError_t status =
-        cudaMemsetAsync(decoding->progress, 0, decoding->zeroed_size, stream);
-    if (status != cudaSuccess)
-        return status;
+    gpu_stream_clear(stream, decoding->progress, decoding->zeroed_size);
 #define LAUNCH(work, shared, blocks, threads)                                                      \
     launch_blocks<png_decoding, shared, work>(decoding, blocks, threads, stream);
     PNG_DECODER_KERNELS(LAUNCH, decoding)
-    return cudaGetLastError();
 }

@@ -2,13 +2,10 @@
 #include "gpu/codec/png/encode/kernels.h"
 #include "gpu/codec/png/launch.h"
 
-cudaError_t launch_png_encoder(const struct png_encoding *encoding, cudaStream_t stream)
+void launch_png_encoder(const struct png_encoding *encoding, struct gpu_stream *stream)
 {
-    const cudaError_t status = cudaMemsetAsync(encoding->totals, 0, encoding->zeroed_size, stream);
-    if (status != cudaSuccess)
-        return status;
+    gpu_stream_clear(stream, encoding->totals, encoding->zeroed_size);
 #define LAUNCH(work, shared, blocks, threads)                                                      \
     launch_blocks<png_encoding, shared, work>(encoding, blocks, threads, stream);
     PNG_ENCODER_KERNELS(LAUNCH, encoding)
-    return cudaGetLastError();
 }

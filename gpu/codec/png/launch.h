@@ -1,7 +1,7 @@
 /* The PNG kernels' launchers. */
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include "gpu/stream.h"
 
 struct png_decoding;
 struct png_encoding;
@@ -10,8 +10,8 @@ struct png_encoding;
 extern "C" {
 #endif
 
-cudaError_t launch_png_decoder(const struct png_decoding *decoding, cudaStream_t stream);
-cudaError_t launch_png_encoder(const struct png_encoding *encoding, cudaStream_t stream);
+void launch_png_decoder(const struct png_decoding *decoding, struct gpu_stream *stream);
+void launch_png_encoder(const struct png_encoding *encoding, struct gpu_stream *stream);
 
 #ifdef __cplusplus
 }

@@ -36,7 +36,7 @@ static enum verdict start(const struct encoding *encoding)
     kernels.sizes = mailbox->webp_sizes;
     mailbox->overflow = kernels.far;
 
-    gpu_lane_queued(own, launch_webp_encoder(&kernels, own->stream));
+    launch_webp_encoder(&kernels, own->stream);
     if (kernels.alpha.pixels)
         lane->backend->read(lane, encoding->scratch.host, kernels.alpha.pixels,
                             image_bytes(kernels.alpha));

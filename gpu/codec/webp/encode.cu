@@ -13,7 +13,7 @@ template <enum stage stage> KERNEL(TEAM) encode_webp(CONSTANT struct webp_encodi
 }
 
 template <int number>
-static void launch_from(const struct webp_encoding *encoding, cudaStream_t stream)
+static void launch_from(const struct webp_encoding *encoding, struct gpu_stream *stream)
 {
     if constexpr (number < STAGES) {
         constexpr enum stage stage = (enum stage)number;
@@ -23,8 +23,7 @@ static void launch_from(const struct webp_encoding *encoding, cudaStream_t strea
     }
 }
 
-cudaError_t launch_webp_encoder(const struct webp_encoding *encoding, cudaStream_t stream)
+void launch_webp_encoder(const struct webp_encoding *encoding, struct gpu_stream *stream)
 {
     launch_from<0>(encoding, stream);
-    return cudaGetLastError();
 }

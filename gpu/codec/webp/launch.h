@@ -1,7 +1,7 @@
 /* The WebP kernels' launcher. */
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include "gpu/stream.h"
 
 struct webp_encoding;
 
@@ -9,7 +9,7 @@ struct webp_encoding;
 extern "C" {
 #endif
 
-cudaError_t launch_webp_encoder(const struct webp_encoding *encoding, cudaStream_t stream);
+void launch_webp_encoder(const struct webp_encoding *encoding, struct gpu_stream *stream);
 
 #ifdef __cplusplus
 }

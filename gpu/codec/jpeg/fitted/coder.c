@@ -6,7 +6,7 @@
 #include "codec/jpeg/bits.h"
 #include "gpu/codec/jpeg/fitted/segments.h"
 #include "gpu/codec/jpeg/launch.h"
-#include "gpu/stream.h"
+#include "gpu/lane.h"
 
 /* The further launches, the second wait and the host's making of the tables. */
 static const double fitting_ms = 0.15;
@@ -29,18 +29,19 @@ bool fitted_takes(const struct encoding *encoding, struct needs *needs)
     return needs->device_scratch > 0;
 }
 
-static cudaError_t launch_quantizer(const struct encoding *encoding, const struct jpeg_scan *frame,
-                                    struct kept_blocks kept, cudaStream_t stream)
+static void launch_quantizer(const struct encoding *encoding, const struct jpeg_scan *frame,
+                             struct kept_blocks kept, struct gpu_stream *stream)
 {
     if (encoding->options.effort != EFFORT_BEST) {
         struct transforming job = {kept};
         jpeg_encoding_init(&job.strips, frame, encoding->frames[0], NULL);
-        return launch_transforming(&job, stream);
+        launch_transforming(&job, stream);
+        return;
     }
     struct adapting job = {kept, encoding->frames[0]};
     for (int i = 0; i < frame->shape.channels; i++)
         adaptive_tables_init(&job.tables[i], frame, i, encoding->options.quality);
-    return launch_adapting(&job, stream);
+    launch_adapting(&job, stream);
 }
 
 static size_t symbols_size(const struct fitted_encoding *kernels)
@@ -59,11 +60,9 @@ enum verdict fitted_start(const struct encoding *encoding)
     struct fitting *fitting = encoding->scratch.host;
     struct fitted_encoding *kernels = &fitting->kernels;
     fitted_encoding_init(kernels, encoding, encoding->scratch.device);
-    gpu_lane_queued(own, cudaMemsetAsync(kernels->symbols, 0, symbols_size(kernels), own->stream));
-    gpu_lane_queued(own, launch_quantizer(encoding, &frame, kernels->kept, own->stream));
-    /* Coefficients that were never written could name symbols outside the tables. */
-    if (own->failure == cudaSuccess)
-        gpu_lane_queued(own, launch_scan_counter(kernels, own->stream));
+    gpu_stream_clear(own->stream, kernels->symbols, symbols_size(kernels));
+    launch_quantizer(encoding, &frame, kernels->kept, own->stream);
+    launch_scan_counter(kernels, own->stream);
     lane->backend->read(lane, fitting->symbols, kernels->symbols, symbols_size(kernels));
     return VERDICT_DONE;
 }
@@ -141,9 +140,7 @@ enum verdict fitted_finish(const struct encoding *encoding)
         return VERDICT_DECLINED;
 
     lane->backend->write(lane, kernels->symbols, fitting->symbols, symbols_size(kernels));
-    /* With any other codes, the scans would not have the sizes that were made room for. */
-    if (own->failure == cudaSuccess)
-        gpu_lane_queued(own, launch_scan_writer(kernels, own->stream));
+    launch_scan_writer(kernels, own->stream);
     for (int i = 0; i < kernels->scan_count; i++)
         if (!append_scan_header(encoding, &kernels->scans[i], &fitting->tables[i]) ||
             !append_scan_data(encoding, kernels, &kernels->scans[i]))
