@@ -106,19 +106,26 @@ static uint64_t reversed(uint64_t bits)
     return __builtin_bswap64(bits);
 }
 
-/* Moves each coefficient that has a bit in `places` away from zero. */
-static void correct(int16_t *coefficients, uint64_t places, int shift)
+/* What one refining scan says of a block. */
+struct next_bit {
+    uint64_t places;   /* The coefficients that move away from zero. */
+    uint64_t negative; /* Those of them that were zero, and move down. */
+};
+
+static void add_next_bit(int16_t *coefficients, struct next_bit bit, int shift)
 {
     static const uint16_t lanes[16] = {1,   2,   4,    8,    16,   32,   64,    128,
                                        256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
     const int16_t step = (int16_t)(1 << shift);
     for (int first = 0; first < 64; first += 16) {
-        const uint16_t part = (uint16_t)(places >> first);
+        const uint16_t part = (uint16_t)(bit.places >> first);
+        const uint16_t negative = (uint16_t)(bit.negative >> first);
 #pragma GCC unroll 1 /* So that the loop becomes one vector. */
         for (int i = 0; i < 16; i++) {
             const int16_t value = coefficients[first + i];
             const int16_t change = part & lanes[i] ? step : 0;
-            coefficients[first + i] = (int16_t)(value < 0 ? value - change : value + change);
+            const bool moves_down = (value < 0) | ((negative & lanes[i]) != 0);
+            coefficients[first + i] = (int16_t)(moves_down ? value - change : value + change);
         }
     }
 }
@@ -128,15 +135,15 @@ static void correct(int16_t *coefficients, uint64_t places, int shift)
  * still zero, and each nonzero one on the way takes a correction bit. With a mask for each kind, a
  * symbol costs a few instructions, where libjpeg-turbo walks the block.
  */
-static bool read_next_bit(struct band_reader *reader, const struct band *band,
-                          int16_t *coefficients, uint64_t *nonzero)
+static bool read_next_bit(struct band_reader *reader, const struct band *band, uint64_t nonzero,
+                          struct next_bit *bit)
 {
     const uint64_t in_band = UINT64_MAX >> (63 - band->last) >> band->first << band->first;
-    const uint64_t known = *nonzero & in_band;
+    const uint64_t known = nonzero & in_band;
     uint64_t known_ahead = known;
     uint64_t zeros_ahead = in_band & ~known;
     uint64_t corrections = 0;
-    uint64_t found = 0;
+    uint64_t found = 0, negative = 0;
 
     while (reader->empty_blocks == 0 && (zeros_ahead | known_ahead)) {
         const struct symbol symbol = take_symbol(&reader->cursor, band->tables[band->component]);
@@ -154,15 +161,14 @@ static bool read_next_bit(struct band_reader *reader, const struct band *band,
         corrections = corrections << passed | take_after_symbol(&reader->cursor, passed);
         known_ahead &= -target;
         zeros_ahead &= -target ^ target;
-        coefficients[__builtin_ctzll(target)] = (int16_t)(symbol.value * (1 << band->shift));
+        negative |= target * (symbol.value < 0);
         found |= target * symbol.size;
     }
 
     const unsigned left = (unsigned)__builtin_popcountll(known_ahead);
     corrections = corrections << left | take_corrections(&reader->cursor, left);
     const uint64_t first_lowest = reversed(corrections) >> 1 >> (63 - __builtin_popcountll(known));
-    correct(coefficients, deposit(reader, first_lowest, known), band->shift);
-    *nonzero |= found;
+    *bit = (struct next_bit){deposit(reader, first_lowest, known) | found, negative};
     reader->empty_blocks -= reader->empty_blocks > 0;
     return true;
 }
@@ -188,9 +194,18 @@ static bool read_unit(struct band_reader *reader, const struct band *band,
     const int index = block_index(&spectrum->grid, band->component, x, y);
     if (band->first == 0)
         return read_dc(reader, band, band->component, &spectrum->dc[index]);
-    spectrum_prefetch(spectrum, index);
-    return read_next_bit(reader, band, spectrum->blocks[index].coefficients,
-                         &spectrum->nonzero[index]);
+    struct next_bit bit;
+    if (!read_next_bit(reader, band, spectrum->nonzero[index], &bit))
+        return false;
+    spectrum->nonzero[index] |= bit.places;
+    if (spectrum->refinements) {
+        spectrum->refinements[index].bits[band->shift] |= bit.places;
+        spectrum->refinements[index].negative |= bit.negative;
+    } else {
+        spectrum_prefetch(spectrum, index);
+        add_next_bit(spectrum->blocks[index].coefficients, bit, band->shift);
+    }
+    return true;
 }
 
 /* As read_first_bits(), for any scan. */

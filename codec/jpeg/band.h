@@ -4,12 +4,23 @@
 #include "codec/jpeg/bits.h"
 #include "codec/jpeg/grid.h"
 
+enum {
+    REFINED_BITS = 3 /* libjpeg refines two, and mozjpeg up to three. */
+};
+
+/* What the refining scans add to a block's AC coefficients. Each mask has a bit for each. */
+struct refinement {
+    uint64_t bits[REFINED_BITS]; /* Of their magnitudes, from the lowest. */
+    uint64_t negative;           /* Of those that were zero before. */
+};
+
 /* The whole image's coefficients. All start as zeros. */
 struct spectrum {
     struct grid grid;
     uint32_t *dc;
     struct block *blocks;
-    uint64_t *nonzero; /* For each block, a mask of its nonzero AC coefficients. */
+    uint64_t *nonzero;              /* For each block, a mask of its nonzero AC coefficients. */
+    struct refinement *refinements; /* In place of `blocks`, if those are on the card. */
 };
 
 /*

@@ -92,7 +92,7 @@ static inline struct symbol take_symbol(struct cursor *cursor, const struct code
     const unsigned size = code.symbol & 15;
     const unsigned length = code.length + size;
     const int value = huffman_value((uint32_t)take_bits(cursor, length), size);
-    return (struct symbol){length, code.symbol >> 4, size, value};
+    return (struct symbol){length, (unsigned)code.symbol >> 4, size, value};
 }
 
 /* Whether an AC symbol says that no more coefficients follow in its block. */

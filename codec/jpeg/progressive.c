@@ -5,14 +5,15 @@
 #include "image/layout.h"
 
 enum {
-    MAX_SCANS = 64, /* Encoders write about ten scans, and each costs a pass over the image. */
     MAX_SHIFT = 13,
     UNSENT = MAX_SHIFT + 2,
 };
 
 struct parser {
     const struct jpeg_scan *scan;
-    const struct spectrum *spectrum;
+    struct grid grid;
+    interval_visitor *visit;
+    void *context;
     struct bytes rest;
     uint8_t *clean; /* Room for all the data. */
 
@@ -110,11 +111,11 @@ static bool may_leave_out(const struct jpeg_scan *scan, const struct band *band)
 static bool read_scan(struct parser *parser, struct bytes segment)
 {
     struct band band;
-    if (++parser->scans > MAX_SCANS || !read_scan_header(parser, segment, &band))
+    if (++parser->scans > MAX_PROGRESSIVE_SCANS || !read_scan_header(parser, segment, &band))
         return false;
 
     /* A scan of several components has as many MCUs as a chroma component has blocks. */
-    const struct grid *grid = &parser->spectrum->grid;
+    const struct grid *grid = &parser->grid;
     band.units_across = component_blocks_across(grid, parser->scan->shape, band.component);
     const int units = component_blocks(grid, parser->scan->shape, band.component);
     const int interval = parser->restart_interval > 0 ? parser->restart_interval : units;
@@ -124,7 +125,7 @@ static bool read_scan(struct parser *parser, struct bytes segment)
             return false;
         const struct bytes data = take_interval(parser);
         if (!may_leave_out(parser->scan, &band) &&
-            !band_decode(&band, data, unit, min_int(unit + interval, units), parser->spectrum))
+            !parser->visit(&band, data, unit, min_int(unit + interval, units), parser->context))
             return false;
     }
     return true;
@@ -164,15 +165,33 @@ static bool has_every_bit(const struct parser *parser)
     return true;
 }
 
+bool progressive_walk(const struct jpeg_scan *scan, uint8_t *clean, const struct deadline *deadline,
+                      interval_visitor *visit, void *context)
+{
+    struct parser parser = {.scan = scan,
+                            .grid = grid_of(scan),
+                            .visit = visit,
+                            .context = context,
+                            .rest = bytes_from(scan->data, 2)};
+    parser.clean = clean;
+    memset(parser.shifts, UNSENT, sizeof parser.shifts);
+
+    for (int marker; (marker = take_marker(&parser.rest)) != END_OF_IMAGE;)
+        if (!read_segment(&parser, marker) ||
+            (marker == START_OF_SCAN && !deadline_allows(deadline, &(struct error){0})))
+            return false;
+    return has_every_bit(&parser);
+}
+
 static uint8_t *lay_out(const struct jpeg_scan *scan, struct spectrum *spectrum,
                         struct layout *layout)
 {
-    spectrum->grid = grid_of(scan);
+    *spectrum = (struct spectrum){.grid = grid_of(scan)};
     const size_t blocks = (size_t)spectrum->grid.blocks;
     spectrum->dc = layout_add(layout, blocks * sizeof *spectrum->dc);
     spectrum->blocks = layout_add(layout, blocks * sizeof *spectrum->blocks);
     spectrum->nonzero = layout_add(layout, blocks * sizeof *spectrum->nonzero);
-    return layout_add(layout, scan->data.size + BLOCK_READ_BYTES);
+    return layout_add(layout, progressive_clean_bytes(scan));
 }
 
 /*
@@ -210,17 +229,16 @@ size_t progressive_scratch_bytes(const struct jpeg_scan *scan)
     return layout.size;
 }
 
+static bool decode_interval(const struct band *band, struct bytes data, int first_unit,
+                            int end_unit, void *spectrum)
+{
+    return band_decode(band, data, first_unit, end_unit, spectrum);
+}
+
 bool progressive_read(const struct jpeg_scan *scan, void *scratch, const struct deadline *deadline,
                       struct spectrum *spectrum)
 {
-    struct parser parser = {.scan = scan, .spectrum = spectrum, .rest = bytes_from(scan->data, 2)};
-    parser.clean = lay_out(scan, spectrum, &(struct layout){.base = scratch});
-    memset(scratch, 0, (size_t)(parser.clean - (uint8_t *)scratch));
-    memset(parser.shifts, UNSENT, sizeof parser.shifts);
-
-    for (int marker; (marker = take_marker(&parser.rest)) != END_OF_IMAGE;)
-        if (!read_segment(&parser, marker) ||
-            (marker == START_OF_SCAN && !deadline_allows(deadline, &(struct error){0})))
-            return false;
-    return has_every_bit(&parser);
+    uint8_t *clean = lay_out(scan, spectrum, &(struct layout){.base = scratch});
+    memset(scratch, 0, (size_t)(clean - (uint8_t *)scratch));
+    return progressive_walk(scan, clean, deadline, decode_interval, spectrum);
 }

@@ -33,6 +33,27 @@ void launch_tile_reader(const struct jpeg_decoding *decoding, struct gpu_stream 
     stand_in_launch(stream, read_tiles, decoding, sizeof *decoding);
 }
 
+static void read_first_scans(const void *decoding)
+{
+    host_read_first_scans(decoding);
+}
+
+void launch_first_scan_reader(const struct progressive_decoding *decoding,
+                              struct gpu_stream *stream)
+{
+    stand_in_launch(stream, read_first_scans, decoding, sizeof *decoding);
+}
+
+static void refine(const void *decoding)
+{
+    host_refine(decoding);
+}
+
+void launch_refiner(const struct progressive_decoding *decoding, struct gpu_stream *stream)
+{
+    stand_in_launch(stream, refine, decoding, sizeof *decoding);
+}
+
 static void reconstruct(const void *decoding)
 {
     host_reconstruct(decoding);

@@ -4,7 +4,6 @@
 
 #include "codec/jpeg/avx2/avx2.h"
 #include "codec/jpeg/header.h"
-#include "codec/jpeg/progressive.h"
 #include "tests/unit/jpeg_on_host.h"
 
 /* Nothing may depend on what memory held before. */
@@ -14,15 +13,30 @@ static void *dirty_memory(struct pool *pool, size_t size)
     return memset(pool_alloc_raw(pool, size, &error), 0xA5, size);
 }
 
-static void read_progressive(const struct jpeg_decoding *decoding, const struct jpeg_scan *scan,
+/* The host and the kernels share their memory here, so nothing is copied between them. */
+static bool read_progressive(const struct jpeg_decoding *decoding, const struct jpeg_scan *scan,
                              struct pool *pool)
 {
-    void *scratch = dirty_memory(pool, progressive_scratch_bytes(scan));
-    struct spectrum spectrum;
-    *decoding->rejected = !progressive_read(scan, scratch, NULL, &spectrum);
-    const size_t blocks = (size_t)spectrum.grid.blocks;
-    memcpy(decoding->dc, spectrum.dc, blocks * sizeof *spectrum.dc);
-    memcpy(decoding->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
+    struct progressive_reading reading;
+    progressive_reading_init(&reading, scan,
+                             dirty_memory(pool, progressive_reading_init(&reading, scan, NULL)));
+    reading.dc = decoding->dc;
+    if (!gather_first_scans(&reading, NULL))
+        return false;
+
+    const size_t blocks = (size_t)reading.grid.blocks;
+    const size_t data_size = reading.word_count * sizeof *reading.shared.words;
+    reading.shared.words = memcpy(dirty_memory(pool, data_size), reading.shared.words, data_size);
+    memset(reading.shared.nonzero, 0, blocks * sizeof *reading.shared.nonzero);
+    memset(decoding->blocks, 0, blocks * sizeof *decoding->blocks);
+    const struct progressive_decoding kernels = {
+        reading.grid, reading.shared, reading.interval_count, decoding->blocks, decoding->rejected};
+    host_read_first_scans(&kernels);
+    if (*kernels.rejected || !read_other_scans(&reading, NULL))
+        return false;
+    if (reading.refines)
+        host_refine(&kernels);
+    return true;
 }
 
 static bool decode(const struct jpeg_scan *scan, struct reduction reduction, void *pixels,
@@ -43,10 +57,10 @@ static bool decode(const struct jpeg_scan *scan, struct reduction reduction, voi
     int rejected = 0;
     decoding.rejected = &rejected;
 
-    if (scan->progressive)
-        read_progressive(&decoding, scan, pool);
-    else
+    if (!scan->progressive)
         host_read_tiles(&decoding);
+    else if (!read_progressive(&decoding, scan, pool))
+        return false;
     host_reconstruct(&decoding);
     return !rejected;
 }

@@ -4,8 +4,10 @@
 
 #include "gpu/codec/jpeg/patch.h"
 #include "gpu/codec/jpeg/piece.h"
+#include "gpu/codec/jpeg/progressive/kernels.h"
 #include "gpu/codec/jpeg/reconstruct.h"
 #include "gpu/codec/jpeg/strip.h"
+#include "tests/unit/blocks_on_host.h"
 
 struct carried {
     uint32_t state;
@@ -61,6 +63,16 @@ void host_read_tiles(const struct jpeg_decoding *decoding)
         read_tile(memset(&tile, 0xA5, sizeof tile), decoding, index, &carried);
     }
     check_totals(decoding, carried.block, carried.predictors);
+}
+
+void host_read_first_scans(const struct progressive_decoding *job)
+{
+    FIRST_SCAN_KERNELS(RUN, job)
+}
+
+void host_refine(const struct progressive_decoding *job)
+{
+    REFINING_KERNELS(RUN, job)
 }
 
 void host_reconstruct(const struct jpeg_decoding *decoding)

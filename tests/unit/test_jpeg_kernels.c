@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/jpeg/progressive.h"
 #include "tests/unit/dice.h"
 #include "tests/unit/jpeg_judge.h"
 
@@ -23,6 +24,7 @@ struct sample {
     bool optimized;     /* Huffman tables made for this image. */
     bool shared_tables; /* Chroma uses luma's. */
     bool progressive;
+    int late_bits; /* If not 0, the scans are random ones that send up to so many bits later. */
     int grain;
 };
 
@@ -64,6 +66,23 @@ static struct image paint(const struct sample *sample)
     return image;
 }
 
+/* Each component gets three bands. A band's refinements may come before another's first scan. */
+static int write_script(const struct sample *sample, jpeg_scan_info *scans)
+{
+    int count = 0;
+    for (int c = 0; c < sample->shape.channels; c++) {
+        const int edges[] = {1, roll(2, 9), roll(10, 63), 64};
+        scans[count++] = (jpeg_scan_info){1, {c}, 0, 0, 0, 0};
+        for (int band = 0; band < 3; band++) {
+            const int top = c + band == 0 ? sample->late_bits : roll(0, sample->late_bits);
+            for (int bit = top; bit >= 0; bit--)
+                scans[count++] = (jpeg_scan_info){
+                    1, {c}, edges[band], edges[band + 1] - 1, bit == top ? 0 : bit + 1, bit};
+        }
+    }
+    return count;
+}
+
 static struct buffer compress(const struct sample *sample, struct image image)
 {
     struct jpeg_error_mgr errors;
@@ -87,6 +106,11 @@ static struct buffer compress(const struct sample *sample, struct image image)
         jpeg.comp_info[i].dc_tbl_no = jpeg.comp_info[i].ac_tbl_no = 0;
     if (sample->progressive)
         jpeg_simple_progression(&jpeg);
+    jpeg_scan_info scans[MAX_PROGRESSIVE_SCANS];
+    if (sample->late_bits > 0) {
+        jpeg.num_scans = write_script(sample, scans);
+        jpeg.scan_info = scans;
+    }
 
     jpeg_start_compress(&jpeg, TRUE);
     for (int y = 0; y < image.height; y++)
@@ -121,12 +145,43 @@ static void sound_files_give_libjpegs_pixels(void **state)
 {
     (void)state;
     for (int round = 0; round < 400; round++) {
-        const struct sample sample = random_sample(round % 10 == 0 ? 600 : round % 2 ? 70 : 18);
+        struct sample sample = random_sample(round % 10 == 0 ? 600 : round % 2 ? 70 : 18);
+        if (sample.progressive && round % 10 == 0)
+            sample.restart_interval *= 8; /* The kernels take only so many intervals. */
         struct buffer file = make_jpeg(&sample);
         assert_int_equal(judge(file, whole), DECODED);
         assert_int_equal(judge(file, random_reduction()), DECODED);
         buffer_free(&file);
     }
+}
+
+static void any_script_of_scans_is_read(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 100; round++) {
+        struct sample sample = random_sample(round % 10 == 0 ? 900 : 90);
+        sample.progressive = true;
+        sample.restart_interval *= round % 10 == 0 ? 50 : 1;
+        sample.late_bits = roll(1, REFINED_BITS + 1);
+        struct buffer file = make_jpeg(&sample);
+        const bool too_deep = coder == KERNELS && sample.late_bits > REFINED_BITS;
+        assert_int_equal(judge(file, whole), too_deep ? REJECTED : DECODED);
+        buffer_free(&file);
+    }
+}
+
+static void the_kernels_leave_very_many_intervals_to_the_host(void **state)
+{
+    (void)state;
+    const struct sample sample = {.shape = {400, 400, 1},
+                                  .across = 1,
+                                  .down = 1,
+                                  .quality = 80,
+                                  .restart_interval = 1,
+                                  .progressive = true};
+    struct buffer file = make_jpeg(&sample);
+    assert_int_equal(judge(file, whole), coder == KERNELS ? REJECTED : DECODED);
+    buffer_free(&file);
 }
 
 static void whatever_follows_the_scan_is_ignored(void **state)
@@ -240,7 +295,9 @@ static void public_files_give_libjpegs_pixels(void **state)
         struct buffer file = {0};
         assert_true(g_file_get_contents(paths.gl_pathv[i], (char **)&file.data, &file.size, NULL));
         const enum finding verdict = judge(file, whole);
-        if (verdict == REJECTED)
+        /* These refine more than REFINED_BITS. */
+        const bool for_host = coder == KERNELS && strstr(paths.gl_pathv[i], "grayscale_successive");
+        if (verdict == REJECTED && !for_host)
             fail_msg("%s was rejected", paths.gl_pathv[i]);
         decoded += verdict == DECODED;
         assert_int_equal(judge(file, (struct reduction){.shrink = 2 << i % 2}), verdict);
@@ -339,6 +396,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(sound_files_give_libjpegs_pixels, seed),
+        cmocka_unit_test_setup(any_script_of_scans_is_read, seed),
+        cmocka_unit_test_setup(the_kernels_leave_very_many_intervals_to_the_host, seed),
         cmocka_unit_test_setup(whatever_follows_the_scan_is_ignored, seed),
         cmocka_unit_test_setup(damaged_files_are_rejected_or_give_libjpegs_pixels, seed),
         cmocka_unit_test_setup(public_files_give_libjpegs_pixels, seed),

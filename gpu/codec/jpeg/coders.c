@@ -2,12 +2,11 @@
 #include "gpu/codec/coders.h"
 
 #include "codec/jpeg/header.h"
-#include "codec/jpeg/progressive.h"
 #include "gpu/codec/jpeg/decoding.h"
 #include "gpu/codec/jpeg/encoding.h"
 #include "gpu/codec/jpeg/fitted/coder.h"
 #include "gpu/codec/jpeg/launch.h"
-#include "image/clock.h"
+#include "gpu/codec/jpeg/progressive/coder.h"
 
 static bool takes_file(const struct decoding *decoding, struct needs *needs)
 {
@@ -16,28 +15,25 @@ static bool takes_file(const struct decoding *decoding, struct needs *needs)
         return false;
     struct jpeg_decoding kernels;
     needs->device_scratch = jpeg_decoding_init(&kernels, scan, decoding->reduction, NULL, NULL);
-    needs->host_scratch = scan->progressive ? progressive_scratch_bytes(scan) : 0;
-    needs->ms = megapixels(shape_pixels(scan->shape)) *
-                (JPEG_DECODE_MS / GPU_SPEEDUP + (scan->progressive ? PROGRESSIVE_READ_MS : 0));
-    return needs->device_scratch > 0;
+    if (needs->device_scratch == 0)
+        return false;
+    needs->ms = megapixels(shape_pixels(scan->shape)) * JPEG_DECODE_MS / GPU_SPEEDUP;
+    if (scan->progressive)
+        progressive_add_needs(scan, &kernels, needs);
+    return true;
 }
 
-static bool upload_coefficients(const struct decoding *decoding,
-                                const struct jpeg_decoding *kernels)
+static enum verdict queue_sequential_scan(const struct decoding *decoding,
+                                          const struct jpeg_decoding *kernels)
 {
     struct lane *lane = decoding->lane;
-    struct spectrum spectrum;
-    const struct jpeg_scan scan = progressive_scan_for(decoding);
-    const double start = clock_ms();
-    if (!progressive_read(&scan, decoding->scratch.host, decoding->deadline, &spectrum))
-        return false;
-    *decoding->decode_ms += clock_ms() - start;
-    lane->backend->lap(lane, NULL);
-
-    const size_t blocks = (size_t)spectrum.grid.blocks;
-    lane->backend->write(lane, kernels->dc, spectrum.dc, blocks * sizeof *spectrum.dc);
-    lane->backend->write(lane, kernels->blocks, spectrum.blocks, blocks * sizeof *spectrum.blocks);
-    return true;
+    struct gpu_stream *stream = gpu_lane_of(lane)->stream;
+    const struct jpeg_scan *scan = jpeg_scan_of(decoding->picture);
+    gpu_stream_write(stream, kernels->data, scan->data.data, kernels->data_size);
+    lane->backend->lap(lane, decoding->upload_ms);
+    gpu_stream_clear(stream, kernels->next_tile, kernels->zeroed_size);
+    launch_tile_reader(kernels, stream);
+    return VERDICT_DONE;
 }
 
 static enum verdict start_decoding(const struct decoding *decoding)
@@ -46,21 +42,17 @@ static enum verdict start_decoding(const struct decoding *decoding)
     struct gpu_lane *own = gpu_lane_of(lane);
     const struct jpeg_scan *scan = jpeg_scan_of(decoding->picture);
     struct jpeg_decoding kernels;
-    jpeg_decoding_init(&kernels, scan, decoding->reduction, decoding->scratch.device,
-                       decoding->frames[0].pixels);
+    uint8_t *scratch = decoding->scratch.device;
+    const size_t used = jpeg_decoding_init(&kernels, scan, decoding->reduction, scratch,
+                                           decoding->frames[0].pixels);
     kernels.rejected = gpu_flaw_flag(decoding);
     *kernels.rejected = 0;
 
-    if (!scan->progressive)
-        lane->backend->write(lane, kernels.data, scan->data.data, kernels.data_size);
-    else if (!upload_coefficients(decoding, &kernels))
-        return VERDICT_DECLINED;
-    lane->backend->lap(lane, decoding->upload_ms);
-
-    if (!scan->progressive) {
-        gpu_stream_clear(own->stream, kernels.next_tile, kernels.zeroed_size);
-        launch_tile_reader(&kernels, own->stream);
-    }
+    const enum verdict verdict = scan->progressive
+                                     ? progressive_start(decoding, &kernels, scratch + used)
+                                     : queue_sequential_scan(decoding, &kernels);
+    if (verdict != VERDICT_DONE)
+        return verdict;
     launch_reconstruction(&kernels, own->stream);
     lane->backend->lap(lane, decoding->decode_ms);
     return VERDICT_DONE;

@@ -44,7 +44,7 @@ struct jpeg_decoding {
 
     uint8_t *data;
     size_t data_size;
-    int tiles; /* 0 if the host supplies `dc` and `blocks`. */
+    int tiles; /* 0 for a progressive file, whose `dc` and `blocks` come from progressive/. */
 
     /* These start as zeros, in one run of `zeroed_size` bytes from `next_tile`. */
     uint32_t *next_tile;

@@ -7,6 +7,7 @@ struct adapting;
 struct fitted_encoding;
 struct jpeg_decoding;
 struct jpeg_encoding;
+struct progressive_decoding;
 struct transforming;
 
 #ifdef __cplusplus
@@ -19,6 +20,11 @@ cudaError_t prepare_decoder(void);
 /* From entropy-coded data to coefficients, and from those to pixels. */
 void launch_tile_reader(const struct jpeg_decoding *decoding, struct gpu_stream *stream);
 void launch_reconstruction(const struct jpeg_decoding *decoding, struct gpu_stream *stream);
+
+/* A progressive file has these in place of the tile reader. */
+void launch_first_scan_reader(const struct progressive_decoding *decoding,
+                              struct gpu_stream *stream);
+void launch_refiner(const struct progressive_decoding *decoding, struct gpu_stream *stream);
 
 void launch_encoder(const struct jpeg_encoding *encoding, struct gpu_stream *stream);
 
