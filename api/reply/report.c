@@ -52,15 +52,12 @@ static void add_result(cJSON *json, const struct job *job, const struct result *
             json_add_integer(entry, "quality", (uint64_t)output->quality);
     }
 
-    /* The GPU does not time the work on a batch's images, because that would slow it. */
-    const bool work_is_timed = !job->whole || strcmp(result->device, "gpu") != 0;
     cJSON *timing = cJSON_AddObjectToObject(json, "timing_ms");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        if (work_is_timed || stage == STAGE_TOTAL)
-            json_add_decimal(timing, stage_names[stage], result->ms[stage]);
+        json_add_decimal(timing, stage_names[stage], result->ms[stage]);
 
     cJSON *ops = cJSON_AddArrayToObject(json, "ops");
-    for (int i = 0; work_is_timed && i < result->op_time_count; i++) {
+    for (int i = 0; i < result->op_time_count; i++) {
         cJSON *entry = json_append_object(ops);
         json_add_text(entry, "op", result->op_times[i].name);
         json_add_decimal(entry, "ms", result->op_times[i].ms);

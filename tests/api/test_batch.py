@@ -173,14 +173,11 @@ def test_a_reply_in_json_fits_its_schema(server):
 
 
 @pytest.mark.stand_in
-def test_an_image_has_the_usual_timings_unless_the_gpu_would_pay_for_them(rasterd):
+def test_an_image_has_the_usual_timings(rasterd):
     (image,), _ = untar(rasterd.post("batch", tar_of({"a": PHOTO}), **RESIZE))
     timing, ops = image["timing_ms"], [entry["op"] for entry in image["ops"]]
-    if rasterd.device == "gpu":
-        assert (list(timing), ops) == (["total"], [])
-    else:
-        assert (list(timing), ops) == (list(alone(rasterd, PHOTO).meta["timing_ms"]), ["resize"])
-        assert 0 < timing["decode"] < timing["total"]
+    assert (list(timing), ops) == (list(alone(rasterd, PHOTO).meta["timing_ms"]), ["resize"])
+    assert 0 < timing["decode"] < timing["total"]
 
 
 @pytest.mark.stand_in
