@@ -14,10 +14,8 @@
 #include "gpu/codec/png/launch.h"
 
 enum {
-    /*
-     * The kernels may take 1.3 ms however small an image is. The host deflates this much in that.
-     */
-    SMALLEST_TO_ENCODE = 350000,
+    /* The kernels may take 1.3 ms however small a drawing is. The host deflates this in that. */
+    SMALLEST_TO_ENCODE = 160000,
     /* The host counts colours in bands of rows. A photo has too many in the first, small one. */
     FIRST_BAND_BYTES = 16 << 10,
     BAND_BYTES = 256 << 10
