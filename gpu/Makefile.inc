@@ -1,8 +1,7 @@
-librasterd_a_SOURCES += gpu/codec/block.h gpu/gpu.h gpu/intrinsics.h
+librasterd_a_SOURCES += gpu/chore.h gpu/codec/block.h gpu/gpu.h gpu/intrinsics.h
 
 # What calls CUDA's runtime from C. The tests also build it against a stand-in for that.
 gpu_host_sources = \
-	gpu/chore.h \
 	gpu/codec/coders.c gpu/codec/coders.h \
 	gpu/device.c \
 	gpu/lane.c gpu/lane.h \

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "gpu/intrinsics.h"
-#include "gpu/stream.h"
+
+struct gpu_stream;
 
 enum {
     CHORE_SHARE = sizeof(struct sixteen_bytes)

@@ -7,6 +7,8 @@ png_judge_sources = tests/unit/png_judge.c tests/unit/png_judge.h \
 if HAVE_CMOCKA
 unit_tests += tests/unit/test_vector_paths
 tests_unit_test_vector_paths_LDADD = $(LDADD) $(CMOCKA_LIBS)
+unit_tests += tests/unit/test_chore
+tests_unit_test_chore_LDADD = $(LDADD) $(CMOCKA_LIBS)
 unit_tests += tests/unit/test_steps
 tests_unit_test_steps_LDADD = $(LDADD) $(CMOCKA_LIBS)
 unit_tests += tests/unit/test_jpeg_kernels
