@@ -18,6 +18,7 @@ from bench import (
     latency,
     machine,
     mix,
+    nvimgcodec_peer,
     peers,
     report,
     survey,
@@ -34,6 +35,7 @@ USUAL_PARTS = {
     "torchvision": torch_peer.run,
     "experiments": cuda.run_experiments,
     "nvjpeg": cuda.run_nvjpeg,
+    "nvimgcodec": nvimgcodec_peer.run,
 }
 PARTS = USUAL_PARTS | {
     "mix": mix.run,
