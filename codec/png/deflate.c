@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <libdeflate.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "codec/common/content.h"
@@ -77,18 +78,45 @@ uint8_t *deflate_with_matches(struct bytes plain, int level, size_t *size)
     return packed;
 }
 
+/* `at` is a byte's place in `row`, which is not the first row. */
+static inline uint8_t filtered_byte(struct image image, const uint8_t *row, int at, int filter)
+{
+    const uint8_t *above = row - image.stride;
+    const int left = at - image.channels;
+    return (uint8_t)(row[at] - predict(filter, left < 0 ? 0 : row[left], above[at],
+                                       left < 0 ? 0 : above[left]));
+}
+
+/* The one that leaves the row's bytes with the least entropy. */
+static int cheapest_filter(struct image image, const uint8_t *row)
+{
+    int cheapest = PNG_FILTER_PAETH;
+    float most_order = 0;
+    for (int filter = PNG_FILTER_PAETH; filter >= PNG_FILTER_SUB; filter--) {
+        int counts[256] = {0};
+        for (int i = 0; i < image.width * image.channels; i++)
+            counts[filtered_byte(image, row, i, filter)]++;
+        float order = 0;
+        for (size_t i = 0; i < COUNT_OF(counts); i++)
+            order += counts[i] > 1 ? (float)counts[i] * log2f((float)counts[i]) : 0;
+        if (order > most_order) {
+            most_order = order;
+            cheapest = filter;
+        }
+    }
+    return cheapest;
+}
+
 /* In place, so from the bottom right. Each row's filter byte stands before its pixels. */
-static void filter_by_paeth(struct image image)
+static void filter_each_row_best(struct image image)
 {
     const int step = image.channels, size = image.width * step;
     for (int y = image.height - 1; y > 0; y--) {
         uint8_t *row = image_row(image, y);
-        const uint8_t *above = image_row(image, y - 1);
-        for (int i = size - 1; i >= step; i--)
-            row[i] -= predict_paeth(row[i - step], above[i], above[i - step]);
-        for (int i = 0; i < step; i++)
-            row[i] -= above[i];
-        row[-1] = PNG_FILTER_PAETH;
+        const int filter = cheapest_filter(image, row);
+        for (int i = size - 1; i >= 0; i--)
+            row[i] = filtered_byte(image, row, i, filter);
+        row[-1] = (uint8_t)filter;
     }
     subtract_left(image.pixels, size, step);
     image.pixels[-1] = PNG_FILTER_SUB;
@@ -133,11 +161,9 @@ static bool is_flat(struct bytes rows, size_t deflated)
     return deflated * FLAT_RATIO <= rows.size;
 }
 
-/* Deflates the rows at the best level, and keeps that stream or `other`, whichever is smaller. */
-static uint8_t *deflate_or_keep(struct bytes rows, uint8_t *other, size_t *size)
+/* Frees one of two streams, either of which may be NULL. `*size` is that of `other`. */
+static uint8_t *keep_smaller(uint8_t *own, size_t own_size, uint8_t *other, size_t *size)
 {
-    size_t own_size = 0;
-    uint8_t *own = deflate_with_matches(rows, BEST_LEVEL, &own_size);
     if (!own || (other && *size <= own_size)) {
         free(own);
         return other;
@@ -147,7 +173,15 @@ static uint8_t *deflate_or_keep(struct bytes rows, uint8_t *other, size_t *size)
     return own;
 }
 
-/* Tries the rows as they are, as flat indices are filtered by default, and with Paeth's filter. */
+/* Deflates the rows at the best level, and keeps that stream or `other`, whichever is smaller. */
+static uint8_t *deflate_or_keep(struct bytes rows, uint8_t *other, size_t *size)
+{
+    size_t own_size = 0;
+    uint8_t *own = deflate_with_matches(rows, BEST_LEVEL, &own_size);
+    return keep_smaller(own, own_size, other, size);
+}
+
+/* Tries the rows as they are, as flat indices are filtered by default, and each at its best. */
 static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size)
 {
     uint8_t *packed = deflate_with_matches(rows, BEST_LEVEL, size);
@@ -156,8 +190,12 @@ static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size
         packed = deflate_or_keep(rows, packed, size);
         unfilter_upright_edges(image);
     }
-    filter_by_paeth(image);
-    return deflate_or_keep(rows, packed, size);
+    filter_each_row_best(image);
+    packed = deflate_or_keep(rows, packed, size);
+    /* In a photo's grain, a short match costs more than its bytes would. */
+    size_t runs_size = 0;
+    uint8_t *runs = run_deflate(rows, &runs_size);
+    return keep_smaller(runs, runs_size, packed, size);
 }
 
 static size_t deflated_size(struct bytes plain)

@@ -22,3 +22,16 @@ PORTABLE int predict_paeth(int left, int above, int corner)
     const int by_corner = abs(left + (above - 2 * corner)) * 1024 + (512 + corner);
     return min_int(min_int(by_left, by_above), by_corner) & 0xFF;
 }
+
+/*
+ * What any filter predicts. It has no branch, as a warp's threads are in different rows: zeros turn
+ * Paeth into the first three.
+ */
+PORTABLE int predict(int filter, int left, int above, int corner)
+{
+    left &= filter == PNG_FILTER_NONE || filter == PNG_FILTER_UP ? 0 : 0xFF;
+    above &= filter >= PNG_FILTER_UP ? 0xFF : 0;
+    corner &= filter == PNG_FILTER_PAETH ? 0xFF : 0;
+    const int paeth = predict_paeth(left, above, corner);
+    return filter == PNG_FILTER_AVERAGE ? (left + above) >> 1 : paeth;
+}

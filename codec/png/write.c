@@ -49,8 +49,8 @@ static bool takes(const struct encoding *encoding, struct needs *needs)
                 (encoding->frames[0].sample == SAMPLE_8 ? PNG_ENCODE_MS : 10);
     needs->unstoppable_ms = megapixels(filtered) * 12;
     if (encoding->options.effort == EFFORT_BEST) {
-        needs->heap += needs->file; /* It deflates twice. */
-        needs->ms = megapixels(filtered) * 20;
+        needs->heap += needs->file; /* It keeps one stream while it makes another. */
+        needs->ms = megapixels(filtered) * 30;
         needs->unstoppable_ms = megapixels(filtered) * 1000;
     }
     if (encoding->frames[0].sample != SAMPLE_8 || encoding->options.plain_samples)

@@ -20,8 +20,7 @@ librasterd_a_SOURCES += \
 	gpu/codec/png/encode/plan.h \
 	gpu/codec/png/encode/search.h \
 	gpu/codec/png/encode/strips.h \
-	gpu/codec/png/encoded.h \
-	gpu/codec/png/predict.h
+	gpu/codec/png/encoded.h
 
 gpu_host_sources += gpu/codec/png/coders.c gpu/codec/png/launch.h
 gpu_kernel_sources += gpu/codec/png/decode.cu gpu/codec/png/encode.cu

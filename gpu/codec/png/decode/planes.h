@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "codec/png/filter.h"
 #include "gpu/codec/png/decode/matches.h"
-#include "gpu/codec/png/predict.h"
 
 PORTABLE uint32_t *plane_row(const struct png_decoding *decoding, int plane, int y)
 {

@@ -1,8 +1,8 @@
 /* The encoder's first kernels: they choose a method from a sample of the rows, and filter them. */
 #pragma once
 
+#include "codec/png/filter.h"
 #include "gpu/codec/png/encode/encoding.h"
-#include "gpu/codec/png/predict.h"
 
 enum {
     LEAST_JUMP = 16 /* Levels. */
