@@ -23,7 +23,7 @@ AC_DEFUN([RASTERD_FORMAT], [
 # RASTERD_CODECS: finds the image libraries. Sets CODEC_CFLAGS, CODEC_LIBS for the daemon,
 # HELPER_LIBS for rasterd-decoder, and $codec_summary.
 AC_DEFUN([RASTERD_CODECS], [
-  PKG_CHECK_MODULES([CODEC], [libjpeg libdeflate libisal])
+  PKG_CHECK_MODULES([CODEC], [libjpeg libdeflate libisal zlib])
   PKG_CHECK_MODULES([SERVING], [lcms2 libseccomp])
   PKG_CHECK_MODULES([HELPER], [libpng lcms2])
   AC_CHECK_HEADER([stb/stb_image.h], [], [AC_MSG_ERROR([stb_image is missing (libstb-dev)])])

@@ -4,6 +4,7 @@
 #include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "codec/common/content.h"
 #include "codec/png/chunks.h"
@@ -19,6 +20,8 @@ enum {
     /* Rows that shrink by this much are mostly flat areas, where even the best level is quick. */
     FLAT_RATIO = 32,
     BEST_LEVEL = 9,
+    MOST_FOR_ZLIB =
+        96 << 10, /* Of deflated bytes. It cannot be stopped, and takes up to 6 ms a KiB. */
     SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
     TRIAL_WIDTH = 2048,
     SPAN = 512
@@ -145,7 +148,6 @@ static void filter_upright_edges(struct image image)
     }
 }
 
-/* Restores the pixels, for another filter that sets every row's first byte anew. */
 static void unfilter_upright_edges(struct image image)
 {
     for (int y = 1; y < image.height; y++) {
@@ -153,6 +155,7 @@ static void unfilter_upright_edges(struct image image)
         const uint8_t *above = image_row(image, y - 1);
         for (int x = 0; row[-1] == PNG_FILTER_UP && x < image.width; x++)
             row[x] += above[x];
+        row[-1] = PNG_FILTER_NONE;
     }
 }
 
@@ -173,25 +176,49 @@ static uint8_t *keep_smaller(uint8_t *own, size_t own_size, uint8_t *other, size
     return own;
 }
 
-/* Deflates the rows at the best level, and keeps that stream or `other`, whichever is smaller. */
-static uint8_t *deflate_or_keep(struct bytes rows, uint8_t *other, size_t *size)
+/* Deflates the rows, and keeps that stream or `other`, whichever is smaller. */
+static uint8_t *deflate_or_keep(struct bytes rows, int level, uint8_t *other, size_t *size)
 {
     size_t own_size = 0;
-    uint8_t *own = deflate_with_matches(rows, BEST_LEVEL, &own_size);
+    uint8_t *own = deflate_with_matches(rows, level, &own_size);
     return keep_smaller(own, own_size, other, size);
 }
 
-/* Tries the rows as they are, as flat indices are filtered by default, and each at its best. */
+/* The same for flat rows, in whose long runs zlib finds matches that libdeflate gives up on. */
+static uint8_t *search_runs_or_keep(struct bytes rows, uint8_t *other, size_t *size)
+{
+    if (*size > MOST_FOR_ZLIB)
+        return deflate_or_keep(rows, BEST_LEVEL, other, size);
+    uLongf own_size = *size;
+    uint8_t *own = malloc(own_size);
+    if (own && compress2(own, &own_size, rows.data, rows.size, Z_BEST_COMPRESSION) != Z_OK)
+        g_clear_pointer(&own, free);
+    return keep_smaller(own, own_size, other, size);
+}
+
+/* Leaves the rows as they are, or with their upright edges filtered if that deflates better. */
+static uint8_t *deflate_flat(struct image image, struct bytes rows, uint8_t *unfiltered,
+                             size_t *size)
+{
+    const size_t unfiltered_size = *size;
+    filter_upright_edges(image);
+    uint8_t *packed = deflate_or_keep(rows, INDEXED_LEVEL, unfiltered, size);
+    if (*size == unfiltered_size)
+        unfilter_upright_edges(image);
+    return search_runs_or_keep(rows, packed, size);
+}
+
+/* Tries the rows as flat indices are by default, as they are, and each with its best filter. */
 static uint8_t *deflate_best(struct image image, struct bytes rows, size_t *size)
 {
-    uint8_t *packed = deflate_with_matches(rows, BEST_LEVEL, size);
-    if (packed && image.channels == 1 && is_flat(rows, *size)) {
-        filter_upright_edges(image);
-        packed = deflate_or_keep(rows, packed, size);
+    uint8_t *packed = image.channels == 1 ? deflate_with_matches(rows, INDEXED_LEVEL, size) : NULL;
+    if (packed && is_flat(rows, *size)) {
+        packed = deflate_flat(image, rows, packed, size);
         unfilter_upright_edges(image);
     }
+    packed = deflate_or_keep(rows, BEST_LEVEL, packed, size);
     filter_each_row_best(image);
-    packed = deflate_or_keep(rows, packed, size);
+    packed = deflate_or_keep(rows, BEST_LEVEL, packed, size);
     /* In a photo's grain, a short match costs more than its bytes would. */
     size_t runs_size = 0;
     uint8_t *runs = run_deflate(rows, &runs_size);
@@ -284,9 +311,6 @@ uint8_t *png_deflate_indices(uint8_t *rows, struct shape shape,
     uint8_t *packed = deflate_with_matches(plain, INDEXED_LEVEL, size);
     if (!packed || !is_flat(plain, *size))
         return packed;
-    packed = deflate_or_keep(plain, packed, size);
-    if (smooth)
-        return packed;
-    filter_upright_edges(image);
-    return deflate_or_keep(plain, packed, size);
+    return smooth ? search_runs_or_keep(plain, packed, size)
+                  : deflate_flat(image, plain, packed, size);
 }

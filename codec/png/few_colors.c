@@ -92,17 +92,33 @@ static void pack_row(uint8_t *to, const uint8_t *indices, int width, const uint8
     }
 }
 
+/* As index 0, a background runs on through the byte that starts each row, which is 0 too. */
+static void put_background_first(union color *sorted, const struct palette *palette,
+                                 const uint8_t *indices, size_t pixels)
+{
+    size_t like_corner = 0;
+    for (size_t i = 0; i < pixels; i++)
+        like_corner += indices[i] == indices[0];
+    if (2 * like_corner <= pixels)
+        return;
+    union color *place = bsearch(&palette->colors[indices[0]], sorted, (size_t)palette->count,
+                                 sizeof *sorted, compare_colors);
+    memmove(sorted + 1, sorted, (size_t)(place - sorted) * sizeof *sorted);
+    sorted[0] = palette->colors[indices[0]];
+}
+
 static bool write_indexed(const struct encoding *encoding, const struct palette *palette,
                           const uint8_t *indices, struct pool *pool)
 {
+    const struct image image = encoding->frames[0];
     union color sorted[MAX_COLORS];
     uint8_t renumbered[MAX_COLORS];
     memcpy(sorted, palette->colors, sizeof sorted);
     qsort(sorted, (size_t)palette->count, sizeof *sorted, compare_colors);
+    put_background_first(sorted, palette, indices, shape_pixels(image_shape(image)));
     for (int i = 0; i < palette->count; i++)
         renumbered[palette_find(palette, sorted[i])] = (uint8_t)i;
 
-    const struct image image = encoding->frames[0];
     const int bits = palette_bits(palette->count);
     struct rows rows;
     if (!allocate_rows(encoding, bits > 4 ? 8 : bits > 2 ? 4 : bits, pool, &rows))

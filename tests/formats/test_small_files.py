@@ -183,6 +183,14 @@ def bar_chart():
     return image.quantize(32)
 
 
+def pie_chart():
+    image = Image.new("RGB", (2000, 1200), "white")
+    for i in range(9):
+        ImageDraw.Draw(image).pieslice((10, 10, 1190, 1190), 40 * i, 40 * i + 40, (28 * i, 90, 200))
+    ImageDraw.Draw(image).text((1300, 40), "Sales by region", "black")
+    return image.quantize(256, dither=Image.Dither.NONE)
+
+
 def test_a_copy_of_a_palette_png_is_about_as_small(rasterd):
     ramp = Image.linear_gradient("L")
     card = Image.merge("RGB", [ramp, ramp.rotate(90), ramp.point(lambda _: 200)])
@@ -193,6 +201,8 @@ def test_a_copy_of_a_palette_png_is_about_as_small(rasterd):
         Image.fromarray(scene(700, 600)).quantize(),
         card.quantize(64),
         bar_chart(),
+        bar_chart().resize((2000, 1200)),
+        pie_chart(),
     ]:
         file = encode(image, optimize=True)
         assert len(rasterd.post("flip", file).body) <= 1.2 * len(file)
