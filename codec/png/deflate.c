@@ -12,9 +12,8 @@
 
 enum {
     FILTERED_LEVEL = 1,
-    DRAWING_LEVEL = 4,       /* No slower than level 1 where matches are long. */
-    SMALL_DRAWING_LEVEL = 6, /* Up to a seventh smaller, and a small image can afford it. */
-    SMALL_DRAWING_BYTES = 2 << 20,
+    TINTED_LEVEL = 2,
+    DRAWING_LEVEL = 6, /* Up to a quarter smaller than level 4, for a quarter more time. */
     /* There is a third of the data at most, so it can take three times as long. */
     INDEXED_LEVEL = 7,
     /* Rows that shrink by this much are mostly flat areas, where even the best level is quick. */
@@ -256,6 +255,17 @@ static bool is_smaller_unfiltered(struct image image)
     return smaller;
 }
 
+/* Such as a sepia photo. Filtered, its pixels are mostly three equal bytes, which matches find. */
+static bool is_tinted(struct image image)
+{
+    size_t gray_steps = 0, count = 0;
+    for (int y = 1; image.channels == 3 && y < image.height;
+         y += divide_up(image.height, SAMPLED_ROWS))
+        for (int x = 1; x < image.width; x += 2, count++)
+            gray_steps += is_gray_step(image_row(image, y) + 3 * (ptrdiff_t)x);
+    return 3 * gray_steps > 2 * count;
+}
+
 uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size_t *size)
 {
     /* PNG's filters work on bytes, so here each byte of a pixel is a channel. */
@@ -268,10 +278,12 @@ uint8_t *png_deflate(uint8_t *rows, struct shape shape, enum effort effort, size
     if (large && is_line_work(image))
         return run_deflate(plain, size);
     if (is_smaller_unfiltered(image))
-        return deflate_with_matches(
-            plain, plain.size <= SMALL_DRAWING_BYTES ? SMALL_DRAWING_LEVEL : DRAWING_LEVEL, size);
+        return deflate_with_matches(plain, DRAWING_LEVEL, size);
 
+    const bool tinted = is_tinted(image);
     subtract_left_of_rows(rows, image);
+    if (tinted)
+        return deflate_with_matches(plain, TINTED_LEVEL, size);
     /*
      * A photo's grain leaves no matches worth the search. A gradient's rows do, and so do 16-bit
      * samples that were widened from 8.

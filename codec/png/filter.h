@@ -35,3 +35,10 @@ PORTABLE int predict(int filter, int left, int above, int corner)
     const int paeth = predict_paeth(left, above, corner);
     return filter == PNG_FILTER_AVERAGE ? (left + above) >> 1 : paeth;
 }
+
+/* Whether Sub turns this RGB pixel into three equal bytes. */
+PORTABLE bool is_gray_step(const uint8_t *pixel)
+{
+    const int step = pixel[0] - pixel[-3];
+    return (pixel[1] - pixel[-2] == step) & (pixel[2] - pixel[-1] == step);
+}

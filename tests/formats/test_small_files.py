@@ -5,7 +5,7 @@ import pytest
 import pyvips
 from harness import encode, largest_difference, psnr, scene
 from image_files import decoded, frames_of, rgba
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 pytestmark = pytest.mark.stand_in
 
@@ -207,6 +207,15 @@ def test_a_copy_of_a_palette_png_is_about_as_small(rasterd):
         file = encode(image, optimize=True)
         assert len(rasterd.post("flip", file).body) <= 1.2 * len(file)
         assert np.array_equal(rasterd.post("copy", file).pixels, image.convert("RGB"))
+
+
+@pytest.mark.stand_in
+def test_a_sepia_photo_is_about_as_small_as_libvipss(rasterd):
+    pyvips = pytest.importorskip("pyvips")
+    sepia = ImageOps.colorize(Image.fromarray(scene(800, 600, 1)), (24, 12, 0), (255, 246, 236))
+    reply = rasterd.post("copy", encode(sepia, "JPEG", quality=90), format="png")
+    assert reply.image.mode == "RGB"
+    assert len(reply.body) <= 1.1 * len(pyvips.Image.new_from_array(reply.pixels).pngsave_buffer())
 
 
 def test_the_best_effort_is_no_larger_on_a_flat_chart(rasterd):

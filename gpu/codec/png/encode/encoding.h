@@ -39,6 +39,7 @@ struct traits {
     uint32_t same_as_left;
     uint32_t same_as_above; /* In how they differ from the left. */
     uint32_t jumps;         /* Those that differ much from the left. */
+    uint32_t gray_steps;    /* Those of RGB that differ from the left alike in each channel. */
     uint32_t rows_with_grays;
     uint32_t repeated_rows; /* That are not of one colour. */
 };

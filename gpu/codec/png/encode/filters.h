@@ -42,7 +42,9 @@ PORTABLE enum method choose_method(const struct png_encoding *encoding)
             traits.jumps > changes / 3 || traits.same_as_left > traits.samples / 5 * 2;
         return is_text ? METHOD_DRAWING : METHOD_SMOOTH;
     }
-    const bool grainy = !channels_have_alpha(channels) && traits.same_as_above < traits.samples / 4;
+    const bool tinted = traits.gray_steps > traits.samples / 3 * 2;
+    const bool grainy =
+        !tinted && !channels_have_alpha(channels) && traits.same_as_above < traits.samples / 4;
     return grainy ? METHOD_GRAINY : METHOD_SMOOTH;
 }
 
@@ -62,11 +64,13 @@ PORTABLE void sample_share(struct traits *row_traits, struct image image, int y,
         own.same_as_left += from_left == 0;
         own.same_as_above += from_above == 0;
         own.jumps += abs(row[i] - row[i - step]) >= LEAST_JUMP;
+        own.gray_steps += step == 3 && is_gray_step(row + i);
     }
     add_in_place(&row_traits->samples, own.samples);
     add_in_place(&row_traits->same_as_left, own.same_as_left);
     add_in_place(&row_traits->same_as_above, own.same_as_above);
     add_in_place(&row_traits->jumps, own.jumps);
+    add_in_place(&row_traits->gray_steps, own.gray_steps);
 }
 
 enum {
@@ -106,6 +110,7 @@ PORTABLE void sample_row(struct row_sample *sample, const struct png_encoding *e
         add_in_place(&traits->same_as_left, sample->traits.same_as_left);
         add_in_place(&traits->same_as_above, sample->traits.same_as_above);
         add_in_place(&traits->jumps, sample->traits.jumps);
+        add_in_place(&traits->gray_steps, sample->traits.gray_steps);
         add_in_place(&traits->rows_with_grays, sample->flags & ROW_HAS_GRAYS);
         add_in_place(&traits->repeated_rows, (sample->flags & ~ROW_HAS_GRAYS) == ROW_VARIES);
     }
