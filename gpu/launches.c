@@ -60,7 +60,7 @@ cudaError_t launches_send(struct launches *launches, cudaStream_t stream)
 {
     cudaError_t status = cudaSuccess;
     struct row_graph *row = &launches->graphs[launches->count];
-    /* To change a graph that still runs, the driver would have to wait or to allocate. */
+    /* To change a graph that still runs, the driver may have to wait or to allocate. */
     if (!row->executable || row->running) {
         for (int i = 0; i < launches->count && status == cudaSuccess; i++)
             status = kernels_launch(&launches->at[i].node, stream);

@@ -19,8 +19,8 @@ enum {
     /* Rows that shrink by this much are mostly flat areas, where even the best level is quick. */
     FLAT_RATIO = 32,
     BEST_LEVEL = 9,
-    MOST_FOR_ZLIB =
-        96 << 10, /* Of deflated bytes. It cannot be stopped, and takes up to 6 ms a KiB. */
+    /* Of deflated bytes. zlib cannot be stopped, and takes up to 6 ms for each KiB of them. */
+    MOST_FOR_ZLIB = 96 << 10,
     SMALLEST_FOR_RUNS = 1 << 18, /* Bytes. Below this, the table of codes weighs too much. */
     TRIAL_WIDTH = 2048,
     SPAN = 512
