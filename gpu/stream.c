@@ -8,23 +8,15 @@
 
 enum {
     STAGING_BYTES = 256 << 10,
-    LARGEST_STAGED = 160 << 10, /* Beyond this, the host's own copy costs more than a call. */
-    MAX_STAGED_READS = 8
-};
-
-struct staged_read {
-    void *to;
-    struct bytes staged;
+    LARGEST_STAGED = 160 << 10 /* Beyond this, the host's own copy costs more than a call. */
 };
 
 struct gpu_stream {
     cudaStream_t cuda;
     struct launches held;
     uint64_t *time_to_note; /* It rides on the next chore, if one comes before the next kernel. */
-    uint8_t *staging;       /* Pinned memory, through which chores copy. A wait frees all of it. */
+    uint8_t *staging;       /* Pinned memory, from which chores copy. A wait frees all of it. */
     size_t staged;
-    struct staged_read reads[MAX_STAGED_READS]; /* The wait takes them out of `staging`. */
-    int read_count;
     bool busy; /* Something was sent since the last wait. */
     cudaError_t failure;
 };
@@ -80,36 +72,21 @@ static void copy(struct gpu_stream *stream, void *to, const void *from, size_t s
         stream->failure = cudaMemcpyAsync(to, from, size, kind, stream->cuda);
 }
 
-/* Room for a chore's copy to or from `on_card`, or NULL. */
-static uint8_t *stage(struct gpu_stream *stream, const void *on_card, size_t size)
-{
-    const size_t start = align_up(stream->staged, CHORE_SHARE) + (uintptr_t)on_card % CHORE_SHARE;
-    if (size > LARGEST_STAGED || start + size > STAGING_BYTES)
-        return NULL;
-    stream->staged = start + size;
-    return stream->staging + start;
-}
-
 void gpu_stream_write(struct gpu_stream *stream, void *to, const void *from, size_t size)
 {
-    uint8_t *room = stage(stream, to, size);
-    if (room)
-        queue_chore(stream,
-                    (struct chore){.to = to, .from = memcpy(room, from, size), .size = size});
-    else
+    const size_t start = align_up(stream->staged, CHORE_SHARE) + (uintptr_t)to % CHORE_SHARE;
+    if (size > LARGEST_STAGED || start + size > STAGING_BYTES) {
         copy(stream, to, from, size, cudaMemcpyHostToDevice);
-}
-
-/* Staging also spares a read into pageable memory, for which all threads would take turns. */
-void gpu_stream_read(struct gpu_stream *stream, void *to, const void *from, size_t size)
-{
-    uint8_t *room = stream->read_count < MAX_STAGED_READS ? stage(stream, from, size) : NULL;
-    if (!room) {
-        copy(stream, to, from, size, cudaMemcpyDeviceToHost);
         return;
     }
-    stream->reads[stream->read_count++] = (struct staged_read){to, {room, size}};
-    queue_chore(stream, (struct chore){.to = room, .from = from, .size = size});
+    stream->staged = start + size;
+    memcpy(stream->staging + start, from, size);
+    queue_chore(stream, (struct chore){.to = to, .from = stream->staging + start, .size = size});
+}
+
+void gpu_stream_read(struct gpu_stream *stream, void *to, const void *from, size_t size)
+{
+    copy(stream, to, from, size, cudaMemcpyDeviceToHost);
 }
 
 void gpu_stream_note_time(struct gpu_stream *stream, uint64_t *ns)
@@ -125,10 +102,7 @@ cudaError_t gpu_stream_wait(struct gpu_stream *stream)
     const cudaError_t status = cudaStreamSynchronize(gpu_stream_send(stream));
     if (stream->failure == cudaSuccess)
         stream->failure = status;
-    for (int i = 0; i < stream->read_count && stream->failure == cudaSuccess; i++)
-        memcpy(stream->reads[i].to, stream->reads[i].staged.data, stream->reads[i].staged.size);
     launches_ended(&stream->held);
-    stream->read_count = 0;
     stream->staged = 0;
     stream->busy = false;
     return stream->failure;

@@ -39,7 +39,6 @@ void gpu_stream_launch(const void *kernel, const struct launch_shape *shape,
 void gpu_stream_clear(struct gpu_stream *stream, void *to, size_t size);
 /* `from` must stay untouched until the next wait. */
 void gpu_stream_write(struct gpu_stream *stream, void *to, const void *from, size_t size);
-/* `to` is ready after the next wait, and nothing else may write there until then. */
 void gpu_stream_read(struct gpu_stream *stream, void *to, const void *from, size_t size);
 /* The card will store its clock in `*ns`, which is pinned, once the work before has ended. */
 void gpu_stream_note_time(struct gpu_stream *stream, uint64_t *ns);
