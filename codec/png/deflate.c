@@ -126,10 +126,11 @@ static void filter_each_row_best(struct image image)
 
 /*
  * Subtracts the row above wherever that removes most of a row's edges, as in a chart's bars. In
- * place, so from the bottom.
+ * place, so from the bottom. Returns whether it filtered any row.
  */
-static void filter_upright_edges(struct image image)
+static bool filter_upright_edges(struct image image)
 {
+    bool filtered = false;
     for (int y = image.height - 1; y > 0; y--) {
         uint8_t *row = image_row(image, y);
         const uint8_t *above = image_row(image, y - 1);
@@ -144,7 +145,9 @@ static void filter_upright_edges(struct image image)
         for (int x = 0; x < image.width; x++)
             row[x] -= above[x];
         row[-1] = PNG_FILTER_UP;
+        filtered = true;
     }
+    return filtered;
 }
 
 static void unfilter_upright_edges(struct image image)
@@ -200,8 +203,9 @@ static uint8_t *deflate_flat(struct image image, struct bytes rows, uint8_t *unf
                              size_t *size)
 {
     const size_t unfiltered_size = *size;
-    filter_upright_edges(image);
-    uint8_t *packed = deflate_or_keep(rows, INDEXED_LEVEL, unfiltered, size);
+    uint8_t *packed = filter_upright_edges(image)
+                          ? deflate_or_keep(rows, INDEXED_LEVEL, unfiltered, size)
+                          : unfiltered;
     if (*size == unfiltered_size)
         unfilter_upright_edges(image);
     return search_runs_or_keep(rows, packed, size);
