@@ -34,11 +34,11 @@ def animation(mode, plays):
 def test_the_best_effort_gives_the_same_pixels_in_fewer_bytes(rasterd, options, pixels):
     fast, best = (rasterd.post("copy", pixels, effort=each, **options) for each in ["fast", "best"])
     assert np.array_equal(best.image.convert("RGB"), fast.image.convert("RGB"))
-    assert len(best.body) < len(
-        rasterd.post("copy", pixels, effort="fast", device="cpu", **options).body
-    )
-    # The GPU's PNG encoder already gives each row of a photo its best filter.
-    assert len(best.body) < 1.01 * len(fast.body)
+    if pixels is PHOTO and fast.meta["outputs"][0]["encoder"] == "cuda":
+        # The GPU's PNG encoder already gives each row of a photo its best filter.
+        assert len(best.body) < 1.01 * len(fast.body)
+        fast = rasterd.post("copy", pixels, effort="fast", device="cpu", **options)
+    assert len(best.body) < len(fast.body)
 
 
 def test_a_png_of_scaled_text_is_as_small_as_pillows(server):

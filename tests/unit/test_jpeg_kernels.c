@@ -295,8 +295,10 @@ static void public_files_give_libjpegs_pixels(void **state)
         struct buffer file = {0};
         assert_true(g_file_get_contents(paths.gl_pathv[i], (char **)&file.data, &file.size, NULL));
         const enum finding verdict = judge(file, whole);
-        /* These refine more than REFINED_BITS. */
-        const bool for_host = coder == KERNELS && strstr(paths.gl_pathv[i], "grayscale_successive");
+        /* These two refine more than REFINED_BITS of their AC coefficients. */
+        const bool for_host = coder == KERNELS &&
+                              (g_str_has_suffix(paths.gl_pathv[i], "_grayscale_successive.jpg") ||
+                               g_str_has_suffix(paths.gl_pathv[i], "_grayscale_successive_ac.jpg"));
         if (verdict == REJECTED && !for_host)
             fail_msg("%s was rejected", paths.gl_pathv[i]);
         decoded += verdict == DECODED;
