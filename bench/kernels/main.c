@@ -156,7 +156,7 @@ static void run_batch(void *context)
     for (int i = 0; i < batch->repeats; i++)
         batch->work(&job);
     CUDA_MUST(cudaGetLastError());
-    gpu_stream_send(gpu.stream);
+    gpu_stream_send(gpu.stream); /* So that the wait covers NPP's work too. */
     CUDA_MUST(gpu_stream_wait(gpu.stream));
 }
 
